@@ -1,0 +1,14 @@
+/* libqog: send a recipe to the QoG server, and map the matrix that it builds. */
+#ifndef QOG_QOG_H
+#define QOG_QOG_H
+
+#include <qog/draft.h>
+#include <qog/error.h>
+#include <qog/model.h>
+#include <qog/recipe.h>
+#include <qog/report.h>
+#include <qog/server.h>
+#include <qog/types.h>
+#include <qog/view.h>
+
+#endif

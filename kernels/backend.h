@@ -1,0 +1,83 @@
+/* A back end as the server sees it: a device, and memory on it that can be shared.
+ *
+ * Every function here may be called from any thread. */
+#ifndef QOG_KERNELS_BACKEND_H
+#define QOG_KERNELS_BACKEND_H
+
+#include <qog/report.h>
+
+#include <stdatomic.h>
+
+typedef struct qog_backend qog_backend;
+
+/* Told of all memory on the back end's device before it is taken, and after it is given back.
+ * `reserve` may free other memory of the back end to make room. If it cannot, it sets the error
+ * message and fails. `what` is a noun for that message, such as "the view". */
+typedef struct qog_ledger {
+    qog_status (*reserve)(void *context, int64_t bytes, const char *what);
+    void (*release)(void *context, int64_t bytes);
+    void *context;
+} qog_ledger;
+
+typedef struct qog_backend_options {
+    const char *name;   /* "auto" (or NULL), "cuda" or "cpu" */
+    const char *device; /* an ordinal or a UUID; NULL for the first */
+    /* Switches for tests, separated by commas, or NULL:
+     *   poison   fill new memory with a pattern before building in it
+     *   offload  run even small steps on the device, not on the host
+     *   gather   send every term that can go either way through gather; `scatter` is the reverse
+     *   compile  on the CPU, also compile the CUDA kernel of every step with NVRTC */
+    const char *debug;
+} qog_backend_options;
+
+typedef struct qog_backend_info {
+    const char *name;
+    char device[256];
+    char reason[512]; /* why `auto` chose the CPU, or "" */
+    uint8_t uuid[16];
+    int64_t free_bytes; /* when it was opened */
+    int threads;
+} qog_backend_info;
+
+qog_status qog_backend_open(const qog_backend_options *options, qog_backend **backend);
+
+/* All of its memory, and every table that it has read, must have been freed. */
+void qog_backend_close(qog_backend *backend);
+
+const qog_backend_info *qog_backend_describe(const qog_backend *backend);
+
+/* Call it before the first allocation. Without a ledger there is no limit. */
+void qog_backend_set_ledger(qog_backend *backend, qog_ledger ledger);
+
+/* Kernels compiled so far. */
+int64_t qog_backend_compiles(const qog_backend *backend);
+
+/* Whether the device has had an error that only a new process can clear. */
+bool qog_backend_lost(const qog_backend *backend);
+
+/* The circumstances of one piece of work. */
+typedef struct qog_job {
+    qog_backend *backend;
+    const atomic_bool *cancelled; /* looked at between steps; may be NULL */
+    double work_limit;            /* a step estimated at more seconds is refused; 0 for no limit */
+} qog_job;
+
+/* One allocation, with what another process needs in order to map it. */
+typedef struct qog_memory {
+    qog_backend *backend;
+    void *address; /* on the device; NULL once host memory has been sealed */
+    int64_t bytes; /* as reserved and as mapped: the contents, rounded up and padded with zeros */
+    qog_sharing sharing;
+    int descriptor; /* owned; -1 with QOG_SHARE_CUDA_IPC */
+    uint8_t ipc_handle[64];
+    uint64_t handle; /* the back end's own */
+    int use;         /* the back end's own */
+} qog_memory;
+
+/* Zeros that another process may map and write. */
+qog_status qog_memory_create_draft(qog_backend *backend, int64_t bytes, qog_memory *memory);
+
+/* Freeing zeroed or already freed memory does nothing. It may wait for the device. */
+void qog_memory_free(qog_memory *memory);
+
+#endif
