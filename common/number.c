@@ -48,6 +48,11 @@ qog_number qog_number_from_real(double value) {
     return number;
 }
 
+qog_number qog_number_from_double(double value) {
+    return value == floor(value) && fabs(value) < 0x1p63 ? qog_number_from_whole((int64_t)value)
+                                                         : qog_number_from_real(value);
+}
+
 bool qog_number_parse(const char *text, qog_number *number) {
     if (!*text || text[strspn(text, "0123456789+-.eE")])
         return false;
@@ -63,8 +68,7 @@ bool qog_number_parse(const char *text, qog_number *number) {
     leave_c_locale(before);
     if (*end || !isfinite(value))
         return false;
-    *number = value == floor(value) && fabs(value) < 0x1p63 ? qog_number_from_whole((int64_t)value)
-                                                            : qog_number_from_real(value);
+    *number = qog_number_from_double(value);
     return true;
 }
 

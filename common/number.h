@@ -9,6 +9,9 @@ typedef __int128 qog_wide;
 qog_number qog_number_from_whole(qog_wide value);
 qog_number qog_number_from_real(double value);
 
+/* Whole if the value is, and below 2^63; else real. */
+qog_number qog_number_from_double(double value);
+
 /* Reads all of `text` as a finite decimal number. One that is whole and below 2^63, such as
  * "12" or "1e8", is exact. */
 bool qog_number_parse(const char *text, qog_number *number);

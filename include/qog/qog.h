@@ -4,6 +4,7 @@
 
 #include <qog/draft.h>
 #include <qog/error.h>
+#include <qog/formats.h>
 #include <qog/model.h>
 #include <qog/recipe.h>
 #include <qog/report.h>

@@ -1,0 +1,108 @@
+/* Files: reading them into recipes and samples, the built-in problems, and writing models out.
+ *
+ * Wherever a file is read, "-" is standard input, and the file may be gzipped. */
+#ifndef QOG_FORMATS_H
+#define QOG_FORMATS_H
+
+#include <qog/model.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum qog_note_kind {
+    QOG_NOTICE = 0, /* something was assumed */
+    QOG_WARNING = 1 /* something was lost */
+} qog_note_kind;
+
+/* Hears what is not an error. Zero it, then set `size` to its sizeof. Any callback may be NULL. */
+typedef struct qog_listener {
+    size_t size;
+    void *context;
+    void (*note)(void *context, qog_note_kind kind, const char *message);
+
+    /* Called now and then while `path` is read or written. `done` runs from 0 to 1, or is negative
+     * while the length is unknown; the last call has 1. Return false to give up. */
+    bool (*progress)(void *context, const char *path, double done);
+} qog_listener;
+
+/* An input and the programs' input flags. Zero it, then set `size` to its sizeof. */
+typedef struct qog_input_options {
+    size_t size;
+    const char *path;            /* NULL when `problem` and `data` say it all */
+    const char *format;          /* NULL: told from content and extension */
+    const char *problem;         /* a built-in problem; the file at `path` is its first table */
+    int64_t instance;            /* of a file that holds several, from 1; 0 is the first */
+    bool maximize;               /* whatever the input says */
+    const char *const *settings; /* each KEY=VALUE; ends with NULL */
+    const char *const *data;     /* each KEY=FILE[:COLUMN,...]; ends with NULL */
+    const qog_listener *listener;
+} qog_input_options;
+
+/* Reads the input and its tables. It needs no server. */
+QOG_API qog_status qog_input_read(const qog_input_options *options, qog_recipe **recipe);
+
+/* Reads `settings`, `data` and `maximize` alone, as changes to `model` for qog_model_set. */
+QOG_API qog_status qog_input_read_changes(const qog_input_options *options, qog_model *model,
+                                          qog_recipe **changes);
+
+/* The default name for the input's model: the file's stem, else the problem's name. It is cut to
+ * fit `room` bytes. */
+QOG_API void qog_input_name(const qog_input_options *options, char *name, size_t room);
+
+/* Reads FILE[:COLUMN,...] into the recipe's table `name`. The table's declaration in the recipe's
+ * source tells a grid from rows of key,...,value. `listener` may be NULL. */
+QOG_API qog_status qog_recipe_read_table(qog_recipe *recipe, const char *name, const char *file,
+                                         const qog_listener *listener);
+
+typedef struct qog_samples {
+    size_t count; /* at least 1 */
+    int64_t bits;
+    const uint8_t *rows; /* a byte, 0 or 1, for each bit of each sample */
+} qog_samples;
+
+/* `text` is one sample, such as "0110", or @FILE for any number of them: text, CSV or .npy, in 0
+ * and 1 or in -1 and +1. Each must have `bits` bits. `listener` may be NULL. */
+QOG_API qog_status qog_samples_read(const char *text, int64_t bits, const qog_listener *listener,
+                                    qog_samples **samples);
+
+/* NULL is allowed. */
+QOG_API void qog_samples_free(qog_samples *samples);
+
+/* Zero it, then set `size` to its sizeof. */
+typedef struct qog_export_options {
+    size_t size;
+    const char *path;   /* NULL or "-": standard output. A name that ends in .gz is gzipped */
+    const char *format; /* NULL: told from the extension; "whole" on standard output */
+    qog_dtype dtype;    /* of the view that is written; QOG_AUTO picks one that is exact */
+    bool round;
+    const qog_listener *listener;
+} qog_export_options;
+
+/* Streams the model to a file, which is replaced only once the new one is complete. */
+QOG_API qog_status qog_model_export(qog_model *model, const qog_export_options *options);
+
+typedef struct qog_format_info {
+    const char *name;
+    const char *summary;
+    bool reads, writes;
+} qog_format_info;
+
+/* Describes each format in turn, from 0. Past the last it returns NULL. */
+QOG_API const qog_format_info *qog_format_at(size_t index);
+
+typedef struct qog_problem {
+    const char *name;
+    const char *summary;
+    const char *source;
+} qog_problem;
+
+/* Each built-in problem in turn, from 0. Past the last it returns NULL. */
+QOG_API const qog_problem *qog_problem_at(size_t index);
+QOG_API qog_status qog_problem_find(const char *name, const qog_problem **problem);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,58 @@
+/* The flags that the programs share. */
+#include "flags.h"
+
+#include "console.h"
+#include "fail.h"
+
+qog_shared_flags qog_flags;
+
+const qog_option qog_socket_flag[] = {
+    {"socket", 0, QOG_OPTION_TEXT, &qog_flags.socket, "PATH",
+     "the server's socket (default: $QOG_SOCKET, else a private one)"},
+    {0}};
+
+const qog_option qog_json_flag[] = {
+    {"json", 0, QOG_OPTION_FLAG, &qog_flags.json, NULL, "report in JSON"}, {0}};
+
+const qog_option qog_input_flags[] = {
+    {"format", 0, QOG_OPTION_TEXT, &qog_flags.format, "F",
+     "the input's format (default: told from content and extension)"},
+    {"problem", 0, QOG_OPTION_TEXT, &qog_flags.problem, "P",
+     "a built-in problem; the input, if any, is its first table"},
+    {"instance", 0, QOG_OPTION_COUNT, &qog_flags.instance, "K",
+     "which instance of a file that holds several, from 1"},
+    {"maximize", 0, QOG_OPTION_FLAG, &qog_flags.maximize, NULL, "maximise the objective"},
+    {"set", 0, QOG_OPTION_LIST, &qog_flags.settings, "KEY=VALUE", "a parameter; may be repeated"},
+    {"data", 0, QOG_OPTION_LIST, &qog_flags.data, "KEY=FILE[:COLUMN,...]",
+     "a table, from CSV, TSV, .npy or a graph file; may be repeated"},
+    {0}};
+
+qog_input_options qog_flags_input(const char *path) {
+    return (qog_input_options){.size = sizeof(qog_input_options),
+                               .path = path,
+                               .format = qog_flags.format,
+                               .problem = qog_flags.problem,
+                               .instance = qog_flags.instance,
+                               .maximize = qog_flags.maximize,
+                               .settings = qog_flags.settings.words,
+                               .data = qog_flags.data.words,
+                               .listener = &qog_console_listener};
+}
+
+qog_status qog_flags_connect(qog_start start, const char *const *arguments, qog_server **server) {
+    qog_connect_options options = {
+        .size = sizeof options, .socket = qog_flags.socket, .start = start, .arguments = arguments};
+    QOG_TRY(qog_server_connect(&options, server));
+    if (start == QOG_START_SHARED && qog_server_started(*server))
+        qog_console_note(QOG_NOTICE, "started a server; 'qogctl stop' ends it");
+    return QOG_OK;
+}
+
+void qog_flags_explain_input(void) {
+    puts("\nFormats (any may be gzipped; - is standard input):");
+    for (size_t k = 0; qog_format_at(k); k++) {
+        if (qog_format_at(k)->reads)
+            printf("  %-10s%s\n", qog_format_at(k)->name, qog_format_at(k)->summary);
+    }
+    puts("\n'qogctl problems' lists the built-in problems.");
+}
