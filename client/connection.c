@@ -1,0 +1,235 @@
+/* A connection's life, and one round trip to the server. */
+#include "connection.h"
+
+#include "answer.h"
+#include "clock.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static pthread_mutex_t connections_lock = PTHREAD_MUTEX_INITIALIZER;
+static qog_server *connections;
+
+void qog_forks_hold(void) {
+    pthread_mutex_lock(&connections_lock);
+}
+
+void qog_forks_resume(void) {
+    pthread_mutex_unlock(&connections_lock);
+}
+
+static void close_socket(qog_stream *stream) {
+    int socket = atomic_exchange(&stream->socket, -1);
+    if (socket >= 0)
+        close(socket);
+}
+
+/* A child that kept the socket would keep its parent's leases, and its private server, alive. */
+static void disown_connections(void) {
+    for (qog_server *server = connections; server; server = server->next) {
+        close_socket(&server->requests);
+        close_socket(&server->events);
+        server->forked = true;
+    }
+    qog_forks_resume();
+}
+
+static void watch_forks(void) {
+    pthread_atfork(qog_forks_hold, qog_forks_resume, disown_connections);
+}
+
+qog_server *qog_server_create(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    qog_server *server = malloc(sizeof *server);
+    if (!server)
+        return NULL;
+    *server = (qog_server){.references = 1,
+                           .requests = {PTHREAD_MUTEX_INITIALIZER, -1, {0}},
+                           .events = {PTHREAD_MUTEX_INITIALIZER, -1, {0}}};
+    qog_forks_hold();
+    server->next = connections;
+    connections = server;
+    qog_forks_resume();
+    return server;
+}
+
+qog_server *qog_server_retain(qog_server *server) {
+    atomic_fetch_add(&server->references, 1);
+    return server;
+}
+
+void qog_stream_reset(qog_stream *stream) {
+    qog_forks_hold();
+    if (stream->socket >= 0)
+        shutdown(stream->socket, SHUT_RDWR); /* a child made by a raw clone has a copy */
+    close_socket(stream);
+    qog_forks_resume();
+    qog_reader_free(&stream->reader);
+}
+
+void qog_server_close(qog_server *server) {
+    if (!server || atomic_fetch_sub(&server->references, 1) > 1)
+        return;
+    qog_stream_reset(&server->requests);
+    qog_stream_reset(&server->events);
+    qog_forks_hold();
+    qog_server **link = &connections;
+    while (*link != server)
+        link = &(*link)->next;
+    *link = server->next;
+    qog_forks_resume();
+    while (server->child && !server->forked && waitpid(server->child, NULL, 0) < 0 &&
+           errno == EINTR)
+        continue;
+    free(server);
+}
+
+static qog_status gone(int error) {
+    if (error == ENOMEM || error == ENOBUFS)
+        return QOG_NO_MEMORY();
+    if (error == EPIPE || error == ECONNRESET)
+        return QOG_FAIL(QOG_NO_SERVER, "the server has gone away; start it with `qogctl start`, "
+                                       "and connect again");
+    return QOG_FAIL(QOG_NO_SERVER, "the connection to the server failed: %s; connect again",
+                    strerror(error));
+}
+
+/* Like qog_reader_fill, but with ETIMEDOUT at the deadline. */
+static int fill_by(qog_stream *stream, double deadline) {
+    if (isinf(deadline))
+        return qog_reader_fill(&stream->reader, stream->socket, true);
+    double left = fmax(deadline - qog_clock_seconds(), 0);
+    struct pollfd wanted = {.fd = stream->socket, .events = POLLIN};
+    int ready = poll(&wanted, 1, (int)ceil(1000 * fmin(left, 3600)));
+    if (ready <= 0)
+        return ready ? errno : left > 3600 ? 0 : ETIMEDOUT;
+    return qog_reader_fill(&stream->reader, stream->socket, false);
+}
+
+qog_status qog_stream_receive(qog_stream *stream, double seconds, bool interruptible,
+                              qog_incoming *frame) {
+    /* poll, unlike recvmsg, ends at a signal even if its handler asks for restarts. */
+    double deadline = seconds >= 0    ? qog_clock_seconds() + fmin(seconds, 1e18)
+                      : interruptible ? 1e18
+                                      : INFINITY;
+    *frame = (qog_incoming){0};
+    while (!qog_reader_ready(&stream->reader)) {
+        int error = fill_by(stream, deadline);
+        if (error == ETIMEDOUT || (error == EINTR && interruptible))
+            return QOG_OK;
+        if (error && error != EINTR && error != EAGAIN) {
+            stream->reader.broken = true;
+            return gone(error);
+        }
+    }
+    QOG_TRY(qog_reader_next(&stream->reader, &qog__reply__descriptor, frame));
+    const Qog__Reply *reply = frame->body;
+    if (reply->status == QOG_OK)
+        return QOG_OK;
+    return QOG_FAIL(reply->status <= QOG_LIMIT ? reply->status : QOG_FAILED, "%s", reply->error);
+}
+
+qog_status qog_server_usable(const qog_server *server) {
+    if (server->forked)
+        return QOG_FAIL(QOG_NO_SERVER, "this connection belongs to the process that this one was "
+                                       "forked from; connect again after the fork");
+    return QOG_OK;
+}
+
+static void spin(qog_stream *stream, double seconds) {
+    double deadline = qog_clock_seconds() + seconds;
+    while (qog_reader_fill(&stream->reader, stream->socket, false) == EAGAIN &&
+           qog_clock_seconds() < deadline)
+        sched_yield();
+}
+
+static qog_status exchange(qog_server *server, qog_outgoing *request, qog_incoming *reply) {
+    qog_stream *stream = &server->requests;
+    if (stream->reader.broken)
+        return gone(EPIPE);
+    int error = qog_outgoing_send(request, stream->socket);
+    if (error == ETOOMANYREFS)
+        return QOG_FAIL(QOG_LIMIT, "too many descriptors are on their way between processes; try "
+                                   "again, or raise `ulimit -n`");
+    /* A server that has hung up may have said why. */
+    if (error && error != EPIPE && error != ECONNRESET) {
+        stream->reader.broken = request->sent > 0;
+        return gone(error);
+    }
+    if (server->spin > 0)
+        spin(stream, server->spin);
+    return qog_stream_receive(stream, -1, false, reply);
+}
+
+qog_status qog_server_call(qog_server *server, const Qog__Request *request, qog_outgoing *parts,
+                           qog_incoming *reply) {
+    qog_outgoing plain = {0};
+    qog_outgoing *frame = parts ? parts : &plain;
+    *reply = (qog_incoming){0};
+    qog_status status = qog_server_usable(server);
+    if (status == QOG_OK)
+        status = qog_outgoing_pack(frame, &request->base);
+    if (status == QOG_OK) {
+        pthread_mutex_lock(&server->requests.lock);
+        status = exchange(server, frame, reply);
+        pthread_mutex_unlock(&server->requests.lock);
+    }
+    qog_outgoing_free(frame);
+    if (status != QOG_OK)
+        qog_incoming_free(reply);
+    return status;
+}
+
+qog_status qog_server_ask(qog_server *server, const Qog__Request *request, qog_outgoing *parts,
+                          size_t size, void **answer) {
+    *answer = qog_answer_create(size);
+    if (*answer)
+        return qog_server_call(server, request, parts, qog_answer_frame(*answer));
+    if (parts)
+        qog_outgoing_free(parts);
+    return QOG_NO_MEMORY();
+}
+
+void *qog_answer_finish(void *answer, qog_status status) {
+    if (status != QOG_OK) {
+        qog_free(answer);
+        return NULL;
+    }
+    qog_incoming_close(qog_answer_frame(answer));
+    return answer;
+}
+
+void qog_server_let_go(qog_server *server, uint64_t id) {
+    Qog__Held held = QOG__HELD__INIT;
+    held.id = id;
+    char *message = strdup(qog_error_message());
+    qog_incoming reply;
+    if (qog_server_call(server, &QOG_REQUEST(RELEASE, release, &held), NULL, &reply) != QOG_OK &&
+        message)
+        qog_error_set("%s", message);
+    qog_incoming_free(&reply);
+    free(message);
+}
+
+qog_status qog_options_read(const void *given, void *ours, size_t size) {
+    size_t given_size;
+    if (!given)
+        return QOG_OK;
+    memcpy(&given_size, given, sizeof given_size);
+    if (given_size < sizeof given_size || given_size > 4096)
+        return QOG_FAIL(QOG_INVALID, "the options do not say their size; zero them, then set "
+                                     "`size` to their sizeof");
+    for (size_t at = size; at < given_size; at++)
+        if (((const char *)given)[at])
+            return QOG_FAIL(QOG_LIMIT, "an option is newer than libqog " QOG_VERSION
+                                       "; leave it zero, or install a later release");
+    memcpy(ours, given, given_size < size ? given_size : size);
+    return QOG_OK;
+}

@@ -1,0 +1,31 @@
+/* The CUDA driver as a client needs it, loaded on first use. No call changes the calling thread's
+ * current context. */
+#ifndef QOG_CLIENT_GPU_H
+#define QOG_CLIENT_GPU_H
+
+#include <qog/server.h>
+
+typedef struct qog_gpu qog_gpu;
+
+/* Finds the device and starts its primary context, which then lasts as long as the process. */
+qog_status qog_gpu_open(const uint8_t uuid[16], const qog_gpu **gpu);
+int qog_gpu_ordinal(const qog_gpu *gpu);
+
+/* The driver counts the opens of a handle, so one may be open several times. */
+qog_status qog_gpu_map_handle(const qog_gpu *gpu, const uint8_t handle[64], void **address);
+qog_status qog_gpu_map_file(const qog_gpu *gpu, int descriptor, size_t bytes, bool writable,
+                            void **address);
+
+/* Waits for this process's work on the device first. */
+void qog_gpu_unmap(const qog_gpu *gpu, qog_sharing sharing, void *address, size_t bytes);
+
+qog_status qog_gpu_wait(const qog_gpu *gpu);
+qog_status qog_gpu_read(const qog_gpu *gpu, const void *address, size_t bytes, void *host);
+
+/* The number of GPUs. With none, *reason says why. */
+int qog_gpu_count(const char **reason);
+
+/* Its strings last as long as the process. */
+qog_status qog_gpu_describe(int ordinal, qog_device *device);
+
+#endif
