@@ -1,4 +1,15 @@
-add_library(qog SHARED recipe.c recipe_table.c)
+add_library(qog SHARED answer.c connect.c connection.c devices.c draft.c lease.c model.c recipe.c
+                       recipe_table.c recipe_write.c server.c start.c view.c)
+if(QOG_HAVE_CUDA)
+  # Only the driver's header: libcuda is loaded on first use.
+  target_sources(qog PRIVATE gpu.c)
+  target_include_directories(qog SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+else()
+  target_sources(qog PRIVATE gpu_none.c)
+endif()
+file(RELATIVE_PATH to_programs ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+set_source_files_properties(start.c PROPERTIES
+                            COMPILE_DEFINITIONS QOG_LIBRARY_TO_PROGRAMS="${to_programs}")
 target_include_directories(qog PRIVATE .)
 target_link_libraries(qog PUBLIC qog_headers
                           PRIVATE qog_base qog_common qog_proto Threads::Threads ${CMAKE_DL_LIBS})

@@ -74,9 +74,10 @@ void *qog_answer_finish(void *answer, qog_status status);
 void qog_server_let_go(qog_server *server, uint64_t id);
 
 /* A request of one kind: QOG_REQUEST(STOP, stop, &body). */
-#define QOG_REQUEST(KIND, member, body)                            \
+#define QOG_REQUEST(KIND, member, body)                                         \
     ((Qog__Request){.base = PROTOBUF_C_MESSAGE_INIT(&qog__request__descriptor), \
-                    .kind_case = QOG__REQUEST__KIND_##KIND, .member = (body)})
+                    .kind_case = QOG__REQUEST__KIND_##KIND,                     \
+                    .member = (body)})
 
 /* Copies the user's options, which start with their size, over the zeroed `ours`. */
 qog_status qog_options_read(const void *given, void *ours, size_t size);

@@ -166,8 +166,9 @@ qog_status qog_gpu_open(const uint8_t uuid[16], const qog_gpu **gpu) {
     if (k == count) {
         char text[48];
         print_uuid(uuid, text);
-        return QOG_FAIL(QOG_FAILED, "this process cannot use the server's device %s, because %s; %s",
-                        text, count ? "it sees only other GPUs" : reason,
+        return QOG_FAIL(QOG_FAILED,
+                        "this process cannot use the server's device %s, because %s; %s", text,
+                        count ? "it sees only other GPUs" : reason,
                         forked ? "start it with exec or spawn"
                                : "check CUDA_VISIBLE_DEVICES, or start qogd with --backend cpu");
     }

@@ -37,10 +37,9 @@ static qog_status map(qog_lease *lease, qog_incoming *reply, uint32_t file, bool
         lease->gpu = NULL;
     int descriptor;
     QOG_TRY(qog_incoming_take(reply, file, &descriptor));
-    qog_status status =
-        lease->gpu
-            ? qog_gpu_map_file(lease->gpu, descriptor, lease->bytes, writable, &lease->address)
-            : map_host(lease, descriptor, writable);
+    qog_status status = lease->gpu ? qog_gpu_map_file(lease->gpu, descriptor, lease->bytes,
+                                                      writable, &lease->address)
+                                   : map_host(lease, descriptor, writable);
     if (!lease->gpu && !writable && lease->bytes >= LARGE_BYTES)
         lease->descriptor = descriptor;
     else

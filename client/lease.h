@@ -19,7 +19,8 @@ typedef struct qog_lease {
     int descriptor; /* of a large view in host memory, for reading it; else -1 */
 } qog_lease;
 
-/* Call it before the request, so that a GPU that this process cannot use costs the server nothing. */
+/* Call it before the request, so that a GPU that this process cannot use costs the server nothing.
+ */
 qog_status qog_lease_prepare(qog_lease *lease, qog_server *server, qog_access access);
 
 /* Takes over the reply's lease, and maps it. On failure the lease has ended. */

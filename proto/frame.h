@@ -34,8 +34,8 @@ typedef struct qog_outgoing {
     qog_heap heap; /* for the body's parts */
     int files[QOG_FRAME_FILES];
     uint32_t file_count;
-    uint64_t owned;  /* a bit for each of `files` */
-    uint32_t annex;  /* the place, from 1, of the memfd that gathers large arrays */
+    uint64_t owned; /* a bit for each of `files` */
+    uint32_t annex; /* the place, from 1, of the memfd that gathers large arrays */
     size_t annex_bytes, inline_bytes;
     uint8_t *bytes; /* once packed */
     size_t size, sent;
