@@ -1,0 +1,65 @@
+/* The CPU engine's table, and its threads. */
+#include "cpu_engine.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+enum { MAX_THREADS = 256 };
+
+typedef struct shared_work {
+    void (*task)(void *context, int64_t k);
+    void *context;
+    int64_t count;
+    atomic_int_fast64_t next;
+} shared_work;
+
+static void *take_tasks(void *argument) {
+    shared_work *work = argument;
+    for (int64_t k; (k = atomic_fetch_add(&work->next, 1)) < work->count;)
+        work->task(work->context, k);
+    return NULL;
+}
+
+/* OpenMP's threads spin between loops, which takes the cores from a second solver, and it ends the
+ * process when it cannot start one. Here a thread that does not start leaves more for the rest. */
+void qog_cpu_share(int threads, int64_t count, void (*task)(void *context, int64_t k),
+                   void *context) {
+    shared_work work = {.task = task, .context = context, .count = count};
+    pthread_t helpers[MAX_THREADS];
+    int started = 0;
+    while (started + 1 < threads && started + 1 < count &&
+           pthread_create(&helpers[started], NULL, take_tasks, &work) == 0)
+        started++;
+    take_tasks(&work);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+}
+
+static qog_status open_space(qog_workspace *space) {
+    cpu_set_t allowed;
+    if (space->threads <= 0)
+        space->threads = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
+    if (space->threads > MAX_THREADS)
+        space->threads = MAX_THREADS;
+    return QOG_OK;
+}
+
+static void close_space(qog_workspace *space) {
+    (void)space;
+}
+
+const qog_engine qog_cpu_engine = {
+    .open = open_space,
+    .close = close_space,
+    .sum_rows = qog_cpu_sum_rows,
+    .add_rows = qog_cpu_add_rows,
+    .suggest = qog_cpu_suggest,
+    .create = qog_cpu_create,
+    .destroy = qog_cpu_destroy,
+    .restart = qog_cpu_restart,
+    .sweep = qog_cpu_sweep,
+    .read_energies = qog_cpu_read_energies,
+    .read_state = qog_cpu_read_state,
+    .minimize_cubes = qog_cpu_minimize_cubes,
+};

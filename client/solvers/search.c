@@ -1,0 +1,195 @@
+/* A search in progress: what the driver does for every method. */
+#include "search.h"
+
+#include "clock.h"
+#include "fail.h"
+#include "metropolis.h"
+#include "number.h"
+#include "slack.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How long a stopped search may spend on bringing its last states to rest. */
+static const double GRACE_SECONDS = 0.05;
+
+static qog_status read_variables(qog_search *search) {
+    qog_model_summary *summary;
+    QOG_TRY(qog_model_describe(search->model, false, &summary));
+    bool has_slack = false;
+    for (size_t k = 0; k < summary->info->variable_count; k++) {
+        const qog_variable *variable = summary->info->variables[k];
+        has_slack |= variable->kind == QOG_SLACK && variable->bit_count > 0;
+        search->has_aliases |= variable->kind == QOG_INTEGER;
+        if (variable->kind != QOG_SLACK && variable->kind != QOG_AUXILIARY)
+            search->declared_bits += variable->bit_count;
+    }
+    qog_free(summary);
+    return has_slack ? qog_model_structure(search->model, &search->structure) : QOG_OK;
+}
+
+static qog_status submit_start(qog_search *search) {
+    uint8_t *state = malloc((size_t)search->bits + 1);
+    if (!state)
+        return QOG_NO_MEMORY();
+    memcpy(state, search->options.start, (size_t)search->bits);
+    qog_status status = qog_search_submit(search, state);
+    free(state);
+    return status;
+}
+
+qog_status qog_search_open(qog_model *model, const qog_solve_options *options, qog_search *search) {
+    *search =
+        (qog_search){.options = *options,
+                     .bits = qog_model_bits(model),
+                     .report = {.method = options->method, .seed = options->seed, .device = -1},
+                     .model = model,
+                     .started = qog_clock_seconds(),
+                     .stopped = INFINITY};
+    search->deadline = options->seconds > 0 ? search->started + options->seconds : INFINITY;
+    QOG_TRY(qog_shortlist_create(qog_model_sense(model), (size_t)options->solutions,
+                                 &search->shortlist));
+    QOG_TRY(read_variables(search));
+    return options->start ? submit_start(search) : QOG_OK;
+}
+
+static qog_status open_workspace(qog_search *search) {
+    const qog_view_info *info = qog_view_describe(search->view);
+    const qog_geometry *geometry = info->geometry;
+    search->report.layout = geometry->layout;
+    search->report.dtype = geometry->dtype;
+    search->report.device = info->device;
+    search->space = (qog_workspace){.engine = &qog_cpu_engine,
+                                    .matrix = {.bits = search->bits,
+                                               .dtype = geometry->dtype,
+                                               .values = info->values,
+                                               .h = info->h,
+                                               .stride = geometry->strides[0],
+                                               .row_start = info->row_start,
+                                               .column = info->column},
+                                    .device = info->device,
+                                    .threads = search->options.threads};
+    if (info->device >= 0) {
+#ifdef QOG_HAVE_CUDA
+        search->space.engine = &qog_cuda_engine;
+#else
+        return QOG_FAIL(QOG_LIMIT,
+                        "the matrix is on a GPU, and this solver was built without CUDA; "
+                        "use a server with --backend cpu");
+#endif
+    }
+    QOG_TRY(search->space.engine->open(&search->space));
+    search->opened = true;
+    return QOG_OK;
+}
+
+qog_status qog_search_map(qog_search *search, qog_view_need need) {
+    QOG_TRY(qog_view_choose(search->model, need, &search->view, &search->report.rounded));
+    QOG_TRY(open_workspace(search));
+    if (need == QOG_NEED_ROWS) {
+        QOG_TRY(qog_landscape_survey(&search->space, &search->landscape));
+        QOG_TRY(qog_descent_create(&search->space, &search->landscape, search->structure,
+                                   &search->descent));
+    }
+    search->deadline = fmax(search->deadline, qog_clock_seconds() + search->options.seconds / 2);
+    return QOG_OK;
+}
+
+void qog_search_close(qog_search *search) {
+    qog_descent_free(&search->descent);
+    qog_landscape_free(&search->landscape);
+    if (search->opened)
+        search->space.engine->close(&search->space);
+    qog_view_release(search->view);
+    qog_free(search->structure);
+    qog_shortlist_free(&search->shortlist);
+}
+
+static void stop(qog_search *search, qog_solve_end end) {
+    if (isfinite(search->stopped))
+        return;
+    search->stopped = qog_clock_seconds();
+    search->report.end = end;
+}
+
+bool qog_search_continue(qog_search *search, double done) {
+    double now = qog_clock_seconds(), seconds = now - search->started;
+    qog_solve_progress progress = {
+        .method = search->report.method,
+        .seconds = seconds,
+        .done = fmin(fmax(done, seconds / (search->deadline - search->started)), 1),
+        .best = qog_shortlist_at(&search->shortlist, 0)};
+    if (!isfinite(search->stopped) && search->options.progress &&
+        !search->options.progress(search->options.context, &progress))
+        stop(search, QOG_SOLVE_CANCELLED);
+    if (now >= search->deadline)
+        stop(search, QOG_SOLVE_TIME);
+    return !isfinite(search->stopped);
+}
+
+double qog_search_last_moment(const qog_search *search) {
+    return fmin(search->deadline, search->stopped) + GRACE_SECONDS;
+}
+
+/* A real objective is a rounded sum, so it may fall just short of the decimal that it stands for.
+ */
+static bool meets_target(const qog_search *search, const qog_result *result) {
+    if (!search->options.has_target || !result->feasible)
+        return false;
+    int better = search->shortlist.sense == QOG_MAXIMIZE ? 1 : -1;
+    double target = search->options.target;
+    qog_number needed = qog_number_from_double(
+        result->objective.whole ? target : target - better * 1e-12 * fabs(target));
+    return better * qog_number_compare(&result->objective, &needed) >= 0;
+}
+
+/* Notes the state, and tells whether it was submitted not long ago. */
+static bool is_repeat(qog_search *search, const uint8_t *state) {
+    uint64_t hash = 1;
+    for (int64_t bit = 0; bit < search->bits; bit++) {
+        uint64_t code =
+            (uint64_t)qog_word_draw(1, (uint32_t)bit, 1) << 32 | qog_word_draw(1, (uint32_t)bit, 2);
+        hash += state[bit] * code;
+    }
+    uint64_t *slot = &search->submitted[hash % QOG_SEARCH_MEMORY];
+    bool repeat = *slot == hash;
+    *slot = hash;
+    return repeat;
+}
+
+static qog_status submit(qog_search *search, const uint8_t *state, double estimate) {
+    if (is_repeat(search, state))
+        return QOG_OK;
+    qog_result_list *answer;
+    QOG_TRY(qog_model_submit(search->model, state, 1, &answer));
+    const qog_result *result = answer->results[0];
+    if (search->shortlist.count == 0 || qog_number_compare(&result->energy, &search->lowest) < 0)
+        search->lowest = result->energy;
+    if (meets_target(search, result))
+        stop(search, QOG_SOLVE_TARGET);
+    if (qog_shortlist_add(&search->shortlist, answer, estimate))
+        search->report.seconds_to_best = qog_clock_seconds() - search->started;
+    return QOG_OK;
+}
+
+qog_status qog_search_submit(qog_search *search, uint8_t *state) {
+    qog_slack_settle(search->structure, state);
+    return submit(search, state, NAN);
+}
+
+qog_status qog_search_offer(qog_search *search, const uint8_t *state) {
+    qog_descent *descent = &search->descent;
+    const qog_shortlist *list = &search->shortlist;
+    QOG_TRY(qog_descent_run(descent, state, qog_search_last_moment(search)));
+    if (qog_shortlist_settled(list) && !search->report.rounded &&
+        descent->energy - 2 * descent->noise >= list->entries[list->count - 1].estimate)
+        return QOG_OK;
+    return submit(search, descent->state, descent->energy);
+}
+
+/* The slack of an annealed state is seldom right, so its energy says little about its worth. */
+bool qog_search_wants_more(const qog_search *search) {
+    return search->structure || search->report.rounded ||
+           !qog_shortlist_settled(&search->shortlist);
+}

@@ -1,0 +1,67 @@
+/* A search in progress: what the driver does for every method.
+ *
+ * It owns the time budget, the target, cancellation, progress, the view and the solutions. A method
+ * is a function that takes a search with its view mapped, works in steps of a few milliseconds
+ * while qog_search_continue allows, and hands in at least one state whatever happens. */
+#ifndef QOG_SOLVERS_SEARCH_H
+#define QOG_SOLVERS_SEARCH_H
+
+#include "choice.h"
+#include "descent.h"
+#include "shortlist.h"
+
+#include <qog/solve.h>
+
+enum { QOG_SEARCH_MEMORY = 4096 };
+
+typedef struct qog_search {
+    /* For a method to read. */
+    qog_solve_options options;
+    int64_t bits;
+    int64_t declared_bits; /* those before the slack and auxiliary bits */
+    bool has_aliases;      /* some values of its integers can be spelt in several ways */
+    double deadline;       /* on qog_clock_seconds, or infinity */
+    qog_view *view;
+    qog_workspace space;
+    qog_structure *structure; /* NULL for a model with no slack */
+    qog_shortlist shortlist;
+    qog_landscape landscape; /* with QOG_NEED_ROWS */
+    qog_descent descent;     /* likewise: where the last offer ended */
+
+    /* A method sets `replicas`, `sweeps` and `optimal`, and `end` when time cuts its work short. */
+    qog_solve_report report;
+
+    /* The driver's own. */
+    qog_model *model;
+    double started, stopped; /* `stopped` is infinity until a target or the caller stops it */
+    bool opened;             /* `space` */
+    qog_number lowest;       /* energy of all that was submitted */
+    uint64_t submitted[QOG_SEARCH_MEMORY]; /* hashes of states, each in the slot that it picks */
+} qog_search;
+
+/* `options` are checked, and have their defaults filled in. Close the search even if this fails. */
+qog_status qog_search_open(qog_model *model, const qog_solve_options *options, qog_search *search);
+qog_status qog_search_map(qog_search *search, qog_view_need need);
+void qog_search_close(qog_search *search);
+
+/* Reports progress, and tells whether to go on. `done` is the share of the method's work that is
+ * behind it, or 0 if only time bounds that. */
+bool qog_search_continue(qog_search *search, double done);
+
+/* When even the work of finishing a candidate must end. */
+double qog_search_last_moment(const qog_search *search);
+
+/* Hands in a state as it is, but for its slack bits, which are set in place. */
+qog_status qog_search_submit(qog_search *search, uint8_t *state);
+
+/* Descends from a state, and hands in the result if it might make the shortlist. It needs rows. */
+qog_status qog_search_offer(qog_search *search, const uint8_t *state);
+
+/* Whether states other than the lowest in energy are worth offering. */
+bool qog_search_wants_more(const qog_search *search);
+
+/* The methods. */
+qog_status qog_anneal_run(qog_search *search);
+qog_status qog_exact_run(qog_search *search);
+
+#endif

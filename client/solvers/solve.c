@@ -1,0 +1,187 @@
+/* The library's interface, and the table of methods. */
+#include "clock.h"
+#include "fail.h"
+#include "number.h"
+#include "search.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_SOLUTIONS = 1024, MAX_REPLICAS = 1 << 20, QUICK_EXACT_BITS = 26 };
+
+typedef struct method {
+    qog_method public;
+    qog_status (*run)(qog_search *search);
+    qog_view_need need;
+    int64_t most_bits;
+    bool anneals;   /* it has replicas and sweeps */
+    double seconds; /* its default budget, or 0 if it ends by itself */
+} method;
+
+enum { AUTO, ANNEAL, EXACT };
+
+static const method methods[] = {
+    [AUTO] = {{"auto", "exact when that is quick, else sa"}, .anneals = true},
+    [ANNEAL] = {{"sa", "simulated annealing"}, qog_anneal_run, QOG_NEED_ROWS, INT32_MAX, true, 2},
+    [EXACT] = {{"exact", "try every state of a small model"},
+               qog_exact_run,
+               QOG_NEED_CELLS,
+               QOG_CUBES_MAX_BITS},
+};
+
+typedef struct owned_report {
+    qog_solve_report report;
+    qog_shortlist shortlist;
+    const qog_result *results[];
+} owned_report;
+
+const qog_method *qog_method_at(size_t index) {
+    return index < QOG_COUNT(methods) ? &methods[index].public : NULL;
+}
+
+const char *qog_solve_end_name(qog_solve_end end) {
+    static const char *const names[] = {"complete", "time", "target", "cancelled"};
+    return (size_t)end < QOG_COUNT(names) ? names[end] : NULL;
+}
+
+static qog_status find_method(const char *name, const method **found) {
+    char names[256] = "";
+    for (size_t k = 0, used = 0; k < QOG_COUNT(methods); k++) {
+        *found = &methods[k];
+        if (!name || strcasecmp(name, methods[k].public.name) == 0)
+            return QOG_OK;
+        const char *before = k == 0 ? "" : k + 1 < QOG_COUNT(methods) ? ", " : " or ";
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", before,
+                                 methods[k].public.name);
+    }
+    /* Methods that users know from the field are unsupported here, and anything else is a slip. */
+    static const char *const known[] = {"sqa", "pt", "sb", "tabu", "aco"};
+    for (size_t k = 0; k < QOG_COUNT(known); k++) {
+        if (strcasecmp(name, known[k]) == 0)
+            return QOG_FAIL(QOG_LIMIT, "this version has no method '%s'; use %s", name, names);
+    }
+    return QOG_FAIL(QOG_INVALID, "'%s' is not a method; use %s", name, names);
+}
+
+static qog_status check_count(const char *name, int64_t count, int64_t most) {
+    if (count < 0)
+        return QOG_FAIL(QOG_INVALID, "the number of %s is negative; give 1 or more", name);
+    if (count > most)
+        return QOG_FAIL(QOG_LIMIT, "%lld %s are too many; ask for at most %lld", (long long)count,
+                        name, (long long)most);
+    return QOG_OK;
+}
+
+/* Takes as much of the struct as both sides know. */
+static qog_status read_options(const qog_solve_options *given, qog_solve_options *options,
+                               const method **chosen) {
+    *options = (qog_solve_options){0};
+    if (given && given->size < sizeof given->size)
+        return QOG_FAIL(QOG_INVALID, "the solver's options have no size; set it to their sizeof");
+    if (given)
+        memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+    QOG_TRY(find_method(options->method, chosen));
+    if (!isfinite(options->seconds) || options->seconds < 0)
+        return QOG_FAIL(QOG_INVALID, "the time is %g; give seconds above 0", options->seconds);
+    if (options->has_target && !isfinite(options->target))
+        return QOG_FAIL(QOG_INVALID, "the target is %g; give a finite number", options->target);
+    QOG_TRY(check_count("replicas", options->replicas, MAX_REPLICAS));
+    QOG_TRY(check_count("sweeps", options->sweeps, INT64_C(1) << 50));
+    QOG_TRY(check_count("solutions", options->solutions, MAX_SOLUTIONS));
+    QOG_TRY(check_count("threads", options->threads, INT32_MAX));
+    if (!(*chosen)->anneals && (options->replicas || options->sweeps))
+        return QOG_FAIL(QOG_INVALID, "the method %s has no replicas or sweeps; leave them out",
+                        (*chosen)->public.name);
+    return QOG_OK;
+}
+
+qog_status qog_solve_options_check(const qog_solve_options *options) {
+    qog_solve_options read;
+    const method *chosen;
+    return read_options(options, &read, &chosen);
+}
+
+static qog_status fit_to_model(int64_t bits, qog_solve_options *options, const method **chosen) {
+    bool quick = bits <= QUICK_EXACT_BITS && !options->replicas && !options->sweeps;
+    if (*chosen == &methods[AUTO])
+        *chosen = &methods[quick ? EXACT : ANNEAL];
+    options->method = (*chosen)->public.name;
+    if (bits > (*chosen)->most_bits)
+        return QOG_FAIL(QOG_LIMIT,
+                        "the method %s takes at most %lld bits, and the model has %lld; use sa",
+                        options->method, (long long)(*chosen)->most_bits, (long long)bits);
+    for (int64_t bit = 0; options->start && bit < bits; bit++) {
+        if (options->start[bit] > 1)
+            return QOG_FAIL(QOG_INVALID, "bit %lld of the start is %d; give only 0 and 1",
+                            (long long)bit, options->start[bit]);
+    }
+    if (options->seconds == 0 && options->sweeps == 0)
+        options->seconds = (*chosen)->seconds;
+    if (options->solutions == 0)
+        options->solutions = 1;
+    return QOG_OK;
+}
+
+static qog_status run_method(qog_search *search, const method *chosen) {
+    if (search->bits == 0) {
+        search->report.optimal = true;
+        return qog_search_submit(search, &(uint8_t){0});
+    }
+    QOG_TRY(qog_search_map(search, chosen->need));
+    return chosen->run(search);
+}
+
+/* The report takes the shortlist over. */
+static qog_status make_report(qog_search *search, qog_solve_report **report) {
+    size_t count = search->shortlist.count;
+    owned_report *owned = malloc(sizeof *owned + count * sizeof *owned->results);
+    if (!owned)
+        return QOG_NO_MEMORY();
+    owned->report = search->report;
+    owned->shortlist = search->shortlist;
+    search->shortlist = (qog_shortlist){0};
+    for (size_t k = 0; k < count; k++)
+        owned->results[k] = qog_shortlist_at(&owned->shortlist, k);
+    owned->report.count = count;
+    owned->report.results = owned->results;
+    owned->report.seconds = qog_clock_seconds() - search->started;
+    /* Under weights that are too weak, a feasible solution outranks the lowest energy. */
+    owned->report.optimal &=
+        !search->report.rounded &&
+        qog_number_compare(&qog_shortlist_at(&owned->shortlist, 0)->energy, &search->lowest) == 0;
+    *report = &owned->report;
+    return QOG_OK;
+}
+
+qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
+                           qog_solve_report **report) {
+    if (!model || !report)
+        return QOG_FAIL(QOG_INVALID, "qog_model_solve was given NULL; pass a model and a report");
+    *report = NULL;
+    qog_solve_options read;
+    const method *chosen;
+    QOG_TRY(read_options(options, &read, &chosen));
+    QOG_TRY(fit_to_model(qog_model_bits(model), &read, &chosen));
+
+    qog_search *search = malloc(sizeof *search);
+    if (!search)
+        return QOG_NO_MEMORY();
+    qog_status status = qog_search_open(model, &read, search);
+    if (status == QOG_OK)
+        status = run_method(search, chosen);
+    if (status == QOG_OK)
+        status = make_report(search, report);
+    qog_search_close(search);
+    free(search);
+    return status;
+}
+
+void qog_solve_report_free(qog_solve_report *report) {
+    owned_report *owned = (owned_report *)report;
+    if (owned)
+        qog_shortlist_free(&owned->shortlist);
+    free(owned);
+}

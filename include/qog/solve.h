@@ -1,0 +1,103 @@
+/* libqog-solve: search for a model's best solutions, on the device that holds its matrix.
+ *
+ * A search is an ordinary client. It maps a view, works on it in place, and submits what it finds
+ * to the version's pool as it goes. */
+#ifndef QOG_SOLVE_H
+#define QOG_SOLVE_H
+
+#include <qog/model.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct qog_solve_progress {
+    const char *method;
+    double seconds;         /* since the call */
+    double done;            /* from 0 to 1 */
+    const qog_result *best; /* so far, or NULL. It lasts until the callback returns */
+} qog_solve_progress;
+
+/* Zero it, then set `size` to its sizeof. A zero leaves that choice to the library. */
+typedef struct qog_solve_options {
+    size_t size;
+    const char *method; /* NULL is "auto" */
+
+    /* The time for the whole call. The search gets at least half of it, however long the view
+     * takes to build. With 0, `sa` takes 2 s unless `sweeps` is set, and `exact` runs to its end.
+     */
+    double seconds;
+
+    /* Stop at a feasible solution whose objective is at least this good. */
+    bool has_target;
+    double target;
+
+    uint64_t seed;
+    int64_t replicas;     /* annealed side by side */
+    int64_t sweeps;       /* anneal once, for this many sweeps; the seed then fixes the answer */
+    int64_t solutions;    /* how many to report, at most; they differ in the model's variables */
+    int threads;          /* on the CPU */
+    const uint8_t *start; /* a solution to improve on: a byte, 0 or 1, for each bit */
+
+    /* Called on the calling thread, many times a second once the view is mapped. Returning false
+     * ends the search, which reports the best so far. */
+    bool (*progress)(void *context, const qog_solve_progress *progress);
+    void *context;
+} qog_solve_options;
+
+typedef enum qog_solve_end {
+    QOG_SOLVE_COMPLETE = 0, /* every state was tried, or the sweeps were made */
+    QOG_SOLVE_TIME = 1,
+    QOG_SOLVE_TARGET = 2,
+    QOG_SOLVE_CANCELLED = 3
+} qog_solve_end;
+
+/* The library allocates it, and later releases may add fields at its end. */
+typedef struct qog_solve_report {
+    size_t count;                     /* at least 1 */
+    const qog_result *const *results; /* as the server evaluated them; feasible first, best first */
+    const char *method;               /* never "auto" */
+    uint64_t seed;
+    double seconds, seconds_to_best;
+    qog_solve_end end;
+    bool optimal;     /* no state has a lower energy than the first result */
+    int64_t replicas; /* 0 for a method that has none */
+    int64_t sweeps;   /* that each replica made */
+
+    /* The view that was searched. */
+    qog_layout layout;
+    qog_dtype dtype;
+    bool rounded; /* no exact view could be had, so the search saw rounded cells */
+    int device;   /* the CUDA ordinal in this process, or -1 for the CPU */
+} qog_solve_report;
+
+/* `options` may be NULL. Running out of time, or finding nothing feasible, is not a failure. */
+QOG_API qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
+                                   qog_solve_report **report);
+
+/* NULL is allowed. */
+QOG_API void qog_solve_report_free(qog_solve_report *report);
+
+/* Negative if `a` is the better, positive if `b` is. Feasible solutions come first, by objective,
+ * and then the others, by energy. */
+QOG_API int qog_result_compare(qog_sense sense, const qog_result *a, const qog_result *b);
+
+typedef struct qog_method {
+    const char *name;
+    const char *about;
+} qog_method;
+
+/* The methods, "auto" first. Past the last, NULL. */
+QOG_API const qog_method *qog_method_at(size_t index);
+
+/* Fails as qog_model_solve would for options that suit no model. It needs no server. */
+QOG_API qog_status qog_solve_options_check(const qog_solve_options *options);
+
+/* "complete", "time", "target" or "cancelled". An unknown value gives NULL. */
+QOG_API const char *qog_solve_end_name(qog_solve_end end);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

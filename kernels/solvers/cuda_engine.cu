@@ -1,0 +1,68 @@
+/* The CUDA engine's table, its hold on a device, and its errors. */
+#include "cuda_engine.cuh"
+
+#include <stdlib.h>
+
+qog_status qog_cuda_check(cudaError_t error, const char *doing) {
+    if (error == cudaSuccess)
+        return QOG_OK;
+    cudaGetLastError(); /* or the next launch would report it again */
+    if (error == cudaErrorMemoryAllocation)
+        return QOG_FAIL(QOG_LIMIT,
+                        "the GPU ran out of memory while %s; free some, or use fewer replicas",
+                        doing);
+    return QOG_FAIL(QOG_FAILED,
+                    "the GPU failed while %s (%s); try again, or use a server with --backend cpu",
+                    doing, cudaGetErrorString(error));
+}
+
+qog_status qog_cuda_borrow(qog_workspace *space, size_t bytes, char **memory) {
+    auto *own = static_cast<qog_cuda_space *>(space->own);
+    if (bytes > own->scratch_bytes) {
+        cudaFree(own->scratch);
+        own->scratch = nullptr;
+        own->scratch_bytes = 0;
+        QOG_CUDA_TRY(cudaMalloc(&own->scratch, bytes), "making room to work");
+        own->scratch_bytes = bytes;
+    }
+    *memory = own->scratch;
+    return QOG_OK;
+}
+
+static qog_status open_space(qog_workspace *space) {
+    const char *doing = "starting the solver";
+    qog_cuda_space found = {};
+    QOG_CUDA_TRY(cudaGetDevice(&found.callers_device), doing);
+    QOG_CUDA_TRY(cudaDeviceGetAttribute(&found.multiprocessors, cudaDevAttrMultiProcessorCount,
+                                        space->device),
+                 doing);
+    QOG_CUDA_TRY(cudaDeviceGetAttribute(&found.shared_bytes,
+                                        cudaDevAttrMaxSharedMemoryPerBlockOptin, space->device),
+                 doing);
+    QOG_CUDA_TRY(cudaSetDevice(space->device), doing);
+    auto *own = static_cast<qog_cuda_space *>(malloc(sizeof found));
+    if (!own)
+        return QOG_NO_MEMORY();
+    *own = found;
+    space->own = own;
+    return QOG_OK;
+}
+
+static void close_space(qog_workspace *space) {
+    auto *own = static_cast<qog_cuda_space *>(space->own);
+    cudaFree(own->scratch);
+    /* Device 0 is also what a thread with no context reports, and setting it would start one. */
+    if (own->callers_device != space->device && own->callers_device != 0)
+        cudaSetDevice(own->callers_device);
+    free(own);
+    space->own = nullptr;
+}
+
+const qog_engine qog_cuda_engine = {
+    open_space,          close_space,
+    qog_cuda_sum_rows,   qog_cuda_add_rows,
+    qog_cuda_suggest,    qog_cuda_create,
+    qog_cuda_destroy,    qog_cuda_restart,
+    qog_cuda_sweep,      qog_cuda_read_energies,
+    qog_cuda_read_state, qog_cuda_minimize_cubes,
+};

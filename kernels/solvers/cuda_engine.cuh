@@ -1,0 +1,51 @@
+/* What the parts of the CUDA engine share. */
+#ifndef QOG_SOLVERS_CUDA_ENGINE_CUH
+#define QOG_SOLVERS_CUDA_ENGINE_CUH
+
+#include "engine.h"
+#include "fail.h"
+
+#include <cuda_runtime.h>
+
+constexpr int QOG_WARP = 32;
+constexpr unsigned QOG_ALL_LANES = 0xffffffffU;
+
+struct qog_cuda_space {
+    int callers_device; /* made current again at the end */
+    int multiprocessors;
+    int shared_bytes; /* the most that a block can ask for */
+    char *scratch;
+    size_t scratch_bytes;
+};
+
+/* `doing` completes "the GPU failed while ...". */
+qog_status qog_cuda_check(cudaError_t error, const char *doing);
+
+#define QOG_CUDA_TRY(call, doing) QOG_TRY(qog_cuda_check(call, doing))
+
+/* Device memory that lasts until the next call. */
+qog_status qog_cuda_borrow(qog_workspace *space, size_t bytes, char **memory);
+
+inline size_t qog_cuda_align(size_t bytes) {
+    return (bytes + 255) / 256 * 256;
+}
+
+inline unsigned qog_cuda_blocks(int64_t threads, int per_block) {
+    return (unsigned)((threads + per_block - 1) / per_block);
+}
+
+qog_status qog_cuda_sum_rows(qog_workspace *space, qog_row_sums *rows);
+qog_status qog_cuda_add_rows(qog_workspace *space, const int8_t *change, double *field);
+
+qog_status qog_cuda_suggest(qog_workspace *space, qog_field_type type, int64_t *count);
+qog_status qog_cuda_create(qog_replicas *replicas);
+void qog_cuda_destroy(qog_replicas *replicas);
+qog_status qog_cuda_restart(qog_replicas *replicas, const qog_restart *restart);
+qog_status qog_cuda_sweep(qog_replicas *replicas, const qog_sweep *sweeps, int count);
+qog_status qog_cuda_read_energies(qog_replicas *replicas, bool best, double *energies);
+qog_status qog_cuda_read_state(qog_replicas *replicas, bool best, int64_t replica, uint8_t *state);
+
+qog_status qog_cuda_minimize_cubes(qog_workspace *space, const qog_cubes *cubes, int64_t first,
+                                   int64_t count, void *minima);
+
+#endif

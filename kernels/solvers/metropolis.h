@@ -1,0 +1,46 @@
+/* When a bit flips. Host and device code share this arithmetic, which rounds alike on both.
+ *
+ * A random number is a function of the sweep's key, the bit and the replica, so no result depends
+ * on how the work is divided among lanes, threads or launches. */
+#ifndef QOG_SOLVERS_METROPOLIS_H
+#define QOG_SOLVERS_METROPOLIS_H
+
+#include "cell.h"
+
+/* A permutation of the 32-bit words that spreads each bit over all. Philox makes the keys; a
+ * round of it for every visit would cost more than the visit. */
+QOG_INLINE uint32_t qog_word_mix(uint32_t word) {
+    word = (word ^ word >> 16) * 0x21f0aaadU;
+    word = (word ^ word >> 15) * 0x735a2d97U;
+    return word ^ word >> 15;
+}
+
+QOG_INLINE uint32_t qog_word_draw(uint32_t key, uint32_t bit, uint32_t replica) {
+    return qog_word_mix(qog_word_mix(key + bit) ^ replica * 0x9e3779b9U);
+}
+
+/* -ln u, within 2e-4, for the uniform u that `word` stands for. A float's exponent is the whole
+ * part of its logarithm, and a polynomial gives the rest. */
+QOG_INLINE float qog_word_to_exponential(uint32_t word) {
+    float u = (float)(int32_t)(word >> 1 | 1);
+    int32_t bits;
+    memcpy(&bits, &u, sizeof bits);
+    float t = (float)(bits & 0x7fffff) * 0x1p-23F;
+    float fraction = t + t * (1 - t) * (0.43807325F + t * (-0.23669342F + t * 0.0803073F));
+    return ((float)(127 + 31 - (bits >> 23)) - fraction) * 0.69314718F;
+}
+
+/* A flip is made when its cost is below this. `real` is float for whole fields, else double. */
+#define QOG_WORD_THRESHOLD(real, sweep, word) \
+    ((real)(sweep).temperature * (real)qog_word_to_exponential(word))
+#define QOG_THRESHOLD(real, sweep, bit, replica) \
+    QOG_WORD_THRESHOLD(real, sweep,              \
+                       qog_word_draw((sweep).key, (uint32_t)(bit), (uint32_t)(replica)))
+
+/* Whether a restart sets the bit. */
+#define QOG_RESTART_SETS(restart, bit, replica) \
+    ((restart).state                            \
+         ? (restart).state[bit] != 0            \
+         : qog_word_draw((restart).key, (uint32_t)(bit), (uint32_t)(replica)) < (restart).chance)
+
+#endif
