@@ -93,8 +93,6 @@ qog_status qog_recipe_set_param(qog_recipe *recipe, const char *name, const char
 qog_status qog_recipe_set_number(qog_recipe *recipe, const char *name, double value) {
     if (!isfinite(value))
         return qog_recipe_set_param(recipe, name, isnan(value) ? "nan" : "inf");
-    /* The shortest decimal of a large whole double would read back as another whole number. */
-    bool whole = value == trunc(value) && fabs(value) < 0x1p63;
-    qog_number number = whole ? qog_number_from_whole((int64_t)value) : qog_number_from_real(value);
+    qog_number number = qog_number_from_double(value);
     return qog_recipe_set_param(recipe, name, number.text);
 }

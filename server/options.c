@@ -1,0 +1,137 @@
+/* qogd's command line. */
+#include "options.h"
+
+#include "fail.h"
+#include "number.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+typedef qog_status reader(const char *flag, const char *value, void *field);
+
+static qog_status read_switch(const char *flag, const char *value, void *field) {
+    if (value)
+        return QOG_FAIL(QOG_INVALID, "%s takes no value; leave out '=%s'", flag, value);
+    *(bool *)field = true;
+    return QOG_OK;
+}
+
+static qog_status read_text(const char *flag, const char *value, void *field) {
+    if (!*value)
+        return QOG_FAIL(QOG_INVALID, "the value of %s is empty; give one", flag);
+    *(const char **)field = value;
+    return QOG_OK;
+}
+
+static qog_status read_backend(const char *flag, const char *value, void *field) {
+    if (strcmp(value, "opencl") == 0)
+        return QOG_FAIL(QOG_LIMIT, "%s opencl is unsupported; use auto, cuda or cpu", flag);
+    if (strcmp(value, "auto") != 0 && strcmp(value, "cuda") != 0 && strcmp(value, "cpu") != 0)
+        return QOG_FAIL(QOG_INVALID, "'%s' is not a back end; give %s auto, cuda or cpu", value,
+                        flag);
+    return read_text(flag, value, field);
+}
+
+/* As in coreutils: G and GiB are powers of 1024, and GB is a power of 1000. 0 if it is no unit. */
+static double unit_bytes(const char *unit) {
+    static const char prefixes[] = "KMGT";
+    if (!*unit || strcasecmp(unit, "B") == 0)
+        return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit));
+    bool decimal = strcasecmp(unit + 1, "B") == 0;
+    if (!prefix || (!decimal && unit[1] && strcasecmp(unit + 1, "iB") != 0))
+        return 0;
+    return pow(decimal ? 1000 : 1024, (double)(prefix - prefixes + 1));
+}
+
+static qog_status read_size(const char *flag, const char *value, void *field) {
+    char digits[64] = "";
+    size_t length = strspn(value, "0123456789.eE+");
+    qog_number number;
+    if (length < sizeof digits)
+        memcpy(digits, value, length);
+    double bytes = qog_number_parse(digits, &number)
+                       ? number.value * unit_bytes(value + length + (value[length] == ' '))
+                       : 0;
+    if (!(bytes >= 1 && bytes < 0x1p62))
+        return QOG_FAIL(QOG_INVALID, "'%s' is not a size; give %s one such as 512M or 20GB", value,
+                        flag);
+    *(int64_t *)field = llround(bytes);
+    return QOG_OK;
+}
+
+static qog_status read_seconds(const char *flag, const char *value, void *field) {
+    qog_number number;
+    if (!qog_number_parse(value, &number) || number.value < 0)
+        return QOG_FAIL(QOG_INVALID, "'%s' is not a time; give %s a number of seconds", value,
+                        flag);
+    *(double *)field = number.value;
+    return QOG_OK;
+}
+
+#define FIELD(name) offsetof(qog_daemon_options, name)
+
+static const struct flag {
+    const char *name, *value; /* NULL for a switch */
+    reader *read;             /* NULL if it is unsupported */
+    size_t field;
+    const char *help; /* NULL for those that only libqog gives */
+} flags[] = {
+    {"--socket", "PATH", read_text, FIELD(socket),
+     "where to listen (default: $QOG_SOCKET, else in your runtime folder)"},
+    {"--backend", "auto|cuda|cpu", read_backend, FIELD(backend),
+     "what builds the views (default: cuda if there is a GPU)"},
+    {"--device", "N|UUID", read_text, FIELD(device), "which GPU (default: the first)"},
+    {"--memory-limit", "SIZE", read_size, FIELD(memory_limit),
+     "such as 512M or 20GB (default: half of the device's free memory)"},
+    {"--work-limit", "SECONDS", read_seconds, FIELD(work_limit),
+     "refuse work estimated to take longer; 0 for no limit (default: 60)"},
+    {"--help", NULL, read_switch, FIELD(help), "show this"},
+    {"--version", NULL, read_switch, FIELD(version), "show the version"},
+    {"-h", NULL, read_switch, FIELD(help), NULL},
+    {"--private", NULL, read_switch, FIELD(is_private), NULL},
+    {"--detach", NULL, read_switch, FIELD(detach), NULL},
+    {"--state-dir", "DIR", NULL, 0, NULL},
+    {"--allow-group", "GROUP", NULL, 0, NULL},
+};
+
+static const struct flag *find_flag(const char *argument) {
+    size_t length = strcspn(argument, "=");
+    for (size_t k = 0; k < QOG_COUNT(flags); k++)
+        if (strlen(flags[k].name) == length && strncmp(flags[k].name, argument, length) == 0)
+            return &flags[k];
+    return NULL;
+}
+
+qog_status qog_daemon_options_parse(int count, char **arguments, qog_daemon_options *options) {
+    *options = (qog_daemon_options){.work_limit = 60};
+    for (int k = 1; k < count; k++) {
+        const struct flag *flag = find_flag(arguments[k]);
+        if (!flag)
+            return QOG_FAIL(QOG_INVALID, "'%s' is not one of qogd's flags; see `qogd --help`",
+                            arguments[k]);
+        const char *equals = strchr(arguments[k], '=');
+        if (flag->value && !equals && k + 1 == count)
+            return QOG_FAIL(QOG_INVALID, "%s lacks its value; write %s %s", flag->name, flag->name,
+                            flag->value);
+        const char *value = equals ? equals + 1 : flag->value ? arguments[++k] : NULL;
+        if (!flag->read)
+            return QOG_FAIL(QOG_LIMIT, "%s is unsupported; leave it out", flag->name);
+        QOG_TRY(flag->read(flag->name, value, (char *)options + flag->field));
+    }
+    return QOG_OK;
+}
+
+void qog_daemon_options_help(FILE *out) {
+    fputs("Usage: qogd [FLAG]...\n"
+          "Builds QUBO matrices, and shares them with solver processes with no copy.\n"
+          "It stays in the foreground; `qogctl start` runs it in the background.\n\n",
+          out);
+    for (const struct flag *flag = flags; flag < flags + QOG_COUNT(flags); flag++)
+        if (flag->help)
+            fprintf(out, "  %s %-*s %s\n", flag->name, 24 - (int)strlen(flag->name),
+                    flag->value ? flag->value : "", flag->help);
+}

@@ -1,0 +1,119 @@
+/* Requests that only ask: the status, summaries of models, and a model's structure. */
+#include "session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+qog_status qog_handle_status(qog_call *call) {
+    const qog_gateway *gateway = call->session->gateway;
+    const qog_store *store = call->store;
+    qog_server_info info = {.version = qog_version(),
+                            .socket = gateway->options.socket,
+                            .backend = gateway->device->name,
+                            .device = gateway->device->device,
+                            .reason = gateway->device->reason,
+                            .pid = gateway->pid,
+                            .models = store->name_count,
+                            .views = store->view_count,
+                            .leases = store->lease_count,
+                            .bytes_used = store->bytes_used,
+                            .bytes_limit = store->bytes_limit,
+                            .builds = store->builds,
+                            .compiles = qog_backend_compiles(gateway->options.backend),
+                            .threads = gateway->device->threads};
+    call->response->body.server = qog_write_server(&call->response->frame.heap, &info);
+    return QOG_OK;
+}
+
+/* Summaries are written on a worker, since labels may be many. */
+static Qog__ModelSummary *write_summary(qog_task *task, qog_stored_model *model) {
+    qog_heap *heap = &task->response.frame.heap;
+    Qog__ModelSummary summary = QOG__MODEL_SUMMARY__INIT;
+    size_t count = 0;
+    pthread_mutex_lock(&task->store->lock);
+    summary.name = model->name;
+    summary.version = model->version;
+    QOG_EACH(link, &model->views) {
+        count++;
+    }
+    summary.views = qog_heap_list(heap, count, &summary.n_views);
+    qog_link *link = model->views.after;
+    for (size_t k = 0; k < summary.n_views; k++, link = link->after) {
+        const qog_stored_view *view = QOG_ITEM(link, qog_stored_view, in_model);
+        summary.views[k] =
+            qog_write_view(heap, &(qog_view_summary){&view->built.geometry, view->table,
+                                                     view->built.memory.sharing, view->leases,
+                                                     &view->built.timing});
+    }
+    pthread_mutex_unlock(&task->store->lock);
+    summary.info = qog_write_info(&task->response, qog_checked_describe(model->checked));
+    return QOG_KEEP(heap, summary);
+}
+
+static qog_status pack_summaries(qog_task *task, qog_stored_model *const *models, size_t count) {
+    Qog__Reply *body = &task->response.body;
+    body->summaries = qog_heap_list(&task->response.frame.heap, count, &body->n_summaries);
+    for (size_t k = 0; k < count && body->summaries; k++)
+        body->summaries[k] = write_summary(task, models[k]);
+    return qog_task_pack(task);
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp((*(qog_stored_model *const *)a)->name, (*(qog_stored_model *const *)b)->name);
+}
+
+static qog_status run_list(qog_task *task) {
+    qog_store *store = task->store;
+    size_t count = 0;
+    pthread_mutex_lock(&store->lock);
+    qog_stored_model **models = calloc((size_t)store->name_count + 1, sizeof *models);
+    QOG_EACH(link, &store->models) {
+        qog_stored_model *model = QOG_ITEM(link, qog_stored_model, in_store);
+        if (models && model->latest)
+            models[count++] = qog_store_retain(model);
+    }
+    pthread_mutex_unlock(&store->lock);
+    if (!models)
+        return QOG_NO_MEMORY();
+    qsort(models, count, sizeof *models, by_name);
+    qog_status status = pack_summaries(task, models, count);
+    pthread_mutex_lock(&store->lock);
+    for (size_t k = 0; k < count; k++)
+        qog_store_release(store, models[k]);
+    pthread_mutex_unlock(&store->lock);
+    free(models);
+    return status;
+}
+
+qog_status qog_handle_list(qog_call *call) {
+    static const qog_task_kind listing = {run_list, NULL};
+    return qog_task_run(call, &listing, NULL, NULL);
+}
+
+static qog_status run_describe(qog_task *task) {
+    if (qog_task_request(task)->describe->weigh)
+        QOG_TRY(qog_checked_weigh(&task->job, task->model->checked));
+    return pack_summaries(task, &task->model, 1);
+}
+
+qog_status qog_handle_describe(qog_call *call) {
+    static const qog_task_kind describing = {run_describe, NULL};
+    return qog_task_run_pinned(call, &describing, call->request->describe->pin);
+}
+
+static qog_status run_structure(qog_task *task) {
+    qog_arena arena = {0};
+    qog_structure structure;
+    qog_status status = qog_checked_structure(&task->job, task->model->checked, &arena, &structure);
+    if (status == QOG_OK) {
+        task->response.body.structure = qog_write_structure(&task->response.frame, &structure);
+        status = qog_task_pack(task);
+    }
+    qog_arena_free(&arena);
+    return status;
+}
+
+qog_status qog_handle_structure(qog_call *call) {
+    static const qog_task_kind structuring = {run_structure, NULL};
+    return qog_task_run_pinned(call, &structuring, call->request->structure->id);
+}
