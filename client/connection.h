@@ -3,6 +3,7 @@
 #define QOG_CLIENT_CONNECTION_H
 
 #include "convert.h"
+#include "sized.h"
 
 #include <pthread.h>
 #include <qog/view.h>
@@ -78,9 +79,6 @@ void qog_server_let_go(qog_server *server, uint64_t id);
     ((Qog__Request){.base = PROTOBUF_C_MESSAGE_INIT(&qog__request__descriptor), \
                     .kind_case = QOG__REQUEST__KIND_##KIND,                     \
                     .member = (body)})
-
-/* Copies the user's options, which start with their size, over the zeroed `ours`. */
-qog_status qog_options_read(const void *given, void *ours, size_t size);
 
 Qog__Recipe *qog_write_recipe(qog_outgoing *frame, const qog_recipe *recipe);
 

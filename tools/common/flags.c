@@ -14,6 +14,15 @@ const qog_option qog_socket_flag[] = {
 const qog_option qog_json_flag[] = {
     {"json", 0, QOG_OPTION_FLAG, &qog_flags.json, NULL, "report in JSON"}, {0}};
 
+#define CHANGE_FLAGS                                                                               \
+    {"set", 0, QOG_OPTION_LIST, &qog_flags.settings, "KEY=VALUE", "a parameter; may be repeated"}, \
+    {                                                                                              \
+        "data", 0, QOG_OPTION_LIST, &qog_flags.data, "KEY=FILE[:COLUMN,...]",                      \
+            "a table, from CSV, TSV, .npy or a graph file; may be repeated"                        \
+    }
+
+const qog_option qog_change_flags[] = {CHANGE_FLAGS, {0}};
+
 const qog_option qog_input_flags[] = {
     {"format", 0, QOG_OPTION_TEXT, &qog_flags.format, "F",
      "the input's format (default: told from content and extension)"},
@@ -22,9 +31,7 @@ const qog_option qog_input_flags[] = {
     {"instance", 0, QOG_OPTION_COUNT, &qog_flags.instance, "K",
      "which instance of a file that holds several, from 1"},
     {"maximize", 0, QOG_OPTION_FLAG, &qog_flags.maximize, NULL, "maximise the objective"},
-    {"set", 0, QOG_OPTION_LIST, &qog_flags.settings, "KEY=VALUE", "a parameter; may be repeated"},
-    {"data", 0, QOG_OPTION_LIST, &qog_flags.data, "KEY=FILE[:COLUMN,...]",
-     "a table, from CSV, TSV, .npy or a graph file; may be repeated"},
+    CHANGE_FLAGS,
     {0}};
 
 qog_input_options qog_flags_input(const char *path) {

@@ -20,6 +20,7 @@ extern qog_shared_flags qog_flags;
 extern const qog_option qog_socket_flag[];
 extern const qog_option qog_json_flag[];
 extern const qog_option qog_input_flags[];
+extern const qog_option qog_change_flags[]; /* --set and --data alone */
 
 /* The input at `path`, which may be NULL, with the input flags and the console's listener. */
 qog_input_options qog_flags_input(const char *path);

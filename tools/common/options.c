@@ -30,7 +30,7 @@ static void print_option(const qog_option *option) {
     printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
 }
 
-static _Noreturn void print_help(const qog_command *command) {
+void qog_command_help(const qog_command *command) {
     printf("Usage: %s%s%s [options]\n\n%s\n\nOptions:\n", command->name,
            *command->operands ? " " : "", command->operands, command->about);
     for (int t = 0; t < QOG_OPTION_TABLES; t++) {
@@ -84,7 +84,7 @@ static void store_number(const qog_option *option, const char *value) {
 /* Returns how many of the following words the option took. */
 static int parse_option(const qog_command *command, const char *word, const char *next) {
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-        print_help(command);
+        qog_command_help(command);
     if (strcmp(word, "--version") == 0) {
         printf("%.*s %s\n", (int)strcspn(command->name, " "), command->name, qog_version());
         qog_console_exit(QOG_OK);

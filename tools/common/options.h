@@ -49,4 +49,7 @@ typedef struct qog_command {
  * with 0 after --help or --version, and with 2 on wrong usage. */
 const qog_words *qog_command_parse(const qog_command *command, int argc, char **argv);
 
+/* Prints the help, and exits. */
+_Noreturn void qog_command_help(const qog_command *command);
+
 #endif

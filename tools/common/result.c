@@ -16,13 +16,17 @@ void qog_array_print_position(FILE *stream, const qog_array *array, int axis, in
         fprintf(stream, "%" PRId64, position);
 }
 
-void qog_array_print_element(FILE *stream, const qog_array *array, int rank, int64_t element) {
-    int64_t index[QOG_MAX_RANK];
+void qog_array_locate(const qog_array *array, int rank, int64_t element, int64_t *index) {
     for (int axis = rank - 1; axis >= 0; axis--) {
         int64_t length = array->shape[axis] ? array->shape[axis] : 1;
         index[axis] = element % length;
         element /= length;
     }
+}
+
+void qog_array_print_element(FILE *stream, const qog_array *array, int rank, int64_t element) {
+    int64_t index[QOG_MAX_RANK];
+    qog_array_locate(array, rank, element, index);
     qog_console_write(stream, array->name);
     for (int axis = 0; axis < rank; axis++) {
         fputs(axis ? ", " : "[", stream);

@@ -20,7 +20,10 @@ void qog_result_write_members(qog_json *json, const char *name, int64_t version,
 /* The name of a position along an axis: its label, or else its number. */
 void qog_array_print_position(FILE *stream, const qog_array *array, int axis, int64_t position);
 
-/* Such as x[Ann, 3], for the row-major `element` of the array's first `rank` axes. */
+/* The subscripts of the row-major `element` of the array's first `rank` axes. */
+void qog_array_locate(const qog_array *array, int rank, int64_t element, int64_t *index);
+
+/* The same element's name, such as x[Ann, 3]. */
 void qog_array_print_element(FILE *stream, const qog_array *array, int rank, int64_t element);
 
 #endif

@@ -1,0 +1,198 @@
+/* Decimal numbers from text, quickly, correctly rounded, and the same in every locale. */
+#include "decimal.h"
+
+#include "number.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { LONGEST = 400, MOST_DIGITS = 19 };
+
+qog_decimal qog_decimal_from_double(double real) {
+    if (fabs(real) < 0x1p63 && real == (double)(int64_t)real)
+        return qog_decimal_from_whole((int64_t)real);
+    return (qog_decimal){.real = real};
+}
+
+/* digits * 10^exponent, when one operation on exact operands gives it. */
+static bool scale_exactly(uint64_t digits, int64_t exponent, double *real) {
+    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                         1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                         1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                         1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+    int64_t size = exponent < 0 ? -exponent : exponent;
+    if (digits <= 1ULL << 53 && size <= 22) {
+        double power = (double)powers[size];
+        *real = exponent < 0 ? (double)digits / power : (double)digits * power;
+        return true;
+    }
+#if LDBL_MANT_DIG == 64
+    /* Rounding first to 64 bits does harm only if that lands half way between two doubles. */
+    if (size <= 27) {
+        long double wide = exponent < 0 ? digits / powers[size] : digits * powers[size];
+        uint64_t significand;
+        memcpy(&significand, &wide, sizeof significand);
+        *real = (double)wide;
+        return (significand & 0x7ff) != 0x400;
+    }
+#endif
+    return false;
+}
+
+static bool parse_slowly(qog_span span, qog_decimal *number) {
+    char text[LONGEST + 1];
+    qog_number parsed;
+    if (span.length > LONGEST)
+        return false;
+    memcpy(text, span.text, span.length);
+    text[span.length] = '\0';
+    if (!qog_number_parse(text, &parsed))
+        return false;
+    *number = parsed.whole ? qog_decimal_from_whole((int64_t)qog_number_whole(&parsed))
+                           : (qog_decimal){.real = parsed.value};
+    return true;
+}
+
+/* `count` leaves out leading zeros. Past MOST_DIGITS, `digits` has wrapped. */
+static const char *take_digits(const char *at, const char *end, uint64_t *digits, int64_t *count) {
+    while (!*count && at < end && *at == '0')
+        at++;
+    const char *start = at;
+    uint64_t value = *digits;
+    for (; at < end && qog_is_digit(*at); at++)
+        value = value * 10 + (uint64_t)(*at - '0');
+    *digits = value;
+    *count += at - start;
+    return at;
+}
+
+static const char *take_sign(const char *at, const char *end, bool *negative) {
+    *negative = at < end && *at == '-';
+    return at + (at < end && (*at == '-' || *at == '+'));
+}
+
+/* Reads all that is left as an exponent, and adds it. */
+static bool add_exponent(const char *at, const char *end, int64_t *exponent) {
+    bool negative;
+    uint64_t size = 0;
+    int64_t count = 0;
+    if (qog_to_lower(*at) != 'e')
+        return false;
+    at = take_sign(at + 1, end, &negative);
+    if (at == end || take_digits(at, end, &size, &count) != end)
+        return false;
+    *exponent += (negative ? -1 : 1) * (count > 15 ? INT64_MAX / 2 : (int64_t)size);
+    return true;
+}
+
+bool qog_decimal_parse(qog_span span, qog_decimal *number) {
+    const char *end = span.text + span.length;
+    bool negative;
+    uint64_t digits = 0;
+    int64_t count = 0;
+    int64_t exponent = 0;
+    const char *start = take_sign(span.text, end, &negative);
+    const char *at = take_digits(start, end, &digits, &count);
+    bool has_point = at < end && *at == '.';
+    if (has_point) {
+        const char *fraction = at + 1;
+        at = take_digits(fraction, end, &digits, &count);
+        exponent = fraction - at;
+    }
+    if (at - start == has_point || (at < end && !add_exponent(at, end, &exponent)))
+        return false;
+    while (count <= MOST_DIGITS && digits > 1ULL << 53 && exponent < 0 && digits % 10 == 0) {
+        digits /= 10;
+        exponent++;
+    }
+    double real;
+    if (count <= MOST_DIGITS && exponent == 0 && digits <= INT64_MAX)
+        *number = qog_decimal_from_whole(negative ? -(int64_t)digits : (int64_t)digits);
+    else if (count <= MOST_DIGITS && scale_exactly(digits, exponent, &real))
+        *number = qog_decimal_from_double(negative ? -real : real);
+    else if (!parse_slowly(span, number))
+        return false;
+    number->has_point = has_point;
+    return true;
+}
+
+/* Copies the span with typographic signs and spaces in their ASCII forms. */
+static bool to_ascii(qog_span span, char text[LONGEST + 1]) {
+    static const char *const forms[][2] = {{"\xe2\x88\x92", "-"}, {"\xe2\x80\x93", "-"},
+                                           {"\xc2\xa0", " "},     {"\xe2\x80\xaf", " "},
+                                           {"\xe2\x80\x89", " "}, {"\xe2\x80\x99", "'"}};
+    if (span.length > LONGEST)
+        return false;
+    for (size_t at = 0; at < span.length; text++) {
+        size_t step = 1;
+        *text = span.text[at];
+        for (size_t k = 0; (*text & 0x80) && k < sizeof forms / sizeof forms[0]; k++) {
+            size_t length = strlen(forms[k][0]);
+            if (length <= span.length - at && memcmp(span.text + at, forms[k][0], length) == 0) {
+                *text = *forms[k][1];
+                step = length;
+            }
+        }
+        at += step;
+    }
+    *text = '\0';
+    return true;
+}
+
+/* The number of marks in a start such as 12,345,678, or 0 if the text starts otherwise. */
+static size_t count_groups(const char *text, size_t lead) {
+    size_t groups = 0;
+    if (lead < 1 || lead > 3 || *text == '0' || !qog_is_among(text[lead], ",.' "))
+        return 0;
+    for (const char *at = text + lead; *at == text[lead] && strspn(at + 1, "0123456789") == 3;
+         at += 4)
+        groups++;
+    return groups;
+}
+
+qog_spelling qog_decimal_respell(qog_span span) {
+    qog_spelling spelling = {0};
+    char text[LONGEST + 1] = "";
+    if (!to_ascii(qog_span_trim(span), text))
+        return spelling;
+    char *digits = text + qog_is_among(*text, "+-");
+    size_t lead = strspn(digits, "0123456789");
+    size_t groups = count_groups(digits, lead);
+    char group = digits[lead];
+    char after = digits[lead + 4 * groups];
+    if (groups == 1 && qog_is_among(group, ",.") && !qog_is_among(after, ",.")) {
+        spelling.ambiguous = !after;
+        groups = 0;
+    }
+    if (groups && after == group)
+        return spelling;
+    if (groups && qog_is_among(group, ",."))
+        spelling.mark = group == ',' ? '.' : ',';
+    for (char *at = digits + lead; groups; groups--, at += 3)
+        memmove(at, at + 1, strlen(at));
+    char *mark = strpbrk(digits, ",.");
+    if (mark) {
+        spelling.mark = *mark;
+        *mark = '.';
+    }
+    spelling.valid = qog_decimal_parse(qog_span_of(text), &spelling.number);
+    return spelling;
+}
+
+static bool is_unit(char c) {
+    return qog_is_among(c, "$%() \xe2\x82\xac\xc2\xa3\xa5\xa0"); /* euro, pound and yen signs too */
+}
+
+bool qog_decimal_is_meant(qog_span span) {
+    qog_decimal number;
+    if (qog_decimal_parse(span, &number) || qog_decimal_respell(span).valid)
+        return true;
+    while (span.length && (is_unit(*span.text) || qog_is_among(*span.text, "+-"))) {
+        span.text++;
+        span.length--;
+    }
+    while (span.length && is_unit(span.text[span.length - 1]))
+        span.length--;
+    return qog_decimal_respell(span).valid ||
+           qog_span_is_among(span, "nan inf infinity na n/a null #n/a #div/0! #value! #ref! #num!");
+}

@@ -1,0 +1,83 @@
+/* What a file format provides. A new one is a file that defines a qog_format, and a row in
+ * format.c. */
+#ifndef QOG_FORMATS_FORMAT_H
+#define QOG_FORMATS_FORMAT_H
+
+#include "output.h"
+#include "scanner.h"
+
+#include <qog/view.h>
+
+/* How strongly a file suggests a format. The highest wins, and a tie is an error. */
+typedef enum qog_match {
+    QOG_MATCH_NONE,
+    QOG_MATCH_POSSIBLE,
+    QOG_MATCH_SHAPE,     /* its rows have the right lengths */
+    QOG_MATCH_EXTENSION, /* it has one of the format's own extensions */
+    QOG_MATCH_KEYWORD,   /* it has a line that only this format has */
+    QOG_MATCH_BOTH
+} qog_match;
+
+typedef struct qog_reading {
+    qog_scanner *scanner;
+    qog_recipe *recipe;
+    const char *table; /* the name under which a format that holds one table puts it */
+    int64_t instance;  /* from 1 */
+    bool guessed;      /* no flag named the format */
+    bool asked;        /* a flag said what the table is for */
+} qog_reading;
+
+typedef struct qog_writing {
+    qog_model *model;
+    const qog_view *view;
+    qog_output *output;
+} qog_writing;
+
+typedef enum qog_content {
+    QOG_HOLDS_MODEL, /* `read` fills the recipe, whose source starts as that of `problem` */
+    QOG_HOLDS_TABLE, /* `read` sets one table, so the file also serves --data and any --problem */
+    QOG_HOLDS_GRAPH  /* the same, with both triangles filled */
+} qog_content;
+
+typedef struct qog_format {
+    qog_format_info info;
+    const char *extensions; /* a list such as "col clq", of those that mean this format alone */
+    const char *magic;      /* the first bytes of a binary format, which has no `probe` */
+    qog_match (*probe)(qog_scanner *scanner); /* looks ahead, and rewinds */
+
+    qog_content content;
+    const char *problem; /* the built-in problem that its files are, or NULL */
+    bool has_instances;
+    qog_status (*read)(const qog_reading *reading);
+
+    qog_layout layout; /* of the view that `write` is given */
+    bool keeps_offset, keeps_labels;
+    qog_status (*write)(const qog_writing *writing);
+} qog_format;
+
+extern const qog_format qog_format_qog, qog_format_conf, qog_format_costs, qog_format_whole,
+    qog_format_compact, qog_format_qbsolv, qog_format_npy, qog_format_gset, qog_format_qaplib,
+    qog_format_dimacs;
+
+/* The format of this name, in any case. */
+qog_status qog_format_find(const char *name, bool to_write, const qog_format **format);
+
+/* The format that a path's extension asks to have written. */
+qog_status qog_format_for_output(const char *path, const qog_format **format);
+
+/* Readies a new scanner for any reader: it sniffs the text, unless the file is binary. */
+void qog_format_prepare(qog_scanner *scanner);
+
+typedef struct qog_guess {
+    const qog_format *format; /* NULL if nothing matches */
+    const qog_format *rival;  /* one that matches as well, or NULL */
+    qog_match match;
+} qog_guess;
+
+/* Fails for an extension that belongs to a format which is not read. */
+qog_status qog_format_guess(qog_scanner *scanner, qog_guess *guess);
+
+/* Fails unless the guess is one format. */
+qog_status qog_format_confirm(qog_scanner *scanner, const qog_guess *guess);
+
+#endif

@@ -1,0 +1,242 @@
+/* Finds a sheet's titles, its header and its columns of text, from its first rows. */
+#include "sheet.h"
+
+#include "fail.h"
+
+#include <stdlib.h>
+
+enum { LOOKED_ROWS = 24 };
+
+typedef struct survey {
+    qog_scanner *scanner;
+    const qog_array *declared;
+    const char *picks;
+    qog_sheet_layout *layout;
+    qog_fields fields;
+    int count;
+    int64_t starts[LOOKED_ROWS + 1]; /* of each row in `fields` */
+    bool any_numbers;                /* some column holds numbers */
+} survey;
+
+qog_status qog_fields_append_row(qog_fields *fields, qog_scanner *scanner) {
+    for (qog_span field; qog_scan_field(scanner, &field);) {
+        if (fields->count == fields->capacity) {
+            int64_t capacity = 2 * fields->capacity + 16;
+            qog_span *spans = realloc(fields->spans, (size_t)capacity * sizeof *spans);
+            if (!spans)
+                return QOG_NO_MEMORY();
+            fields->spans = spans;
+            fields->capacity = capacity;
+        }
+        fields->spans[fields->count++] = field;
+    }
+    return QOG_OK;
+}
+
+/* The rows are read twice, since the first reading may move the scanner's buffer. */
+static qog_status look(survey *seen) {
+    qog_hold hold = qog_scan_hold(seen->scanner);
+    while (seen->count < LOOKED_ROWS && qog_scan_row(seen->scanner))
+        seen->count++;
+    qog_scan_rewind(seen->scanner, hold);
+    hold = qog_scan_hold(seen->scanner);
+    qog_status status = seen->scanner->status;
+    for (int row = 0; status == QOG_OK && row < seen->count; row++) {
+        qog_scan_row(seen->scanner);
+        status = qog_fields_append_row(&seen->fields, seen->scanner);
+        seen->starts[row + 1] = seen->fields.count;
+    }
+    qog_scan_rewind(seen->scanner, hold);
+    return status;
+}
+
+static int64_t length_of(const survey *seen, int row) {
+    return seen->starts[row + 1] - seen->starts[row] - seen->layout->margin;
+}
+
+static qog_span cell_at(const survey *seen, int row, int64_t column) {
+    if (column >= length_of(seen, row))
+        return qog_span_of("");
+    return seen->fields.spans[seen->starts[row] + seen->layout->margin + column];
+}
+
+static bool is_word(qog_span cell) {
+    return cell.length && !qog_decimal_is_meant(cell);
+}
+
+/* The rows of the later half stand for the data. Their commonest length is the width. */
+static void measure(survey *seen) {
+    qog_sheet_layout *layout = seen->layout;
+    int64_t margin = INT64_MAX;
+    for (int row = seen->count / 2; row < seen->count; row++) {
+        int64_t empty = 0;
+        while (empty < length_of(seen, row) - 1 && !cell_at(seen, row, empty).length)
+            empty++;
+        margin = empty < margin ? empty : margin;
+    }
+    for (int row = 0; row < seen->count / 2; row++) { /* only a title may stand in the margin */
+        for (int64_t column = 0; column < margin && length_of(seen, row) > margin; column++)
+            margin = cell_at(seen, row, column).length ? column : margin;
+    }
+    layout->margin = margin;
+    int most = 0;
+    for (int row = seen->count / 2; row < seen->count; row++) {
+        int same = 0;
+        for (int other = 0; other < seen->count; other++)
+            same += length_of(seen, other) == length_of(seen, row);
+        if (same > most || (same == most && length_of(seen, row) > layout->width)) {
+            most = same;
+            layout->width = length_of(seen, row);
+        }
+    }
+}
+
+/* Judges each column by the rows from `first` on. A stray word among numbers is a mistake. */
+static qog_status find_text_columns(survey *seen, int first) {
+    qog_sheet_layout *layout = seen->layout;
+    free(layout->text);
+    layout->text = calloc((size_t)layout->width + 1, sizeof *layout->text);
+    if (!layout->text)
+        return QOG_NO_MEMORY();
+    seen->any_numbers = false;
+    for (int64_t column = 0; column < layout->width; column++) {
+        int lead = 0; /* of words over numbers */
+        for (int row = first; row < seen->count; row++) {
+            qog_span cell = cell_at(seen, row, column);
+            lead += is_word(cell) ? 1 : cell.length ? -1 : 0;
+        }
+        layout->text[column] = lead > 0;
+        seen->any_numbers |= lead < 0;
+    }
+    return QOG_OK;
+}
+
+bool qog_heading_is_key(qog_span heading, const qog_array *declared) {
+    for (int axis = 0; heading.length && axis < declared->rank; axis++) {
+        qog_span name = qog_span_of(declared->axes[axis]);
+        if (qog_span_matches(heading, name))
+            return true;
+        name.length -= name.length > 1 && name.text[name.length - 1] == 's';
+        if (qog_span_matches(heading, name))
+            return true;
+    }
+    return qog_span_is_among(heading, "i j k l u v key row col column from to source target src "
+                                      "dst node1 node2");
+}
+
+static bool names_a_pick(const survey *seen, int row) {
+    for (const char *pick = seen->picks; pick && *pick;) {
+        const char *end = strchrnul(pick, ',');
+        qog_span name = qog_span_trim(qog_span_between(pick, end));
+        for (int64_t column = 0; is_word(name) && column < length_of(seen, row); column++) {
+            if (qog_span_matches(name, cell_at(seen, row, column)))
+                return true;
+        }
+        pick = *end ? end + 1 : end;
+    }
+    return false;
+}
+
+/* Whether the cells after the first are 0, 1, 2... or 1, 2, 3... */
+static bool counts_up(const survey *seen, int row) {
+    qog_decimal first, number;
+    if (!qog_decimal_parse(cell_at(seen, row, 1), &first) || (first.real != 0 && first.real != 1))
+        return false;
+    for (int64_t column = 2; column < length_of(seen, row); column++) {
+        if (!qog_decimal_parse(cell_at(seen, row, column), &number) ||
+            number.real != first.real + (double)column - 1)
+            return false;
+    }
+    return true;
+}
+
+/* Whether the row is a title or a header. */
+static bool is_heading(const survey *seen, int row) {
+    const qog_sheet_layout *layout = seen->layout;
+    int64_t length = length_of(seen, row);
+    qog_span corner = cell_at(seen, row, 0);
+    int64_t numbers = 0;
+    int64_t words = 0; /* where the data has numbers */
+    for (int64_t column = 0; column < length; column++) {
+        qog_span cell = cell_at(seen, row, column);
+        if (column >= layout->width || !layout->text[column])
+            *(is_word(cell) ? &words : &numbers) += cell.length > 0;
+    }
+    if (length <= 0 || names_a_pick(seen, row) ||
+        (length == 1 && layout->width > 1 && is_word(corner)))
+        return true;
+    if (!corner.length && (layout->text[0] || counts_up(seen, row)))
+        return true;
+    if (!seen->any_numbers)
+        return qog_heading_is_key(corner, seen->declared) &&
+               qog_heading_is_key(cell_at(seen, row, 1), seen->declared);
+    if (layout->text[0] && corner.length > 1 && qog_heading_is_key(corner, seen->declared))
+        return true;
+    return words && (!numbers || (is_word(corner) && length != layout->width && !layout->text[0]) ||
+                     (seen->scanner->separator == ' ' && words >= numbers && is_word(corner)));
+}
+
+/* The first row of data. The last row always is one. */
+static int find_start(const survey *seen) {
+    int start = 0;
+    for (int row = 0; row < seen->count - 1; row++) {
+        if (is_heading(seen, row))
+            start = row + 1;
+        else if (length_of(seen, row) >= seen->layout->width || !is_word(cell_at(seen, row, 0)))
+            break;
+    }
+    return start;
+}
+
+/* R leaves out the corner, and so does a table whose columns are set apart by blanks. */
+static qog_status take_header(survey *seen, int row) {
+    qog_sheet_layout *layout = seen->layout;
+    int64_t length = length_of(seen, row);
+    bool cornerless = length == layout->width - 1 && layout->text[0] && length > 1;
+    if (length > layout->width && seen->scanner->separator != ' ')
+        layout->width = length;
+    if (cornerless)
+        QOG_TRY(qog_names_append(&layout->header, qog_span_of("")));
+    for (int64_t column = 0; (cornerless || length == layout->width) && column < length; column++)
+        QOG_TRY(qog_names_append(&layout->header, cell_at(seen, row, column)));
+    return QOG_OK;
+}
+
+static qog_status find_layout(survey *seen) {
+    qog_scanner *scanner = seen->scanner;
+    qog_sheet_layout *layout = seen->layout;
+    QOG_TRY(look(seen));
+    if (!seen->count)
+        return QOG_SCAN_FAIL(scanner, "it is empty; check that it is the right file");
+    measure(seen);
+    QOG_TRY(find_text_columns(seen, seen->count - (seen->count + 2) / 3));
+    int start = find_start(seen);
+    if (start)
+        QOG_TRY(take_header(seen, start - 1));
+    QOG_TRY(find_text_columns(seen, start));
+    bool doubtful =
+        !layout->header.count && layout->text[0] && layout->width > 3 && counts_up(seen, start);
+    for (int row = 0; row < start - (layout->header.count > 0) && qog_scan_row(scanner); row++)
+        qog_scan_note(scanner, QOG_NOTICE, "taking '%.*s' for a title",
+                      QOG_SPAN(qog_scan_rest(scanner)));
+    if (layout->header.count)
+        qog_scan_row(scanner);
+    if (doubtful)
+        qog_scan_note(scanner, QOG_WARNING,
+                      "taking the first row for data; if it is a header, empty its first cell");
+    return QOG_OK;
+}
+
+qog_status qog_sheet_survey(qog_scanner *scanner, const char *picks, const qog_array *declared,
+                            qog_sheet_layout *layout) {
+    *layout = (qog_sheet_layout){0};
+    survey seen = {.scanner = scanner, .declared = declared, .picks = picks, .layout = layout};
+    qog_status status = find_layout(&seen);
+    free(seen.fields.spans);
+    return status;
+}
+
+void qog_sheet_layout_free(qog_sheet_layout *layout) {
+    qog_names_free(&layout->header);
+    free(layout->text);
+}

@@ -1,0 +1,54 @@
+/* Arrays that grow as a file is read, so that no count in a header drives an allocation. */
+#ifndef QOG_FORMATS_NUMBERS_H
+#define QOG_FORMATS_NUMBERS_H
+
+#include "decimal.h"
+
+#include <qog/recipe.h>
+
+/* The most that an axis may have in a file's header. Its square fits in 63 bits. */
+#define QOG_LONGEST_AXIS INT32_MAX
+
+typedef union qog_item {
+    int64_t whole;
+    double real;
+} qog_item;
+
+/* All zeros is an empty array. It holds exact integers until it meets a fraction. */
+typedef struct qog_numbers {
+    qog_item *items;
+    int64_t count, capacity;
+    bool real;
+} qog_numbers;
+
+qog_status qog_numbers_add(qog_numbers *numbers, qog_decimal number);
+qog_decimal qog_numbers_get(const qog_numbers *numbers, int64_t index);
+void qog_numbers_free(qog_numbers *numbers);
+
+qog_status qog_recipe_set_decimal(qog_recipe *recipe, const char *name, qog_decimal number);
+
+/* Reverses the order of the axes, and `shape` with them. */
+qog_status qog_numbers_transpose(qog_numbers *numbers, int rank, int64_t *shape);
+
+/* Moves the numbers into a dense table of the recipe, and leaves the array empty. */
+qog_status qog_numbers_commit(qog_numbers *numbers, qog_recipe *recipe, const char *name, int rank,
+                              const int64_t *shape);
+
+/* The same for a sparse table. A key is a row-major position. */
+typedef struct qog_entries {
+    qog_numbers keys, values;
+} qog_entries;
+
+qog_status qog_entries_add(qog_entries *entries, int64_t key, qog_decimal value);
+void qog_entries_free(qog_entries *entries);
+qog_status qog_entries_commit(qog_entries *entries, qog_recipe *recipe, const char *name, int rank,
+                              const int64_t *shape);
+
+/* Fills both triangles of an n by n table. */
+qog_status qog_entries_add_edge(qog_entries *entries, int64_t n, int64_t u, int64_t v,
+                                qog_decimal weight);
+
+/* For entries whose values are all the same: keeps one of each key. */
+void qog_entries_drop_repeats(qog_entries *entries);
+
+#endif

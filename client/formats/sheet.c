@@ -1,0 +1,196 @@
+/* Reads the chosen columns of a sheet's rows. */
+#include "sheet.h"
+
+#include "fail.h"
+#include "number.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct reader {
+    qog_scanner *scanner;
+    qog_sheet *sheet;
+    qog_sheet_layout layout;
+    qog_numbers sources; /* the file's column for each of the sheet's */
+    qog_fields fields;
+} reader;
+
+static int64_t source_of(const reader *from, int64_t column) {
+    return from->sources.items[column].whole;
+}
+
+static qog_status add_column(reader *from, int64_t source) {
+    qog_sheet *sheet = from->sheet;
+    const qog_names *header = &from->layout.header;
+    if (sheet->width < QOG_TEXT_COLUMNS)
+        sheet->text[sheet->width] = from->layout.text[source];
+    if (header->count)
+        QOG_TRY(qog_names_append(&sheet->header, qog_span_of(header->names[source])));
+    sheet->width++;
+    return qog_numbers_add(&from->sources, qog_decimal_from_whole(source));
+}
+
+static qog_status fail_on_pick(const reader *from, qog_span pick) {
+    const qog_names *header = &from->layout.header;
+    qog_text names = {0};
+    for (int64_t k = 0; k < header->count && k < 12; k++)
+        qog_text_print(&names, "%s, ", header->names[k]);
+    qog_status status = QOG_SCAN_FAIL(
+        from->scanner, "there is no column '%.*s'; use %s%sa number from 1 to %" PRId64,
+        QOG_SPAN(pick), names.bytes ? names.bytes : "", names.bytes ? "or " : "",
+        from->layout.width);
+    qog_text_free(&names);
+    return status;
+}
+
+/* An exact name comes first, then a name in another case, then a number. */
+static qog_status find_pick(const reader *from, qog_span pick, int64_t *source) {
+    const qog_names *header = &from->layout.header;
+    for (int exact = 1; exact >= 0; exact--) {
+        int found = 0;
+        for (int64_t k = 0; k < header->count; k++) {
+            if (qog_span_matches(pick, qog_span_of(header->names[k])) &&
+                (!exact || memcmp(pick.text, header->names[k], pick.length) == 0) && !found++)
+                *source = k;
+        }
+        if (found > 1)
+            return QOG_SCAN_FAIL(from->scanner,
+                                 "several columns are called '%.*s'; pick one by "
+                                 "its number",
+                                 QOG_SPAN(pick));
+        if (found)
+            return QOG_OK;
+    }
+    qog_decimal number;
+    if (!qog_decimal_parse(pick, &number) || !number.is_whole || number.whole < 1 ||
+        number.whole > from->layout.width)
+        return fail_on_pick(from, pick);
+    *source = number.whole - 1;
+    return QOG_OK;
+}
+
+/* Calls for each pick in turn; `rest` becomes NULL after the last. */
+static qog_status take_pick(const reader *from, const char **rest, int64_t *source) {
+    const char *end = strchrnul(*rest, ',');
+    qog_span pick = qog_span_trim(qog_span_between(*rest, end));
+    *rest = *end ? end + 1 : NULL;
+    return find_pick(from, pick, source);
+}
+
+/* A first column of text labels the rows, even if it is not picked. It may follow an index. */
+static qog_status choose_columns(reader *from, const char *picks) {
+    const qog_sheet_layout *layout = &from->layout;
+    for (int64_t source = 0; !picks && source < layout->width; source++)
+        QOG_TRY(add_column(from, source));
+    if (!picks)
+        return QOG_OK;
+    int64_t source = 0;
+    int64_t labels = !layout->text[0] && layout->header.count && !*layout->header.names[0];
+    bool labelled = labels < layout->width && layout->text[labels];
+    for (const char *rest = picks; rest;) {
+        QOG_TRY(take_pick(from, &rest, &source));
+        labelled &= !layout->text[source];
+    }
+    if (labelled)
+        QOG_TRY(add_column(from, labels));
+    for (const char *rest = picks; rest;) {
+        QOG_TRY(take_pick(from, &rest, &source));
+        QOG_TRY(add_column(from, source));
+    }
+    from->sheet->picked = true;
+    return QOG_OK;
+}
+
+static qog_status read_cell(reader *from, int64_t column) {
+    qog_sheet *sheet = from->sheet;
+    int64_t source = source_of(from, column);
+    int64_t at = from->layout.margin + source;
+    if (at >= from->fields.count || !from->fields.spans[at].length) {
+        const char *name = sheet->header.count ? sheet->header.names[column] : "";
+        return QOG_SCAN_FAIL(from->scanner,
+                             "the cell in column %" PRId64 "%s%s%s is empty; fill it in", at + 1,
+                             *name ? " (" : "", name, *name ? ")" : "");
+    }
+    qog_decimal number = {.is_whole = true};
+    if (qog_sheet_is_text(sheet, column)) {
+        QOG_TRY(qog_names_intern(&sheet->keys[column], from->fields.spans[at], &number.whole));
+        number.real = (double)number.whole;
+    } else {
+        QOG_TRY(qog_scan_convert(from->scanner, from->fields.spans[at], &number));
+    }
+    return qog_numbers_add(&sheet->cells, number);
+}
+
+/* Typists double a tab to line up columns. */
+static void close_gaps(qog_fields *fields, int64_t margin) {
+    int64_t kept = margin;
+    for (int64_t k = margin; k < fields->count; k++) {
+        if (fields->spans[k].length)
+            fields->spans[kept++] = fields->spans[k];
+    }
+    fields->count = kept;
+}
+
+static qog_status read_row(reader *from) {
+    const qog_sheet_layout *layout = &from->layout;
+    qog_fields *fields = &from->fields;
+    int64_t full = layout->margin + layout->width;
+    fields->count = 0;
+    QOG_TRY(qog_fields_append_row(fields, from->scanner));
+    if (fields->count > full && from->scanner->separator == '\t')
+        close_gaps(fields, layout->margin);
+    bool shifted = fields->count < full && from->scanner->separator == ' ';
+    for (int64_t k = 0; k < layout->margin && k < fields->count; k++)
+        shifted |= fields->spans[k].length > 0;
+    if (fields->count > full || shifted)
+        return QOG_SCAN_FAIL(from->scanner,
+                             "this row has %" PRId64 " cells, where the others have %" PRId64
+                             "; make the rows alike",
+                             fields->count, full);
+    for (int64_t column = 0; column < from->sheet->width; column++)
+        QOG_TRY(read_cell(from, column));
+    from->sheet->rows++;
+    return QOG_OK;
+}
+
+static qog_status read_rows(reader *from, const char *picks, const qog_array *declared) {
+    qog_sheet *sheet = from->sheet;
+    QOG_TRY(qog_sheet_survey(from->scanner, picks, declared, &from->layout));
+    QOG_TRY(choose_columns(from, picks));
+    while (qog_scan_row(from->scanner))
+        QOG_TRY(read_row(from));
+    QOG_TRY(from->scanner->status);
+    qog_number number;
+    const char *last = qog_sheet_label(sheet, sheet->rows - 1, 0, &number);
+    if (qog_span_is_among(qog_span_of(last), "total totals total: sum"))
+        qog_scan_note(from->scanner, QOG_WARNING,
+                      "taking the row '%s' for data; remove it if it adds up the others", last);
+    return QOG_OK;
+}
+
+qog_status qog_sheet_read(qog_scanner *scanner, const char *picks, const qog_array *declared,
+                          qog_sheet *sheet) {
+    *sheet = (qog_sheet){.path = scanner->stream.name, .listener = scanner->stream.listener};
+    reader from = {.scanner = scanner, .sheet = sheet};
+    qog_status status = read_rows(&from, picks, declared);
+    qog_sheet_layout_free(&from.layout);
+    qog_numbers_free(&from.sources);
+    free(from.fields.spans);
+    return status;
+}
+
+const char *qog_sheet_label(const qog_sheet *sheet, int64_t row, int64_t column,
+                            qog_number *number) {
+    qog_decimal cell = qog_sheet_cell(sheet, row, column);
+    if (qog_sheet_is_text(sheet, column))
+        return sheet->keys[column].names[cell.whole];
+    *number = cell.is_whole ? qog_number_from_whole(cell.whole) : qog_number_from_real(cell.real);
+    return number->text;
+}
+
+void qog_sheet_free(qog_sheet *sheet) {
+    qog_numbers_free(&sheet->cells);
+    qog_names_free(&sheet->header);
+    for (int column = 0; column < QOG_TEXT_COLUMNS; column++)
+        qog_names_free(&sheet->keys[column]);
+}

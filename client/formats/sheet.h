@@ -1,0 +1,69 @@
+/* A CSV, TSV or blank-separated table, as people save it: with titles, a header and labels.
+ *
+ * Functions here take the table's declaration as a qog_array: an axis has its size name or "", and
+ * its length or -1. */
+#ifndef QOG_FORMATS_SHEET_H
+#define QOG_FORMATS_SHEET_H
+
+#include "names.h"
+#include "numbers.h"
+#include "scanner.h"
+
+/* Text may stand in the key columns of any rank, after an index column. */
+enum { QOG_TEXT_COLUMNS = QOG_MAX_RANK + 1 };
+
+typedef struct qog_sheet {
+    const char *path;
+    const qog_listener *listener;
+    int64_t rows, width;
+    qog_numbers cells; /* row-major; a text cell holds its position among its column's `keys` */
+    qog_names header;  /* a name for each column, or none */
+    bool text[QOG_TEXT_COLUMNS];
+    qog_names keys[QOG_TEXT_COLUMNS];
+    bool picked; /* the user chose the columns, but for a first one of labels */
+} qog_sheet;
+
+/* `picks` is NULL, or lists columns by name or by number from 1, such as "cost,3". Free the sheet
+ * even if this fails. */
+qog_status qog_sheet_read(qog_scanner *scanner, const char *picks, const qog_array *declared,
+                          qog_sheet *sheet);
+void qog_sheet_free(qog_sheet *sheet);
+
+static inline qog_decimal qog_sheet_cell(const qog_sheet *sheet, int64_t row, int64_t column) {
+    return qog_numbers_get(&sheet->cells, row * sheet->width + column);
+}
+
+static inline bool qog_sheet_is_text(const qog_sheet *sheet, int64_t column) {
+    return column < QOG_TEXT_COLUMNS && sheet->text[column];
+}
+
+/* The cell as a label. `number` holds the text of one that is a number. */
+const char *qog_sheet_label(const qog_sheet *sheet, int64_t row, int64_t column,
+                            qog_number *number);
+
+/* Whether a column's heading says that it holds keys, as "from" does, or an axis's name. */
+bool qog_heading_is_key(qog_span heading, const qog_array *declared);
+
+/* Where a sheet's parts lie (layout.c). */
+typedef struct qog_sheet_layout {
+    int64_t margin; /* empty columns at the left */
+    int64_t width;  /* after those */
+    qog_names header;
+    bool *text; /* for each column */
+} qog_sheet_layout;
+
+/* Leaves the scanner before the first row of data. */
+qog_status qog_sheet_survey(qog_scanner *scanner, const char *picks, const qog_array *declared,
+                            qog_sheet_layout *layout);
+void qog_sheet_layout_free(qog_sheet_layout *layout);
+
+/* The fields of one row, or of several. All zeros is an empty list. */
+typedef struct qog_fields {
+    qog_span *spans;
+    int64_t count, capacity;
+} qog_fields;
+
+/* Adds what is left of the scanner's row. */
+qog_status qog_fields_append_row(qog_fields *fields, qog_scanner *scanner);
+
+#endif

@@ -1,0 +1,63 @@
+/* From files to a recipe's tables. The declarations in the source, and the tables that share an
+ * axis, tell what a sheet's columns mean. */
+#ifndef QOG_FORMATS_TABLE_H
+#define QOG_FORMATS_TABLE_H
+
+#include "sheet.h"
+
+typedef struct qog_table_file {
+    qog_array shape; /* as declared; see sheet.h */
+    qog_sheet sheet;
+    bool keyed;    /* it is rows of key,...,value */
+    int first_key; /* 1 if an index column comes before the keys */
+} qog_table_file;
+
+typedef struct qog_context {
+    qog_recipe *recipe;
+    const qog_model_info *model; /* what a recipe of changes is for, or NULL */
+    const qog_listener *listener;
+    size_t file_count;
+    qog_table_file *files;
+    qog_arena arena;
+} qog_context;
+
+/* What the other tables say of an axis. */
+typedef struct qog_axis {
+    int64_t length; /* -1 if nothing */
+    const qog_labels *labels;
+    const char *owner; /* the table, or the parameter, that says it */
+    bool firm;         /* false for a model's table, which may itself follow from the new one */
+} qog_axis;
+
+/* context.c */
+
+/* The name of the source's first table, or NULL. */
+const char *qog_context_first_table(qog_context *context);
+
+/* Fails if the model has no such table. */
+qog_status qog_context_declaration(qog_context *context, const char *name, qog_array *declared);
+qog_axis qog_context_axis(qog_context *context, const qog_array *declared, int axis);
+void qog_context_free(qog_context *context);
+
+static inline bool qog_declared_square(const qog_array *declared) {
+    return declared->rank == 2 && *declared->axes[0] &&
+           strcmp(declared->axes[0], declared->axes[1]) == 0;
+}
+
+/* table.c */
+
+/* Reads FILE[:COLUMN,...]. The table may not be set until qog_tables_commit. */
+qog_status qog_tables_add(qog_context *context, const char *name, const char *file);
+
+/* The same, for a scanner that is prepared and that holds a sheet. */
+qog_status qog_tables_add_sheet(qog_context *context, const char *name, qog_scanner *scanner,
+                                const char *picks);
+qog_status qog_tables_commit(qog_context *context);
+
+/* grid.c: makes a dense table of a sheet. */
+qog_status qog_grid_commit(qog_table_file *file, qog_context *context);
+
+/* keyed.c: makes sparse tables of all the sheets that are keyed. */
+qog_status qog_keyed_commit(qog_context *context);
+
+#endif
