@@ -1,0 +1,130 @@
+/* Every cell and every padding byte is right, in each layout and type, at awkward sizes. */
+#include "example.h"
+#include "session.h"
+
+#include <inttypes.h>
+
+enum { LAYOUTS = QOG_CSR + 1, TYPES = QOG_AUTO + 1, SIZES = 8, ALL = -1 };
+
+static const extent sizes[SIZES] = {
+    {0, 0, 0, 0},   {1, 1, 1, 1},     {2, 2, 1, 2},       {31, 1, 31, 5},
+    {33, 3, 11, 6}, {257, 7, 37, 17}, {1025, 25, 41, 33}, {2311, 37, 63, 47},
+};
+
+/* How many views of each example are checked at each size. ALL is every layout, in every type,
+ * with and without `round`; fewer take turns through those. Where kernels are compiled, each
+ * view costs tenths of a second, so there the examples share the combinations among them. */
+typedef const int effort[TARGET_NVRTC + 1][SIZES];
+
+static effort usual = {
+    [TARGET_CPU] = {ALL, ALL, ALL, ALL, ALL, 8, 4, 1},
+    [TARGET_CUDA] = {1, 1, 0, 0, 1, 2, 4, 2},
+};
+static effort offloaded = {
+    [TARGET_CPU] = {4, 4, 4, 4, 8, 4, 0, 0},
+    [TARGET_CUDA] = {1, 1, 1, 2, 2, 2, 0, 0},
+};
+static effort forced = {
+    [TARGET_CPU] = {4, 4, 8, 8, 8, 4, 1, 0},
+    [TARGET_CUDA] = {0, 0, 1, 0, 2, 2, 1, 0},
+    [TARGET_NVRTC] = {0, 0, 0, 0, 2, 0, 0, 0},
+};
+
+static qog_view_options combination(int64_t number) {
+    return (qog_view_options){.layout = (qog_layout)(number % LAYOUTS),
+                              .dtype = (qog_dtype)(number / LAYOUTS % TYPES),
+                              .round = number / LAYOUTS / TYPES % 2,
+                              .protect = number % 3 == 1};
+}
+
+/* The layout goes round with `turn`, and the type is drawn from those that can be granted. */
+static qog_view_options draw_request(example *made, int64_t turn) {
+    for (;;) {
+        qog_view_options options = combination(draw_between(&made->seed, 0, 1 << 20));
+        options.layout = (qog_layout)(turn % LAYOUTS);
+        if (oracle_grants(&made->want, &options))
+            return options;
+    }
+}
+
+/* Says what is wrong and goes on, so that one run shows every example that fails. */
+static bool check_example(const session *open, size_t kind, int size, int views, int64_t turn) {
+    example made = {.seed = (uint64_t)turn};
+    example_kinds[kind].make(&made, sizes[size]);
+    qog_model *model = NULL;
+    qog_status status = qog_model_load(open->server, made.recipe, NULL, &model);
+    int count = views == ALL ? LAYOUTS * TYPES * 2 : views;
+    for (int view = 0; status == QOG_OK && view < count; view++) {
+        qog_view_options options =
+            views == ALL ? combination(view) : draw_request(&made, turn + view);
+        if (views != ALL || target_takes(view / LAYOUTS) || the_target.kind == TARGET_CPU)
+            status = oracle_check(&made.want, model, options);
+    }
+    if (status != QOG_OK)
+        print_error("\"%s\" with %" PRId64 " bits: %s\n", example_kinds[kind].name, made.want.bits,
+                    qog_error_message());
+    if (model)
+        qog_model_close(model);
+    example_free(&made);
+    assert_int_not_equal(status, QOG_NO_SERVER);
+    return status == QOG_OK;
+}
+
+static void check_examples(const session *open, effort views, int64_t first_turn) {
+    int64_t piece = 0, wrong = 0;
+    for (int size = 0; size < SIZES; size++) {
+        for (size_t kind = 0; kind < example_kind_count; kind++) {
+            int count = views[the_target.kind][size];
+            if (count != 0 && sizes[size].length >= example_kinds[kind].least_length &&
+                target_takes(piece++))
+                wrong += !check_example(open, kind, size, count, first_turn + piece);
+        }
+    }
+    assert_true(piece > 0);
+    assert_int_equal(wrong, 0);
+    if (the_target.kind != TARGET_CPU) {
+        print_message("%" PRId64 " kernels compiled\n", session_compiles(open));
+        assert_true(session_compiles(open) > 0);
+    }
+}
+
+static void every_example_is_right(void **state) {
+    check_examples(*state, usual, 0);
+}
+
+static void every_example_is_right_with_small_steps_offloaded(void **state) {
+    check_examples(*state, offloaded, 1000);
+}
+
+static void every_example_is_right_when_gathered(void **state) {
+    check_examples(*state, forced, 2000);
+}
+
+static void every_example_is_right_when_scattered(void **state) {
+    check_examples(*state, forced, 3002);
+}
+
+/* The first two examples are a dense and a sparse matrix whose cells fit every type. */
+static void every_layout_is_right_in_every_type(void **state) {
+    int size = the_target.kind == TARGET_NVRTC ? 4 : 5;
+    assert_true(check_example(*state, 0, size, ALL, 0));
+    if (the_target.kind != TARGET_NVRTC)
+        assert_true(check_example(*state, 1, size, ALL, 0));
+}
+
+int main(int count, char **arguments) {
+    target_choose(count, arguments);
+    const struct CMUnitTest compiled[] = {
+        SESSION_TEST(every_layout_is_right_in_every_type, "offload"),
+        SESSION_TEST(every_example_is_right_when_gathered, "offload,gather"),
+        SESSION_TEST(every_example_is_right_when_scattered, "offload,scatter"),
+    };
+    const struct CMUnitTest others[] = {
+        SESSION_TEST(every_example_is_right, NULL),
+        SESSION_TEST(every_example_is_right_with_small_steps_offloaded, "offload"),
+    };
+    int failed = cmocka_run_group_tests(compiled, NULL, NULL);
+    if (the_target.kind != TARGET_NVRTC)
+        failed += cmocka_run_group_tests(others, NULL, NULL);
+    return failed;
+}
