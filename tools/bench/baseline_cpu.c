@@ -1,0 +1,97 @@
+/* Baselines on the CPU. Each writes a fresh memfd, as a build does, so page faults count. */
+#include "dissertation.h"
+
+#include "clock.h"
+#include "fail.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static char *memory;
+static size_t size;
+static int team;
+
+static qog_status map_fresh(size_t bytes, int protection, char **address, double *seconds) {
+    int descriptor = memfd_create("qog-bench", MFD_CLOEXEC);
+    void *mapped = MAP_FAILED;
+    if (descriptor >= 0 && ftruncate(descriptor, (off_t)bytes) == 0) {
+        double start = qog_clock_seconds();
+        mapped = mmap(NULL, bytes, protection, MAP_SHARED, descriptor, 0);
+        *seconds = qog_clock_seconds() - start;
+    }
+    int cause = errno;
+    if (descriptor >= 0)
+        close(descriptor);
+    if (mapped == MAP_FAILED)
+        return QOG_FAIL(QOG_FAILED, "cannot map a baseline's memory (%s); try --shrink",
+                        strerror(cause));
+    *address = mapped;
+    return QOG_OK;
+}
+
+static qog_status select_nothing(const qog_view_info *view) {
+    (void)view;
+    return QOG_OK;
+}
+
+static qog_status reserve(int64_t bytes, int threads) {
+    if (memory)
+        munmap(memory, size);
+    memory = NULL;
+    size = (size_t)bytes;
+    team = threads;
+    double seconds;
+    return size ? map_fresh(size, PROT_READ | PROT_WRITE, &memory, &seconds) : QOG_OK;
+}
+
+static qog_status read_back(int64_t at, size_t bytes, void *host) {
+    memcpy(host, memory + at, bytes);
+    return QOG_OK;
+}
+
+static void set_all(int value) {
+    if (!memory)
+        return;
+#pragma omp parallel for num_threads(team)
+    for (int part = 0; part < team; part++) {
+        size_t from = size * (size_t)part / (size_t)team;
+        memset(memory + from, value, size * (size_t)(part + 1) / (size_t)team - from);
+    }
+}
+
+static qog_status fill(int way, double *seconds) {
+    (void)way;
+    QOG_TRY(reserve((int64_t)size, team));
+    double start = qog_clock_seconds();
+    set_all(0x5a);
+    *seconds = qog_clock_seconds() - start;
+    return QOG_OK;
+}
+
+static qog_status clear_then_add(const assignment *problem, double *seconds) {
+    QOG_TRY(reserve((int64_t)size, team));
+    int64_t n = (int64_t)problem->resources * problem->jobs, cells = n * (n + 1) / 2;
+    double start = qog_clock_seconds();
+    set_all(0);
+#pragma omp parallel for num_threads(team)
+    for (int64_t place = 0; place < cells; place++)
+        add_to_cell(*problem, place, (double *)memory);
+    *seconds = qog_clock_seconds() - start;
+    return QOG_OK;
+}
+
+static qog_status map(const qog_view_info *view, double *seconds) {
+    char *address;
+    QOG_TRY(map_fresh((size_t)view->geometry->bytes, PROT_READ, &address, seconds));
+    munmap(address, (size_t)view->geometry->bytes);
+    return QOG_OK;
+}
+
+static int64_t device_bytes_used(void) {
+    return 0;
+}
+
+const baseline cpu_baseline = {select_nothing, reserve,        read_back, 1,
+                               fill,           clear_then_add, map,       device_bytes_used};

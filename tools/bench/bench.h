@@ -1,0 +1,91 @@
+/* What the suites of qog-bench share: cases, servers, medians and the report. */
+#ifndef QOG_BENCH_BENCH_H
+#define QOG_BENCH_BENCH_H
+
+#include "baseline.h"
+#include "problem.h"
+
+#include "fail.h"
+
+typedef struct bench {
+    qog_server *server; /* private, and shared by the cases that need no fresh one */
+    const char *backend, *device;
+    const baseline *plain;
+    int threads;
+    int64_t dense_bits;
+    int64_t shrink; /* divides the bits of every case */
+    int64_t runs;
+} bench;
+
+typedef struct bench_case {
+    const char *name;
+    qog_status (*run)(bench *context, const struct bench_case *item, problem *made);
+    qog_status (*make)(problem *made, int64_t bits);
+    qog_layout layout;
+    qog_dtype dtype;
+    int64_t bits; /* 0 for the back end's usual size */
+    bool protect;
+    bool fresh; /* it gets a server of its own */
+} bench_case;
+
+/* Each ends with a row of zeros. */
+extern const bench_case build_cases[], handoff_cases[];
+
+/* sparse.c */
+qog_status run_sparse(bench *context, const bench_case *item, problem *made);
+
+/* measure.c */
+
+/* A private server with an empty kernel cache. */
+qog_status bench_start_server(const bench *context, qog_server **server);
+
+/* Removes the caches. Call it once the servers have ended. */
+void bench_clean_up(void);
+
+qog_status run_case(bench *context, const bench_case *item);
+int64_t case_bits(const bench *context, const bench_case *item);
+qog_view_options case_options(const bench_case *item);
+
+/* Builds the problem's view and checks it. `options` gains `round` if the type needs it. `first`
+ * gets what that build cost, with `seconds` running from the request until the view was mapped. */
+qog_status build_and_check(bench *context, problem *made, qog_view_options *options,
+                           qog_geometry *geometry, qog_timing *first);
+
+/* One timed run, which may give several spans. */
+enum { MOST_SPANS = 6 };
+typedef qog_status (*timed_run)(void *context, double *spans);
+
+/* Each span's median after one run to warm up. Slow work gets fewer runs, but at least three. */
+qog_status measure(int64_t runs, timed_run run, void *context, double *medians);
+
+/* For `measure`. The spans are those of a view that has to be built, with its kernels cached. */
+typedef struct request {
+    qog_server *server;
+    const qog_recipe *recipe;
+    const qog_view_options *options;
+} request;
+enum { SPAN_REQUEST, SPAN_SERVER, SPAN_DEVICE, SPAN_LOAD };
+qog_status time_acquire(void *wanted, double *spans); /* of a model that is loaded */
+qog_status time_load_and_build(void *wanted, double *spans);
+
+/* Notes those spans for a view that was asked for at `start`, and releases it. */
+qog_status finish_request(qog_view *view, double start, double *spans);
+
+typedef struct server_facts {
+    int64_t pid, compiles;
+} server_facts;
+qog_status read_facts(qog_server *server, server_facts *facts);
+
+/* A line of /proc/PID/status, such as "VmRSS", in bytes; 0 if there is none. */
+int64_t process_bytes(int64_t pid, const char *field);
+
+/* report.c. A figure's key ends with its unit: _seconds, _bytes, _share or _ratio; or has none. */
+
+void report_begin(const bench *context, const qog_server_info *info, bool json);
+void report_end(void);
+void report_case_begin(const char *suite, const char *name);
+void report_case_end(qog_status status);
+void report_view(const qog_geometry *geometry, const qog_view_options *options);
+void report_figure(const char *key, double value);
+
+#endif

@@ -1,0 +1,125 @@
+/* qog-bench: runs the chosen cases against a private server. */
+#include "bench.h"
+
+#include "console.h"
+#include "flags.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum { GPU_BITS = 30000, CPU_BITS = 10000 };
+
+static const struct suite {
+    const char *name, *summary;
+    const bench_case *cases;
+} suites[] = {
+    {"build", "writing matrices, against a plain fill of the same bytes", build_cases},
+    {"handoff", "mapping a built view, against a bare mapping; host memory", handoff_cases},
+};
+
+static bench context = {.backend = "auto", .shrink = 1, .runs = 15};
+static bool list_only;
+
+static const qog_option options[] = {
+    {"backend", 0, QOG_OPTION_TEXT, &context.backend, "NAME", "auto (the default), cuda or cpu"},
+    {"device", 0, QOG_OPTION_TEXT, &context.device, "N|UUID", "the GPU to use"},
+    {"runs", 0, QOG_OPTION_COUNT, &context.runs, "N", "the most timed runs for a median (15)"},
+    {"shrink", 0, QOG_OPTION_COUNT, &context.shrink, "K", "divide the bits of every case by K"},
+    {"list", 0, QOG_OPTION_FLAG, &list_only, NULL, "name the chosen cases, and run none"},
+    {0},
+};
+
+static void explain_suites(void) {
+    printf("\nSuites (all of them, if none is named):\n");
+    for (size_t at = 0; at < QOG_COUNT(suites); at++)
+        printf("  %-9s %s\n", suites[at].name, suites[at].summary);
+    printf("\nSUITE/CASE runs one case, and may be a pattern: 'build/qap-*'.\n");
+}
+
+static const qog_command command = {
+    .name = "qog-bench",
+    .operands = "[SUITE[/CASE]...]",
+    .about = "Checks and then times QoG on this machine, beside plain ways of doing the same work.",
+    .most = SIZE_MAX,
+    .tables = {options, qog_json_flag},
+    .more_help = explain_suites,
+};
+
+static bool matches(const char *word, const struct suite *suite, const bench_case *item) {
+    size_t length = strlen(suite->name);
+    return strncmp(word, suite->name, length) == 0 &&
+           (!word[length] ||
+            (word[length] == '/' && fnmatch(word + length + 1, item->name, 0) == 0));
+}
+
+static bool names_a_case(const char *word) {
+    for (const struct suite *suite = suites; suite < suites + QOG_COUNT(suites); suite++)
+        for (const bench_case *item = suite->cases; item->name; item++)
+            if (matches(word, suite, item))
+                return true;
+    return false;
+}
+
+static bool is_chosen(const qog_words *words, const struct suite *suite, const bench_case *item) {
+    for (size_t at = 0; at < words->count; at++)
+        if (matches(words->words[at], suite, item))
+            return true;
+    return words->count == 0;
+}
+
+static qog_status start(void) {
+    qog_server_info *info;
+    QOG_TRY(bench_start_server(&context, &context.server));
+    QOG_TRY(qog_server_status(context.server, &info));
+    context.threads = info->threads;
+    context.plain = &cpu_baseline;
+    context.dense_bits = CPU_BITS;
+#ifdef QOG_HAVE_CUDA
+    if (strcmp(info->backend, "cuda") == 0) {
+        context.plain = &cuda_baseline;
+        context.dense_bits = GPU_BITS;
+    }
+#endif
+    if (info->reason[0])
+        qog_console_note(QOG_NOTICE, "running on the CPU: %s", info->reason);
+    report_begin(&context, info, qog_flags.json);
+    qog_free(info);
+    return QOG_OK;
+}
+
+/* A case that fails does not stop the others. */
+static qog_status run_chosen(const qog_words *words) {
+    int failed = 0;
+    for (const struct suite *suite = suites; suite < suites + QOG_COUNT(suites); suite++) {
+        for (const bench_case *item = suite->cases; item->name; item++) {
+            if (!is_chosen(words, suite, item))
+                continue;
+            if (list_only) {
+                printf("%s/%s\n", suite->name, item->name);
+                continue;
+            }
+            report_case_begin(suite->name, item->name);
+            qog_status status = run_case(&context, item);
+            report_case_end(status);
+            failed += status != QOG_OK;
+        }
+    }
+    report_end();
+    return failed ? QOG_FAIL(QOG_FAILED, "%d of the cases failed; the report says why", failed)
+                  : QOG_OK;
+}
+
+int main(int argc, char **argv) {
+    const qog_words *words = qog_command_parse(&command, argc, argv);
+    for (size_t at = 0; at < words->count; at++)
+        if (!names_a_case(words->words[at]))
+            qog_console_fail(QOG_INVALID, "there is no suite or case \"%s\"; --list names them all",
+                             words->words[at]);
+    qog_status status = list_only ? QOG_OK : start();
+    if (status == QOG_OK)
+        status = run_chosen(words);
+    if (context.server)
+        qog_server_close(context.server);
+    bench_clean_up();
+    return qog_console_finish(status);
+}
