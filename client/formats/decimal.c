@@ -71,27 +71,25 @@ static const char *take_sign(const char *at, const char *end, bool *negative) {
     return at + (at < end && (*at == '-' || *at == '+'));
 }
 
-/* Reads all that is left as an exponent, and adds it. */
-static bool add_exponent(const char *at, const char *end, int64_t *exponent) {
+/* Adds the exponent that starts at `at`, if one does, and returns its end. */
+static const char *take_exponent(const char *at, const char *end, int64_t *exponent) {
     bool negative;
     uint64_t size = 0;
     int64_t count = 0;
-    if (qog_to_lower(*at) != 'e')
-        return false;
-    at = take_sign(at + 1, end, &negative);
-    if (at == end || take_digits(at, end, &size, &count) != end)
-        return false;
+    if (at == end || qog_to_lower(*at) != 'e')
+        return at;
+    const char *first = take_sign(at + 1, end, &negative);
+    const char *stop = take_digits(first, end, &size, &count);
     *exponent += (negative ? -1 : 1) * (count > 15 ? INT64_MAX / 2 : (int64_t)size);
-    return true;
+    return stop == first ? at : stop;
 }
 
-bool qog_decimal_parse(qog_span span, qog_decimal *number) {
-    const char *end = span.text + span.length;
+const char *qog_decimal_take(const char *text, const char *end, qog_decimal *number) {
     bool negative;
     uint64_t digits = 0;
     int64_t count = 0;
     int64_t exponent = 0;
-    const char *start = take_sign(span.text, end, &negative);
+    const char *start = take_sign(text, end, &negative);
     const char *at = take_digits(start, end, &digits, &count);
     bool has_point = at < end && *at == '.';
     if (has_point) {
@@ -99,8 +97,9 @@ bool qog_decimal_parse(qog_span span, qog_decimal *number) {
         at = take_digits(fraction, end, &digits, &count);
         exponent = fraction - at;
     }
-    if (at - start == has_point || (at < end && !add_exponent(at, end, &exponent)))
-        return false;
+    if (at - start == has_point)
+        return NULL;
+    at = take_exponent(at, end, &exponent);
     while (count <= MOST_DIGITS && digits > 1ULL << 53 && exponent < 0 && digits % 10 == 0) {
         digits /= 10;
         exponent++;
@@ -110,10 +109,15 @@ bool qog_decimal_parse(qog_span span, qog_decimal *number) {
         *number = qog_decimal_from_whole(negative ? -(int64_t)digits : (int64_t)digits);
     else if (count <= MOST_DIGITS && scale_exactly(digits, exponent, &real))
         *number = qog_decimal_from_double(negative ? -real : real);
-    else if (!parse_slowly(span, number))
-        return false;
+    else if (!parse_slowly(qog_span_between(text, at), number))
+        return NULL;
     number->has_point = has_point;
-    return true;
+    return at;
+}
+
+bool qog_decimal_parse(qog_span span, qog_decimal *number) {
+    return span.length &&
+           qog_decimal_take(span.text, span.text + span.length, number) == span.text + span.length;
 }
 
 /* Copies the span with typographic signs and spaces in their ASCII forms. */

@@ -22,6 +22,9 @@ qog_decimal qog_decimal_from_double(double real);
 /* Reads all of `span` as a finite number in C's spelling, such as -12, .5 or 1.5E+3. */
 bool qog_decimal_parse(qog_span span, qog_decimal *number);
 
+/* Reads such a number from the start of a text, and returns its end, or NULL. */
+const char *qog_decimal_take(const char *text, const char *end, qog_decimal *number);
+
 /* A number as a spreadsheet shows it, with a decimal comma or groups of thousands. */
 typedef struct qog_spelling {
     bool valid;

@@ -65,6 +65,8 @@ static bool is_comment(const qog_scanner *scanner, qog_span line) {
         return false;
     if (first == '#' && (second == ' ' || second == '#'))
         return true;
+    if (line.length >= 3 && memcmp(line.text, "```", 3) == 0) /* pasted from Markdown */
+        return true;
     if (line.length == 5 && memcmp(line.text, "sep=", 4) == 0) /* a hint for Excel */
         return true;
     return qog_is_among(qog_to_lower(first), scanner->comments);
@@ -89,7 +91,9 @@ static void drop_empty_last_fields(qog_scanner *scanner) {
 bool qog_scan_row(qog_scanner *scanner) {
     enum { MOST_LINES_IN_A_ROW = 100 };
     while (qog_scan_any_line(scanner)) {
-        qog_span line = qog_span_trim(qog_scan_rest(scanner));
+        qog_span line = qog_scan_rest(scanner);
+        if (line.length && !qog_is_digit(*line.text))
+            line = qog_span_trim(line);
         if (!line.length || is_comment(scanner, line))
             continue;
         if (scanner->separator != ' ' && memchr(line.text, '"', line.length)) {
@@ -116,7 +120,12 @@ static bool is_heading(qog_scanner *scanner) {
     for (qog_span field; !qog_decimal_is_meant(first) && qog_scan_field(scanner, &field);)
         ++*(qog_decimal_is_meant(field) ? &numbers : &words);
     scanner->at = start;
-    return !qog_decimal_is_meant(first) && (words || numbers < 2);
+    if (qog_decimal_is_meant(first) || (!words && numbers >= 2))
+        return false;
+    if (numbers)
+        qog_scan_note(scanner, QOG_NOTICE, "taking '%.*s' for a title",
+                      QOG_SPAN(qog_scan_rest(scanner)));
+    return true;
 }
 
 bool qog_scan_row_of_numbers(qog_scanner *scanner) {
@@ -190,8 +199,23 @@ qog_status qog_scan_convert(qog_scanner *scanner, qog_span field, qog_decimal *n
     return QOG_OK;
 }
 
+/* Nearly every field is a plain number, and then one pass over it is enough. */
+static bool take_plain_number(qog_scanner *scanner, qog_span *field, qog_decimal *number) {
+    const char *at = scanner->at;
+    const char *end = scanner->end;
+    const char *stop = at ? qog_decimal_take(at, end, number) : NULL;
+    if (!stop || (stop < end && *stop != scanner->separator) ||
+        (number->has_point && scanner->mark != '.'))
+        return false;
+    *field = qog_span_between(at, stop);
+    scanner->at = stop < end ? stop + 1 : NULL;
+    return true;
+}
+
 static qog_status take_number(qog_scanner *scanner, const char *what, qog_span *field,
                               qog_decimal *number) {
+    if (take_plain_number(scanner, field, number))
+        return QOG_OK;
     if (!qog_scan_field(scanner, field) || !field->length)
         return QOG_SCAN_FAIL(scanner, "%s is missing; complete the line", what);
     return qog_scan_convert(scanner, *field, number);

@@ -83,7 +83,7 @@ void qog_format_prepare(qog_scanner *scanner) {
         qog_scan_sniff(scanner);
 }
 
-qog_status qog_format_guess(qog_scanner *scanner, qog_guess *guess) {
+qog_status qog_format_guess(qog_scanner *scanner, bool for_graph, qog_guess *guess) {
     const char *path = scanner->stream.name;
     *guess = (qog_guess){.format = find_binary(&scanner->stream)};
     if (guess->format) {
@@ -95,6 +95,8 @@ qog_status qog_format_guess(qog_scanner *scanner, qog_guess *guess) {
                         path, list_formats(false).text);
     for (size_t k = 0; k < QOG_COUNT(formats); k++) {
         qog_match match = formats[k]->probe ? formats[k]->probe(scanner) : QOG_MATCH_NONE;
+        if (for_graph && (match == QOG_MATCH_POSSIBLE || match == QOG_MATCH_SHAPE))
+            match = formats[k]->content == QOG_HOLDS_GRAPH ? QOG_MATCH_SHAPE : QOG_MATCH_POSSIBLE;
         if (claims(formats[k], path))
             match = match < QOG_MATCH_KEYWORD ? QOG_MATCH_EXTENSION : QOG_MATCH_BOTH;
         if (match > guess->match)

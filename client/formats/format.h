@@ -74,8 +74,9 @@ typedef struct qog_guess {
     qog_match match;
 } qog_guess;
 
-/* Fails for an extension that belongs to a format which is not read. */
-qog_status qog_format_guess(qog_scanner *scanner, qog_guess *guess);
+/* Fails for an extension that belongs to a format which is not read. `for_graph` settles a close
+ * call in favour of a graph. */
+qog_status qog_format_guess(qog_scanner *scanner, bool for_graph, qog_guess *guess);
 
 /* Fails unless the guess is one format. */
 qog_status qog_format_confirm(qog_scanner *scanner, const qog_guess *guess);

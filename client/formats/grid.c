@@ -60,6 +60,8 @@ static qog_status take_labels(grid *table) {
                                  qog_span_of(qog_sheet_label(sheet, row, first - 1, &number))));
     for (int64_t column = first; column < sheet->header.count; column++)
         QOG_TRY(qog_names_append(&table->labels[1], qog_span_of(sheet->header.names[column])));
+    if (sheet->picked && qog_names_find_repeat(&table->labels[0])) /* it names kinds, not rows */
+        qog_names_free(&table->labels[0]);
     drop_if_counting(&table->labels[0]);
     drop_if_counting(&table->labels[1]);
     int64_t width = sheet->width - first;

@@ -24,11 +24,15 @@ static qog_status check_instance(const qog_input_options *options, const qog_for
     return QOG_OK;
 }
 
+static bool is_graph(const char *table) {
+    return table && strcmp(table, "edge") == 0;
+}
+
 /* Whether a file in this format can be read by its own reader, for the problem that was named. */
 static bool suits(const qog_format *format, const char *problem, const char *table) {
     if (format->content == QOG_HOLDS_MODEL)
         return format->problem && qog_span_is_among(qog_span_of(problem), format->problem);
-    return format->content == QOG_HOLDS_TABLE || strcmp(table, "edge") == 0;
+    return format->content == QOG_HOLDS_TABLE || is_graph(table);
 }
 
 /* With --problem, a file that is in no other format is a sheet, as it would be for --data. */
@@ -50,12 +54,13 @@ static qog_status choose_for_problem(const qog_input_options *options, const qog
 static qog_status read_scanner(const qog_input_options *options, qog_context *context,
                                qog_scanner *scanner) {
     qog_guess guess = {.match = QOG_MATCH_BOTH};
+    const char *table = qog_context_first_table(context);
     qog_format_prepare(scanner);
     QOG_TRY(options->format ? qog_format_find(options->format, false, &guess.format)
-                            : qog_format_guess(scanner, &guess));
+                            : qog_format_guess(scanner, is_graph(table), &guess));
     qog_reading reading = {.scanner = scanner,
                            .recipe = context->recipe,
-                           .table = qog_context_first_table(context),
+                           .table = table,
                            .instance = options->instance ? options->instance : 1,
                            .guessed = !options->format,
                            .asked = options->problem};

@@ -121,6 +121,29 @@ static qog_status visit_rows(keying *all, size_t k, qog_entries *entries) {
     return QOG_OK;
 }
 
+/* Labels that differ only in case or in a last full stop are likely to be meant as one. */
+static qog_status warn_of_twins(const qog_sheet *sheet, const qog_names *labels) {
+    qog_names plain = {0};
+    qog_status status = QOG_OK;
+    for (int64_t k = 0, twin = 0; status == QOG_OK && k < labels->count; k++) {
+        char text[256];
+        size_t length = 0;
+        for (const char *at = labels->names[k]; *at && length < sizeof text; at++)
+            text[length++] = qog_to_lower(*at);
+        length -= length && text[length - 1] == '.';
+        status = qog_names_intern(&plain, qog_span_between(text, text + length), &twin);
+        if (status == QOG_OK && twin != k) {
+            qog_listener_note(
+                sheet->listener, QOG_WARNING,
+                "%s: '%.48s' and '%.48s' are two labels; spell them the same if they are one",
+                sheet->path, labels->names[twin], labels->names[k]);
+            break;
+        }
+    }
+    qog_names_free(&plain);
+    return status;
+}
+
 static qog_status finish_axis(qog_context *context, const qog_table_file *file, int a,
                               shared_axis *axis) {
     const qog_sheet *sheet = &file->sheet;
@@ -128,7 +151,9 @@ static qog_status finish_axis(qog_context *context, const qog_table_file *file, 
         qog_listener_note(sheet->listener, QOG_NOTICE,
                           "%s: keys count from 0, so axis '%s' starts with an empty position",
                           sheet->path, file->shape.axes[a]);
-    axis->least = 0;
+    if (axis->least >= 0 && !axis->known.labels)
+        QOG_TRY(warn_of_twins(sheet, &axis->labels));
+    axis->least = -1; /* each axis is spoken of once */
     if (!axis->labels.count)
         return QOG_OK;
     if (axis->labels.count != axis->length)

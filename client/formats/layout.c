@@ -35,6 +35,8 @@ qog_status qog_fields_append_row(qog_fields *fields, qog_scanner *scanner) {
 
 /* The rows are read twice, since the first reading may move the scanner's buffer. */
 static qog_status look(survey *seen) {
+    seen->count = 0;
+    seen->fields.count = 0;
     qog_hold hold = qog_scan_hold(seen->scanner);
     while (seen->count < LOOKED_ROWS && qog_scan_row(seen->scanner))
         seen->count++;
@@ -89,6 +91,42 @@ static void measure(survey *seen) {
             layout->width = length_of(seen, row);
         }
     }
+}
+
+static int64_t count_filled(const survey *seen, int row) {
+    int64_t filled = 1; /* a header's corner may be empty */
+    for (int64_t column = 1; column < length_of(seen, row); column++)
+        filled += cell_at(seen, row, column).length > 0;
+    return filled;
+}
+
+/* Doubled tabs make rows look longer than they are. Rows without them show the width. */
+static void discount_tabs(survey *seen) {
+    int64_t widest = 0;
+    for (int row = 0; row < seen->count; row++) {
+        if (count_filled(seen, row) == length_of(seen, row) && length_of(seen, row) > widest)
+            widest = length_of(seen, row);
+    }
+    if (widest < seen->layout->width && widest == count_filled(seen, seen->count - 1))
+        seen->layout->width = widest;
+}
+
+/* One column with decimal commas looks like two, but for its heading and its whole numbers. */
+static bool has_decimal_commas(const survey *seen) {
+    int rows[3] = {0, 0, 0}; /* by length */
+    if (seen->declared->rank != 1 || seen->scanner->separator != ',' || seen->scanner->mark)
+        return false;
+    for (int row = 0; row < seen->count; row++) {
+        int64_t length = length_of(seen, row);
+        qog_span first = cell_at(seen, row, 0);
+        qog_span second = cell_at(seen, row, 1);
+        if (length > 2 ||
+            (length == 2 &&
+             !qog_decimal_respell(qog_span_between(first.text, second.text + second.length)).valid))
+            return false;
+        rows[length]++;
+    }
+    return rows[1] && rows[2];
 }
 
 /* Judges each column by the rows from `first` on. A stray word among numbers is a mistake. */
@@ -162,8 +200,7 @@ static bool is_heading(const survey *seen, int row) {
         if (column >= layout->width || !layout->text[column])
             *(is_word(cell) ? &words : &numbers) += cell.length > 0;
     }
-    if (length <= 0 || names_a_pick(seen, row) ||
-        (length == 1 && layout->width > 1 && is_word(corner)))
+    if (length <= 0 || (length == 1 && layout->width > 1 && is_word(corner)))
         return true;
     if (!corner.length && (layout->text[0] || counts_up(seen, row)))
         return true;
@@ -176,11 +213,26 @@ static bool is_heading(const survey *seen, int row) {
                      (seen->scanner->separator == ' ' && words >= numbers && is_word(corner)));
 }
 
-/* The first row of data. The last row always is one. */
+static bool has_digit_over_numbers(const survey *seen, int row) {
+    for (int64_t column = 0; column < length_of(seen, row); column++) {
+        qog_span cell = cell_at(seen, row, column);
+        bool is_text = column < seen->layout->width && seen->layout->text[column];
+        for (size_t k = 0; !is_text && k < cell.length; k++) {
+            if (qog_is_digit(cell.text[k]) || cell.text[k] == '\xef') /* or a full-width one */
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The first row of data. The last row always is one, and so is a mistyped one under a header. */
 static int find_start(const survey *seen) {
     int start = 0;
     for (int row = 0; row < seen->count - 1; row++) {
-        if (is_heading(seen, row))
+        if (names_a_pick(seen, row))
+            return row + 1;
+        bool under_header = start && length_of(seen, start - 1) == seen->layout->width;
+        if (is_heading(seen, row) && !(under_header && has_digit_over_numbers(seen, row)))
             start = row + 1;
         else if (length_of(seen, row) >= seen->layout->width || !is_word(cell_at(seen, row, 0)))
             break;
@@ -208,7 +260,13 @@ static qog_status find_layout(survey *seen) {
     QOG_TRY(look(seen));
     if (!seen->count)
         return QOG_SCAN_FAIL(scanner, "it is empty; check that it is the right file");
+    if (has_decimal_commas(seen)) {
+        scanner->separator = ';';
+        QOG_TRY(look(seen));
+    }
     measure(seen);
+    if (scanner->separator == '\t')
+        discount_tabs(seen);
     QOG_TRY(find_text_columns(seen, seen->count - (seen->count + 2) / 3));
     int start = find_start(seen);
     if (start)

@@ -141,6 +141,9 @@ static qog_status read_text(gathering *found, bool from_file) {
     if (found->first_length < found->bits && (int64_t)found->values.length != found->bits)
         return fail_on_length(found, found->first_length > 1 ? found->first_length
                                                              : (int64_t)found->values.length);
+    if (found->first_length > 1 && found->first_length < found->bits)
+        qog_scan_note(scanner, QOG_NOTICE, "taking these %" PRId64 " rows for one sample",
+                      found->rows);
     return QOG_OK;
 }
 

@@ -94,7 +94,7 @@ qog_status qog_scan_end_row(qog_scanner *scanner, const char *form);
 qog_status qog_scan_fail_count(qog_scanner *scanner, const char *things, int64_t counted,
                                int64_t found);
 
-/* For telling formats apart: the lengths of the first three rows that hold only numbers. */
+/* For telling formats apart: the lengths of the first three rows of numbers. */
 typedef struct qog_outline {
     int64_t lengths[3]; /* 0 past the last */
     bool has_number;    /* some row, of any kind, has one */

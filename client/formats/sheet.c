@@ -157,8 +157,16 @@ static qog_status read_rows(reader *from, const char *picks, const qog_array *de
     qog_sheet *sheet = from->sheet;
     QOG_TRY(qog_sheet_survey(from->scanner, picks, declared, &from->layout));
     QOG_TRY(choose_columns(from, picks));
-    while (qog_scan_row(from->scanner))
+    bool doubted = from->layout.width > 1; /* in a lone column, an empty cell is a blank line */
+    for (int64_t line = from->scanner->line; qog_scan_row(from->scanner);
+         line = from->scanner->line) {
+        if (!doubted && (sheet->rows || sheet->header.count) && from->scanner->line > line + 1) {
+            qog_scan_note(from->scanner, QOG_WARNING,
+                          "passing over the line before this; if it is an empty cell, fill it in");
+            doubted = true;
+        }
         QOG_TRY(read_row(from));
+    }
     QOG_TRY(from->scanner->status);
     qog_number number;
     const char *last = qog_sheet_label(sheet, sheet->rows - 1, 0, &number);

@@ -89,18 +89,17 @@ qog_outline qog_scan_outline(qog_scanner *scanner) {
     qog_scan_expect_numbers(scanner, "#%");
     for (int rows = 0, found = 0; rows < LOOKED_ROWS && found < 3 && qog_scan_row(scanner);
          rows++) {
+        int64_t length = 0;
         int64_t numbers = 0;
-        bool only_numbers = true;
         for (qog_span field; qog_scan_field(scanner, &field);) {
             if (numbers && field.length && *field.text == '#' && !qog_decimal_is_meant(field))
                 break;
-            bool is_number = qog_decimal_is_meant(field);
-            numbers += is_number;
-            only_numbers &= is_number;
+            length++;
+            numbers += qog_decimal_is_meant(field);
         }
         outline.has_number |= numbers > 0;
-        if (only_numbers)
-            outline.lengths[found++] = numbers;
+        if (numbers == length || (found && 2 * numbers >= length)) /* allow for a mistake */
+            outline.lengths[found++] = length;
     }
     scanner->separator = separator;
     scanner->comments = comments;

@@ -25,7 +25,7 @@ static qog_status read_file(qog_context *context, const qog_array *declared, qog
                             const char *picks) {
     qog_guess guess;
     qog_format_prepare(scanner);
-    QOG_TRY(qog_format_guess(scanner, &guess));
+    QOG_TRY(qog_format_guess(scanner, qog_declared_square(declared) && !picks, &guess));
     bool is_sheet = guess.match < QOG_MATCH_SHAPE || guess.format->content == QOG_HOLDS_MODEL ||
                     (guess.match == QOG_MATCH_SHAPE && (picks || !qog_declared_square(declared)));
     if (is_sheet)
@@ -105,6 +105,16 @@ static bool guess_keyed(qog_context *context, const qog_table_file *file) {
     return keyed;
 }
 
+static bool guess_keyed_vector(const qog_sheet *sheet) {
+    if (sheet->header.count || sheet->rows < 2)
+        return false;
+    qog_listener_note(sheet->listener, QOG_WARNING,
+                      "%s: reading it as rows of key,value; add the header 'i,value' if that is "
+                      "right, or a header of one word if these are decimal commas",
+                      sheet->path);
+    return true;
+}
+
 /* Columns called i, j and k may be the labels of a 3 by 3 grid. */
 static bool could_be_square(const qog_table_file *file) {
     const qog_sheet *sheet = &file->sheet;
@@ -129,7 +139,7 @@ static bool is_keyed(qog_context *context, const qog_table_file *file) {
     }
     if (rank != 2)
         return rank > 2 || (!sheet->text[first] && span_of_keys(sheet, first) &&
-                            (named || (!sheet->header.count && sheet->rows > 1)));
+                            (named || guess_keyed_vector(sheet)));
     if (named && !could_be_square(file))
         return true;
     if (sheet->text[0] || first || (sheet->header.count && !qog_declared_square(declared)))

@@ -1,0 +1,188 @@
+/* Tables for --data: grids, labels, picked columns and rows of keys. */
+#include "reading.h"
+
+/* Reads `text` as the table t of a model with these declarations. `picks` follows the path. */
+static const char *read_as(const char *declarations, const char *text, const char *picks) {
+    return READ(.path = qog_test_write("m.qog", declarations),
+                .data = QOG_LIST(qog_test_format("t=%s%s", qog_test_write("t.csv", text), picks)));
+}
+
+/* The same, with a second table u. */
+static const char *read_two(const char *declarations, const char *t, const char *u) {
+    return READ(.path = qog_test_write("m.qog", declarations),
+                .data = QOG_LIST(qog_test_format("t=%s", qog_test_write("t.csv", t)),
+                                 qog_test_format("u=%s", qog_test_write("u.csv", u))));
+}
+
+static const char grid[] = "data t[nurses, days]\n";
+static const char square[] = "data t[n, n]\n";
+static const char vector[] = "data t[n]\n";
+
+static void a_header_and_a_first_column_label_the_axes(void **state) {
+    (void)state;
+    static const char *const texts[] = {"nurse,Mon,Tue\nAnn,1,2\nBo,3,4\n",
+                                        ",Mon,Tue\nAnn,1,2\nBo,3,4\n",
+                                        "\"Mon\",\"Tue\"\n\"Ann\",1,2\n\"Bo\",3,4\n",
+                                        "     Mon  Tue\nAnn    1    2\nBo     3    4\n",
+                                        "\tMon\tTue\nAnn\t1\t2\nBo\t3\t4\n",
+                                        "Week 12,,\n,,\nwho,Mon,Tue\nAnn,1,2\nBo,3,4\n",
+                                        "Costs\nSaved,2024-03-01\nwho,Mon,Tue\nAnn,1,2\nBo,3,4\n",
+                                        ",who,Mon,Tue\n0,Ann,1,2\n1,Bo,3,4\n",
+                                        ",,Mon,Tue\n,Ann,1,2\n,Bo,3,4\n",
+                                        "who ; Mon ; Tue\nAnn ; 1 ; 2\nBo\xc2\xa0; 3 ; 4\n"};
+    for (size_t k = 0; k < sizeof texts / sizeof texts[0]; k++)
+        assert_string_equal(read_as(grid, texts[k], ""), "t[Ann|Bo,Mon|Tue]=1 2 3 4");
+    assert_string_equal(read_as(grid, "nurse,7,9\nAnn,1,2\nBo,3,4\n", ""), "t[Ann|Bo,7|9]=1 2 3 4");
+    assert_string_equal(read_as(grid, "id,Mon,Tue\n17,1,2\n5,3,4\n", ""),
+                        "t[17|5,Mon|Tue]=1 2 3 4");
+    assert_string_equal(read_as(grid, "Ann,1,2\nBo,3,4\n", ""), "t[Ann|Bo,2]=1 2 3 4");
+}
+
+static void labels_keep_their_text(void **state) {
+    (void)state;
+    assert_string_equal(
+        read_as(vector, "\"Lee, \"\"Al\"\"\",1\n\"two\nlines\",2\nJos\xe9,3\n007,4\nc,5\n", ""),
+        "t[Lee, \"Al\"|two\nlines|Jos\xc3\xa9|007|c]=1 2 3 4 5");
+}
+
+static void a_vector_may_be_a_row_or_a_column(void **state) {
+    (void)state;
+    assert_string_equal(read_as(vector, "1\n2\n3\n", ""), "t[3]=1 2 3");
+    assert_string_equal(read_as(vector, "size\n1\n2\n3\n", ""), "t[3]=1 2 3");
+    assert_string_equal(read_as(vector, "4,5\n", ""), "t[2]=4 5");
+    assert_string_equal(read_as(vector, "a,b\n4,5\n", ""), "t[a|b]=4 5");
+    assert_string_equal(read_as(vector, "size\n1,5\n2,5\n", ""), "t[2]=1.5 2.5");
+    assert_string_equal(read_as("data t\n", "4\n", ""), "t[]=4");
+    QOG_ASSERT_CONTAINS(read_as(vector, "profit,size\n1,2\n3,4\n", ""), "pick one column");
+}
+
+static void columns_are_picked_by_name_or_number(void **state) {
+    (void)state;
+    const char *items =
+        "item,note,Profit,size,bulk\nmap,,5,1,7\nrope,\"long, red\",6,2,\ntent,x,7,3,9\n";
+    assert_string_equal(read_as(vector, items, ":profit"), "t[map|rope|tent]=5 6 7");
+    assert_string_equal(read_as(vector, items, ":4"), "t[map|rope|tent]=1 2 3");
+    assert_string_equal(read_as("data t[n, 2]\n", items, ":size,Profit"),
+                        "t[map|rope|tent,size|Profit]=1 5 2 6 3 7");
+    QOG_ASSERT_CONTAINS(read_as(vector, items, ":bulk"),
+                        "t.csv:3: the cell in column 5 (bulk) is empty");
+    QOG_ASSERT_CONTAINS(read_as(vector, items, ":price"),
+                        "no column 'price'; use item, note, Profit");
+    const char *path = qog_test_write("a:b.csv", "x,y:z\n1,2\n");
+    assert_string_equal(READ(.problem = "number-partition",
+                             .data = QOG_LIST(qog_test_format("number=%s:y:z", path))),
+                        "number[1]=2");
+}
+
+static void a_list_of_items_is_turned_to_fit_its_declaration(void **state) {
+    (void)state;
+    const char *model = "data t[m, n]\ndata u[n]\n";
+    assert_string_equal(read_two(model, "1\n2\n3\n", "7\n8\n9\n"), "u[3]=7 8 9 t[1,3]=1 2 3");
+    assert_string_equal(read_two(model, "item,kg,litres\na,1,2\nb,3,4\n", "a,7\nb,8\n"),
+                        "u[a|b]=7 8 t[kg|litres,a|b]=1 3 2 4");
+    assert_string_equal(read_two(model, "1,2\n3,4\n", "7\n8\n"), "u[2]=7 8 t[2,2]=1 2 3 4");
+}
+
+static void rows_of_keys_are_a_sparse_table_of_any_rank(void **state) {
+    (void)state;
+    assert_string_equal(read_as(grid, "Ann,Mon,1\nBo,Tue,2.5\nAnn,Mon,1\n", ""),
+                        "t[Ann|Bo,Mon|Tue]~2 0 0 2.5");
+    assert_string_equal(read_as(grid, "nurse,day,cost\nAnn,0,1\nBo,2,4\n", ""),
+                        "t[Ann|Bo,3]~1 0 0 0 0 4");
+    assert_string_equal(read_as(grid, "i,j,value\n0,1,5\n1,0,6\n", ""), "t[2,2]~0 5 6 0");
+    assert_string_equal(read_as(grid, ",i,j,value\n0,0,1,5\n1,1,0,6\n", ""), "t[2,2]~0 5 6 0");
+    assert_string_equal(read_as(square, "0,2,5\n1,0,6\n", ""), "t[3,3]~0 0 5 6 0 0 0 0 0");
+    assert_string_equal(read_as(square, "u,v,w\n0,1,5\n1,0,6\n1,1,7\n", ""), "t[2,2]~0 5 6 7");
+    assert_string_equal(read_as("data t[a, b, c]\n", "0,0,1,5\n1,0,0,6\n", ""), "t[2,1,2]~0 5 6 0");
+    assert_string_equal(read_as("param n = 4\ndata t[n]\n", "i,value\n2,5\n", ""), "t[4]~0 0 5 0");
+}
+
+static void three_columns_are_a_grid_unless_something_says_otherwise(void **state) {
+    (void)state;
+    assert_string_equal(read_as(square, "0,1,2\n1,0,1\n2,1,0\n", ""), "t[3,3]=0 1 2 1 0 1 2 1 0");
+    assert_string_equal(read_as(grid, "0,1,5\n1,0,6\n", ""), "t[2,3]=0 1 5 1 0 6");
+    assert_string_equal(read_as(grid, "0,0,1\n0,1,2\n1,0,3\n1,1,4\n", ""), "t[2,2]~1 2 3 4");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "rows of key,key,value");
+    assert_string_equal(read_two("data t[r, s]\ndata u[r]\n", "0,1,5\n1,0,6\n", "1\n1\n1\n"),
+                        "u[3]=1 1 1 t[3,2]~0 5 6 0 0 0");
+}
+
+static void a_list_of_pairs_is_an_undirected_graph(void **state) {
+    (void)state;
+    const char *wanted = "t[a|b|c,a|b|c]~0 1 0 1 0 1 0 1 0";
+    assert_string_equal(read_as(square, "from,to\na,b\nc,b\nb,a\n", ""), wanted);
+    assert_string_equal(read_as(square, "a b\nc b\n", ""), wanted);
+    assert_string_equal(read_as(square, "2 1\n1 2 7\n", ""), "t[2,2]~0 7 7 0");
+    assert_string_equal(read_as(square, "p edge 2 1\ne 1 2\n", ""), "t[2,2]~0 1 1 0");
+}
+
+static void keyed_rows_take_their_axes_from_the_other_tables(void **state) {
+    (void)state;
+    const char *model = "data t[nurses, days]\ndata u[nurses, days]\n";
+    const char *cost = ",Mon,Tue\nAnn,1,2\nBo,3,4\n";
+    assert_string_equal(read_two(model, "Bo,Tue,1\n", cost),
+                        "u[Ann|Bo,Mon|Tue]=1 2 3 4 t[Ann|Bo,Mon|Tue]~0 0 0 1");
+    assert_string_equal(read_two(model, "Bo,Tue,1\n", "Al,Tue,2\n"),
+                        "t[Bo|Al,Tue]~1 0 u[Bo|Al,Tue]~0 2");
+    QOG_ASSERT_CONTAINS(read_two(model, "Bob,Tue,1\n", cost),
+                        "label 'Bob', which table 'u' does not");
+    QOG_ASSERT_CONTAINS(read_two(model, "i,j,value\n2,0,1\n", cost),
+                        "key 2, which is no position in 'u'");
+    QOG_ASSERT_CONTAINS(read_two(model, "Bo,Tue,1\n", "1,2\n3,4\n"), "label that table too");
+}
+
+static void a_broken_table_is_refused_by_name(void **state) {
+    (void)state;
+    QOG_ASSERT_CONTAINS(read_as(grid, "who,Mon,Tue\nAnn,1\nBo,3,4\n", ""),
+                        "t.csv:2: the cell in column 3 (Tue) is empty");
+    QOG_ASSERT_CONTAINS(read_as(grid, "1,2\n3,4\n5,6,7\n8,9\n", ""),
+                        "t.csv:3: this row has 3 cells");
+    QOG_ASSERT_CONTAINS(read_as(grid, "Ann,1,2\nAnn,3,4\n", ""), "the label 'Ann' twice");
+    QOG_ASSERT_CONTAINS(read_as(vector, "a,1\nb,5%\n", ""), "t.csv:2: '5%'");
+    QOG_ASSERT_CONTAINS(read_as(vector, "a,#N/A\nb,5\n", ""), "t.csv:1: '#N/A'");
+    QOG_ASSERT_CONTAINS(read_as(vector, "size\nabout 5\n6\n7\n", ""), "t.csv:2: 'about 5'");
+    QOG_ASSERT_CONTAINS(read_as(vector, "item,size\n,kg\na,6\nb,7\n", ":size"), "t.csv:2: ");
+    QOG_ASSERT_CONTAINS(read_as(vector, "a\nb\n", ""), "holds text");
+    QOG_ASSERT_CONTAINS(read_as(vector, "\n\n", ""), "is empty");
+}
+
+static void rows_that_may_not_be_what_they_seem_are_mentioned(void **state) {
+    (void)state;
+    assert_string_equal(read_as(vector, "Ann,\nBo,2\nCy,3\n", ""), "t[Bo|Cy]=2 3");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "t.csv:1: taking 'Ann' for a title");
+    assert_string_equal(read_as(vector, "a,1\nb,2\nTotal,3\n", ""), "t[a|b|Total]=1 2 3");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "taking the row 'Total' for data");
+    assert_string_equal(read_as(vector, "1\n\n3\n", ""), "t[2]=1 3");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "t.csv:3: passing over the line before");
+    assert_string_equal(read_as(grid, "Al,Mon,1\nBo,MON,2\n", ""), "t[Al|Bo,Mon|MON]~1 0 0 2");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "'Mon' and 'MON' are two labels");
+}
+
+static void a_table_can_be_read_into_a_recipe_of_ones_own(void **state) {
+    (void)state;
+    qog_recipe *recipe;
+    const char *path = qog_test_write("t.csv", "1,2\n3,4\n");
+    QOG_ASSERT_OK(qog_recipe_create("data t[n,\n  n]\ndata u[n]\n", NULL, &recipe));
+    QOG_ASSERT_OK(qog_recipe_read_table(recipe, "t", path, NULL));
+    QOG_ASSERT_OK(qog_recipe_set_labels(recipe, "t", 1, QOG_LIST("a", "b")));
+    QOG_ASSERT_STATUS(qog_recipe_read_table(recipe, "u", path, NULL), QOG_INVALID);
+    qog_recipe_free(recipe);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_header_and_a_first_column_label_the_axes),
+        cmocka_unit_test(labels_keep_their_text),
+        cmocka_unit_test(a_vector_may_be_a_row_or_a_column),
+        cmocka_unit_test(columns_are_picked_by_name_or_number),
+        cmocka_unit_test(a_list_of_items_is_turned_to_fit_its_declaration),
+        cmocka_unit_test(rows_of_keys_are_a_sparse_table_of_any_rank),
+        cmocka_unit_test(three_columns_are_a_grid_unless_something_says_otherwise),
+        cmocka_unit_test(a_list_of_pairs_is_an_undirected_graph),
+        cmocka_unit_test(keyed_rows_take_their_axes_from_the_other_tables),
+        cmocka_unit_test(a_broken_table_is_refused_by_name),
+        cmocka_unit_test(rows_that_may_not_be_what_they_seem_are_mentioned),
+        cmocka_unit_test(a_table_can_be_read_into_a_recipe_of_ones_own),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
