@@ -3,6 +3,7 @@
 #include "fail.h"
 #include "number.h"
 #include "search.h"
+#include "sized.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -75,14 +76,10 @@ static qog_status check_count(const char *name, int64_t count, int64_t most) {
     return QOG_OK;
 }
 
-/* Takes as much of the struct as both sides know. */
 static qog_status read_options(const qog_solve_options *given, qog_solve_options *options,
                                const method **chosen) {
     *options = (qog_solve_options){0};
-    if (given && given->size < sizeof given->size)
-        return QOG_FAIL(QOG_INVALID, "the solver's options have no size; set it to their sizeof");
-    if (given)
-        memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+    QOG_TRY(qog_options_read(given, options, sizeof *options));
     QOG_TRY(find_method(options->method, chosen));
     if (!isfinite(options->seconds) || options->seconds < 0)
         return QOG_FAIL(QOG_INVALID, "the time is %g; give seconds above 0", options->seconds);

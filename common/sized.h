@@ -1,6 +1,6 @@
 /* Public structs that start with their size, so that they can grow. */
-#ifndef QOG_CLIENT_SIZED_H
-#define QOG_CLIENT_SIZED_H
+#ifndef QOG_COMMON_SIZED_H
+#define QOG_COMMON_SIZED_H
 
 #include <qog/types.h>
 
