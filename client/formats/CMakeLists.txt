@@ -11,7 +11,7 @@ add_library(
   # One file for each format.
   compact.c conf.c costs.c dimacs.c gset.c npy.c qaplib.c qbsolv.c qog.c whole.c allocation.c
   # The public calls.
-  format.c input.c export.c samples.c listener.c)
+  format.c input.c export.c samples.c solutions.c listener.c)
 qog_embed(qog_formats qog_allocation_source allocation.qog)
 target_link_libraries(qog_formats PRIVATE qog_common qog_recipe_private ZLIB::ZLIB)
 target_link_libraries(qog PRIVATE qog_formats ZLIB::ZLIB)

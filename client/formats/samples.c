@@ -111,7 +111,9 @@ static qog_status read_row(gathering *found) {
     for (qog_span field; column < found->end_column && qog_scan_field(found->scanner, &field);
          column++) {
         qog_span bare = strip_brackets(field);
-        if (column >= found->first_column && (bare.length || !field.length))
+        /* A column that holds whole samples is empty in the other rows of a solutions file. */
+        bool alone = found->first_column > 0 && found->end_column == found->first_column + 1;
+        if (column >= found->first_column && (bare.length || (!field.length && !alone)))
             QOG_TRY(add_field(found, bare));
     }
     if (found->values.failed)

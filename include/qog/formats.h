@@ -82,6 +82,20 @@ typedef struct qog_export_options {
 /* Streams the model to a file, which is replaced only once the new one is complete. */
 QOG_API qog_status qog_model_export(qog_model *model, const qog_export_options *options);
 
+/* Zero it, then set `size` to its sizeof. */
+typedef struct qog_solutions_options {
+    size_t size;
+    const char *path;               /* as in qog_export_options */
+    const char *parameter;          /* a column for what differs between the results, or NULL */
+    const double *parameter_values; /* its value for each result */
+    const qog_listener *listener;
+} qog_solutions_options;
+
+/* Writes CSV with a row for each element of each result's values. qog_samples_read reads it back.
+ */
+QOG_API qog_status qog_solutions_write(const qog_result *const *results, size_t count,
+                                       const qog_solutions_options *options);
+
 typedef struct qog_format_info {
     const char *name;
     const char *summary;
