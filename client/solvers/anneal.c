@@ -191,13 +191,12 @@ static qog_status end_round(annealer *self, double round_began, double quench_de
 
     double until = self->fixed ? INFINITY : 2 * now - round_began;
     for (int64_t rank = 1; rank < self->replicas.count; rank++) {
-        bool needed = rank < search->options.solutions;
+        bool going = qog_search_continue(search, self->fixed && search->report.sweeps > 0);
         now = qog_clock_seconds();
-        if (now > qog_search_last_moment(search) ||
-            !(needed || (now < until && qog_search_wants_more(search))))
+        bool needed = rank < search->options.solutions && now < qog_search_last_moment(search);
+        if (!needed && !(going && now < until && qog_search_wants_more(search)))
             break;
         QOG_TRY(offer_rank(self, rank));
-        qog_search_continue(search, self->fixed && search->report.sweeps > 0);
     }
     return QOG_OK;
 }

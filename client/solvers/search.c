@@ -188,8 +188,10 @@ qog_status qog_search_offer(qog_search *search, const uint8_t *state) {
     return submit(search, descent->state, descent->energy);
 }
 
-/* The slack of an annealed state is seldom right, so its energy says little about its worth. */
+/* Energy is a poor guide where annealed slack is seldom right, where cells are rounded, and where
+ * weights are too weak to keep the lowest state feasible. */
 bool qog_search_wants_more(const qog_search *search) {
-    return search->structure || search->report.rounded ||
-           !qog_shortlist_settled(&search->shortlist);
+    const qog_shortlist *list = &search->shortlist;
+    return search->structure || search->report.rounded || !qog_shortlist_settled(list) ||
+           qog_number_compare(&search->lowest, &qog_shortlist_at(list, 0)->energy) < 0;
 }

@@ -118,7 +118,7 @@ QOG_INLINE void copy_bits(To *to, const From *from, int64_t bits) {
 
 /* A block has a whole number of warps. When `cached`, it has room for a field and a byte a bit. */
 template <typename Field>
-static __global__ void __launch_bounds__(QOG_SWEEP_MAX_THREADS)
+static __global__ void __launch_bounds__(QOG_SWEEP_MAX_THREADS, 1)
     qog_sweep_kernel(qog_sweep_job job) {
     extern __shared__ double cache[];
     __shared__ qog_vote votes[2][QOG_SWEEP_MAX_THREADS / QOG_WARP];

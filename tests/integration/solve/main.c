@@ -1,0 +1,33 @@
+/* Runs the solver's integration tests against one server. */
+#include "solving.h"
+
+static qog_test_server process;
+
+static void the_server_starts(void **unused) {
+    (void)unused;
+    process = qog_test_server_start(&(qog_test_server_options){.backend = "auto"});
+    QOG_ASSERT_OK(qog_server_connect(NULL, &server));
+}
+
+static void no_lease_is_left_and_the_server_stops(void **unused) {
+    (void)unused;
+    qog_server_info *info;
+    QOG_ASSERT_OK(qog_server_status(server, &info));
+    int64_t leases = info->leases;
+    print_message("the back end was %s\n", info->backend);
+    qog_free(info);
+    qog_server_close(server);
+    qog_test_server_stop(&process);
+    assert_int_equal(leases, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest first[] = {cmocka_unit_test(the_server_starts)};
+    const struct CMUnitTest last[] = {cmocka_unit_test(no_lease_is_left_and_the_server_stops)};
+    if (cmocka_run_group_tests(first, NULL, NULL))
+        return 1;
+    int failures = test_answers();
+    failures += test_views();
+    failures += test_program();
+    return failures + cmocka_run_group_tests(last, NULL, NULL) > 0;
+}

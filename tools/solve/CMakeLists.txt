@@ -1,0 +1,3 @@
+add_executable(qog-solve main.c answer.c request.c source.c)
+target_link_libraries(qog-solve PRIVATE qog_cli qog_solve)
+install(TARGETS qog-solve)

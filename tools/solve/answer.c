@@ -1,0 +1,167 @@
+/* Showing what the searches found. */
+#include "answer.h"
+
+#include "console.h"
+#include "fail.h"
+#include "flags.h"
+#include "number.h"
+#include "result.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+void qog_answer_warn(const qog_request *request, int64_t point, const qog_solve_report *report) {
+    char at[sizeof request->key + 64] = "";
+    if (*request->key)
+        snprintf(at, sizeof at, "at %s = %s, ", request->key,
+                 qog_request_value(request, point).text);
+    if (report->rounded)
+        qog_console_note(QOG_WARNING,
+                         "%sno exact view could be had, so the search used %s cells, rounded; "
+                         "the figures are exact",
+                         at, qog_dtype_name(report->dtype));
+    if (!report->results[0]->feasible)
+        qog_console_note(QOG_WARNING, "%sno feasible solution was found; %s", at,
+                         report->optimal
+                             ? "there is none, or a constraint's weight is too small"
+                             : "allow more --time, or check the constraints and their weights");
+    else if (request->options.has_target && report->end != QOG_SOLVE_TARGET)
+        qog_console_note(QOG_WARNING, "%sthe target was not reached; %s", at,
+                         report->optimal ? "no solution is better" : "allow more --time");
+    else if (report->end == QOG_SOLVE_TIME && (request->options.sweeps || !report->replicas))
+        qog_console_note(QOG_WARNING,
+                         "%stime ran out before the search was complete; allow more "
+                         "--time",
+                         at);
+}
+
+static void write_tour(qog_json *json, const qog_result *result) {
+    for (size_t k = 0; k < result->values_count; k++) {
+        const qog_values *values = result->values[k];
+        if (strcmp(values->array->name, "tour") != 0 || values->array->rank != 1)
+            continue;
+        if (!result->feasible) { /* sums over a broken tour are not cities */
+            qog_json_null(json, "tour");
+            return;
+        }
+        qog_json_open_array(json, "tour");
+        for (int64_t stop = 0; stop < values->count; stop++)
+            qog_json_real(json, NULL, values->values[stop]);
+        qog_json_close_array(json);
+    }
+}
+
+static void write_search(qog_json *json, const qog_solve_report *report, size_t rank) {
+    qog_json_string(json, "method", report->method);
+    qog_json_whole(json, "seed", (int64_t)report->seed);
+    qog_json_real(json, "seconds", report->seconds);
+    qog_json_real(json, "seconds_to_best", report->seconds_to_best);
+    qog_json_string(json, "end", qog_solve_end_name(report->end));
+    qog_json_bool(json, "optimal", report->optimal && rank == 0);
+    qog_json_whole(json, "replicas", report->replicas);
+    qog_json_whole(json, "sweeps", report->sweeps);
+    qog_json_string(json, "backend", report->device < 0 ? "cpu" : "cuda");
+    qog_json_string(json, "layout", qog_layout_name(report->layout));
+    qog_json_string(json, "dtype", qog_dtype_name(report->dtype));
+    write_tour(json, report->results[rank]);
+}
+
+static void write_json(const qog_request *request, const qog_source *source,
+                       qog_solve_report *const *reports, int64_t count) {
+    qog_json json = {.stream = stdout};
+    bool several = *request->key || request->options.solutions > 1;
+    if (several)
+        qog_json_open_array(&json, NULL);
+    for (int64_t point = 0; point < count; point++) {
+        qog_number value = qog_request_value(request, point);
+        for (size_t rank = 0; rank < reports[point]->count; rank++) {
+            qog_json_open_object(&json, NULL);
+            qog_result_write_members(&json, source->name, source->version,
+                                     reports[point]->results[rank]);
+            write_search(&json, reports[point], rank);
+            qog_json_bool(&json, "private", source->recipe != NULL);
+            if (*request->key) {
+                qog_json_open_object(&json, "sweep");
+                qog_json_number(&json, request->key, &value);
+                qog_json_close_object(&json);
+            }
+            qog_json_close_object(&json);
+        }
+    }
+    if (several)
+        qog_json_close_array(&json);
+}
+
+static void print_search(const qog_solve_report *report) {
+    static const char *const ends[] = {
+        [QOG_SOLVE_TARGET] = ", target reached", [QOG_SOLVE_CANCELLED] = ", interrupted"};
+    printf("%-*s%s on the %s", QOG_REPORT_COLUMN, "method", report->method,
+           report->device < 0 ? "CPU" : "GPU");
+    if (report->replicas)
+        printf(": %" PRId64 " replicas, %" PRId64 " sweeps, seed %" PRIu64, report->replicas,
+               report->sweeps, report->seed);
+    printf("%s\n%-*s%s, best after %s%s\n", report->optimal ? ": no state has a lower energy" : "",
+           QOG_REPORT_COLUMN, "time", qog_time_format(report->seconds).text,
+           qog_time_format(report->seconds_to_best).text,
+           ends[report->end] ? ends[report->end] : "");
+}
+
+static void print_text(const qog_request *request, const qog_source *source,
+                       qog_solve_report *const *reports, int64_t count) {
+    qog_console_pad(stdout, "model", QOG_REPORT_COLUMN);
+    qog_console_write(stdout, source->name);
+    if (source->shared)
+        printf("@%" PRId64 "%s", source->version, source->recipe ? ", a private copy" : "");
+    putchar('\n');
+    for (int64_t point = 0; point < count; point++) {
+        const qog_solve_report *report = reports[point];
+        if (*request->key) {
+            printf("\n%-*s", QOG_REPORT_COLUMN, "at");
+            qog_console_write(stdout, request->key);
+            printf(" = %s\n", qog_request_value(request, point).text);
+        }
+        print_search(report);
+        for (size_t rank = 0; rank < report->count; rank++) {
+            if (report->count > 1)
+                printf("\n%-*s%zu of %zu\n", QOG_REPORT_COLUMN, "rank", rank + 1, report->count);
+            qog_result_print(stdout, report->results[rank]);
+        }
+    }
+}
+
+static qog_status write_file(const qog_request *request, qog_solve_report *const *reports,
+                             int64_t count) {
+    qog_solutions_options options = {.size = sizeof options,
+                                     .path = request->output,
+                                     .parameter = *request->key ? request->key : NULL,
+                                     .listener = &qog_console_listener};
+    size_t total = 0, filled = 0;
+    for (int64_t point = 0; point < count; point++)
+        total += reports[point]->count;
+    const qog_result **results = calloc(total + 1, sizeof *results);
+    double *values = calloc(total + 1, sizeof *values);
+    for (int64_t point = 0; results && values && point < count; point++) {
+        for (size_t rank = 0; rank < reports[point]->count; rank++, filled++) {
+            results[filled] = reports[point]->results[rank];
+            values[filled] = qog_request_value(request, point).value;
+        }
+    }
+    options.parameter_values = values;
+    qog_status status =
+        results && values ? qog_solutions_write(results, total, &options) : QOG_NO_MEMORY();
+    free(values);
+    free(results);
+    return status;
+}
+
+qog_status qog_answer_show(const qog_request *request, const qog_source *source,
+                           qog_solve_report *const *reports, int64_t count) {
+    /* The file comes first, since a closed pipe on standard output ends the program. */
+    qog_status status = request->output ? write_file(request, reports, count) : QOG_OK;
+    if (qog_flags.json)
+        write_json(request, source, reports, count);
+    else if (!request->output || strcmp(request->output, "-") != 0)
+        print_text(request, source, reports, count);
+    return status;
+}

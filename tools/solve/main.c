@@ -1,0 +1,91 @@
+/* qog-solve: a front for libqog-solve. */
+#include "answer.h"
+#include "console.h"
+#include "fail.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+static volatile sig_atomic_t interrupted;
+
+typedef struct position {
+    int64_t point, points;
+} position;
+
+static void interrupt(int number) {
+    (void)number;
+    interrupted = 1;
+}
+
+/* Until a search has begun there is nothing to show, so a signal ends the program as usual. */
+static void catch_interrupts(void) {
+    static bool caught;
+    if (caught)
+        return;
+    caught = true;
+    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART | SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static bool show_progress(void *context, const qog_solve_progress *progress) {
+    const position *at = context;
+    catch_interrupts();
+    const qog_result *best = progress->best;
+    char label[96];
+    snprintf(label, sizeof label, "%s  %s", progress->method,
+             !best            ? ""
+             : best->feasible ? best->objective.text
+                              : "nothing feasible yet");
+    qog_console_progress(label, ((double)at->point + 0.999 * progress->done) / (double)at->points);
+    return !interrupted;
+}
+
+static qog_status solve_point(const qog_request *request, qog_source *source, int64_t point,
+                              qog_solve_report **report) {
+    qog_model *model;
+    QOG_TRY(qog_source_model(source, request, point, &model));
+    uint8_t *start = NULL;
+    qog_status status =
+        request->start ? qog_source_start(source, request->start, model, &start) : QOG_OK;
+    qog_solve_options options = request->options;
+    options.start = start;
+    options.progress = show_progress;
+    options.context = &(position){point, request->points};
+    if (status == QOG_OK)
+        status = qog_model_solve(model, &options, report);
+    free(start);
+    if (model != source->shared)
+        qog_model_close(model);
+    return status;
+}
+
+/* What the points before a failure found is still shown. */
+static qog_status solve_points(const qog_request *request, qog_source *source) {
+    qog_solve_report **reports = calloc((size_t)request->points, sizeof *reports);
+    if (!reports)
+        return QOG_NO_MEMORY();
+    int64_t count = 0;
+    qog_status status = QOG_OK;
+    while (count < request->points && !interrupted &&
+           (status = solve_point(request, source, count, &reports[count])) == QOG_OK) {
+        qog_answer_warn(request, count, reports[count]);
+        count++;
+    }
+    qog_console_progress("", 1);
+    qog_status shown = count > 0 ? qog_answer_show(request, source, reports, count) : QOG_OK;
+    while (count > 0)
+        qog_solve_report_free(reports[--count]);
+    free(reports);
+    return shown != QOG_OK ? shown : status;
+}
+
+int main(int argc, char **argv) {
+    qog_request request = qog_request_parse(argc, argv);
+    qog_source source;
+    qog_status status = qog_source_open(&request, &source);
+    if (status == QOG_OK)
+        status = solve_points(&request, &source);
+    qog_source_close(&source);
+    return qog_console_finish(status);
+}

@@ -1,0 +1,140 @@
+/* What the command line asks for. */
+#include "request.h"
+
+#include "console.h"
+#include "fail.h"
+#include "flags.h"
+#include "number.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_POINTS = 10000 };
+
+static void explain(void) {
+    puts("\nMethods:");
+    for (size_t k = 0; qog_method_at(k); k++)
+        printf("  %-10s%s\n", qog_method_at(k)->name, qog_method_at(k)->about);
+    qog_flags_explain_input();
+}
+
+static bool read_sweep(const char *text, qog_request *request) {
+    char copy[256];
+    if (strlen(text) >= sizeof copy)
+        return false;
+    char *rest = memcpy(copy, text, strlen(text) + 1);
+    const char *key = strsep(&rest, "=");
+    qog_number numbers[3];
+    for (size_t k = 0; k < QOG_COUNT(numbers); k++) {
+        if (!rest || !qog_number_parse(strsep(&rest, ":"), &numbers[k]))
+            return false;
+    }
+    if (rest || !*key || strlen(key) >= sizeof request->key || !numbers[2].whole ||
+        numbers[2].value < 1 || numbers[2].value > MOST_POINTS)
+        return false;
+    memcpy(request->key, key, strlen(key) + 1);
+    request->from = numbers[0].value;
+    request->to = numbers[1].value;
+    request->points = (int64_t)numbers[2].value;
+    return true;
+}
+
+qog_number qog_request_value(const qog_request *request, int64_t point) {
+    double along = request->points > 1 ? (double)point / (double)(request->points - 1) : 0;
+    double value = request->from * (1 - along) + request->to * along;
+    /* Between the ends, 14 digits turn 0.30000000000000004 back into what the user meant. */
+    if (along > 0 && along < 1) {
+        char text[32];
+        bool zero = fabs(value) < 1e-14 * fabs(request->from);
+        snprintf(text, sizeof text, "%.14g", zero ? 0 : value);
+        qog_number rounded;
+        if (qog_number_parse(text, &rounded))
+            return rounded;
+    }
+    return qog_number_from_double(value);
+}
+
+/* Better now than after a long search. */
+static void check_output(const char *path) {
+    char copy[PATH_MAX];
+    struct stat found;
+    snprintf(copy, sizeof copy, "%s", path);
+    bool exists = stat(path, &found) == 0;
+    if (strcmp(path, "-") == 0 && qog_flags.json)
+        qog_console_fail(QOG_INVALID, "-o - and --json both write standard output; give one");
+    if (strcmp(path, "-") == 0)
+        return;
+    if (exists && S_ISDIR(found.st_mode))
+        errno = EISDIR;
+    else if (*path && access(exists ? path : dirname(copy), W_OK) == 0)
+        return;
+    qog_console_fail(QOG_INVALID, "cannot write %s: %s; check the path", path, strerror(errno));
+}
+
+/* Solvers that start together should not all do the same work. */
+static uint64_t draw_seed(void) {
+    uint32_t seed;
+    return getrandom(&seed, sizeof seed, 0) == sizeof seed ? seed : (uint64_t)getpid();
+}
+
+qog_request qog_request_parse(int argc, char **argv) {
+    qog_request request = {.options = {.size = sizeof request.options, .target = NAN}, .points = 1};
+    qog_solve_options *options = &request.options;
+    int64_t seed = -1, threads = 0, trotters = 0;
+    const char *sweep = NULL;
+    const qog_option table[] = {
+        {"method", 0, QOG_OPTION_TEXT, &options->method, "M", "one of those below (default: auto)"},
+        {"time", 0, QOG_OPTION_POSITIVE, &options->seconds, "SECONDS",
+         "for each search (default: 2, or no limit for exact and --sweeps)"},
+        {"target", 0, QOG_OPTION_REAL, &options->target, "OBJECTIVE",
+         "stop at a feasible solution that is at least this good"},
+        {"seed", 0, QOG_OPTION_WHOLE, &seed, "N", "(default: a random one, which is reported)"},
+        {"replicas", 0, QOG_OPTION_COUNT, &options->replicas, "N", "states annealed side by side"},
+        {"sweeps", 0, QOG_OPTION_COUNT, &options->sweeps, "N",
+         "anneal once, for N sweeps; the same seed gives the same answer"},
+        {"trotters", 0, QOG_OPTION_COUNT, &trotters, "N", "slices, for a method that has them"},
+        {"threads", 0, QOG_OPTION_COUNT, &threads, "N", "on the CPU (default: one for each core)"},
+        {"start", 0, QOG_OPTION_TEXT, &request.start, "best|@FILE",
+         "improve on the pool's best solution, or on a file's"},
+        {"solutions", 0, QOG_OPTION_COUNT, &options->solutions, "K", "report the best K"},
+        {"sweep", 0, QOG_OPTION_TEXT, &sweep, "KEY=FROM:TO:COUNT",
+         "search at COUNT evenly spaced values of a parameter"},
+        {"output", 'o', QOG_OPTION_TEXT, &request.output, "SOLUTION.csv",
+         "also write the solutions to this file"},
+        {0}};
+    const qog_command command = {
+        .name = "qog-solve",
+        .operands = "NAME|INPUT",
+        .about = "Search for the best solutions of a model that the server has, or of a file.\n"
+                 "--set, --data and --sweep change a private copy. Ctrl-C shows the best so far.",
+        .most = 1,
+        .tables = {table, qog_input_flags, qog_json_flag, qog_socket_flag},
+        .more_help = explain};
+    const qog_words *operands = qog_command_parse(&command, argc, argv);
+
+    request.operand = operands->count ? operands->words[0] : NULL;
+    if (!request.operand && !qog_flags.problem)
+        qog_console_fail(QOG_INVALID, "nothing to solve; give a model's name, a file or --problem");
+    if (sweep && !read_sweep(sweep, &request))
+        qog_console_fail(QOG_INVALID,
+                         "'%s' is not a sweep; write KEY=FROM:TO:COUNT, with COUNT from 1 to %d",
+                         sweep, MOST_POINTS);
+    if (request.output)
+        check_output(request.output);
+    options->has_target = !isnan(options->target);
+    options->seed = seed < 0 ? draw_seed() : (uint64_t)seed;
+    options->threads = threads < INT_MAX ? (int)threads : INT_MAX;
+    qog_status status = qog_solve_options_check(options);
+    if (status != QOG_OK)
+        qog_console_exit(status);
+    if (trotters)
+        qog_console_fail(QOG_LIMIT,
+                         "no method of this version has Trotter slices; leave out --trotters");
+    return request;
+}

@@ -1,0 +1,121 @@
+/* Where the models to solve come from: a name on the server, or an input. */
+#include "source.h"
+
+#include "console.h"
+#include "fail.h"
+#include "flags.h"
+#include "number.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_input(const char *operand) {
+    struct stat found;
+    return !operand || qog_flags.format || qog_flags.problem || qog_flags.instance ||
+           strcmp(operand, "-") == 0 || strchr(operand, '/') ||
+           (stat(operand, &found) == 0 && !S_ISDIR(found.st_mode));
+}
+
+static qog_status open_input(const qog_input_options *input, qog_source *source) {
+    qog_input_name(input, source->name, sizeof source->name);
+    source->version = 1;
+    QOG_TRY(qog_input_read(input, &source->recipe));
+    return source->server ? QOG_OK : qog_flags_connect(QOG_START_FALLBACK, NULL, &source->server);
+}
+
+static qog_status open_name(const char *name, qog_source *source) {
+    QOG_TRY(qog_flags_connect(QOG_START_NEVER, NULL, &source->server));
+    QOG_TRY(qog_model_open(source->server, name, &source->shared));
+    snprintf(source->name, sizeof source->name, "%s", qog_model_name(source->shared));
+    source->version = qog_model_version(source->shared);
+    return QOG_OK;
+}
+
+qog_status qog_source_open(const qog_request *request, qog_source *source) {
+    *source = (qog_source){0};
+    qog_input_options input = qog_flags_input(request->operand);
+    if (is_input(request->operand))
+        return open_input(&input, source);
+    qog_status status = open_name(request->operand, source);
+    /* A word with an extension that names no model was meant as a file, so say that it is missing.
+     */
+    if (status != QOG_OK && strchr(request->operand, '.') && !strchr(request->operand, '@'))
+        return open_input(&input, source);
+    QOG_TRY(status);
+    input.path = NULL;
+    if (input.settings || input.data || input.maximize)
+        return qog_input_read_changes(&input, source->shared, &source->recipe);
+    return *request->key ? qog_recipe_create(NULL, NULL, &source->recipe) : QOG_OK;
+}
+
+void qog_source_close(qog_source *source) {
+    qog_recipe_free(source->recipe);
+    qog_model_close(source->shared);
+    qog_server_close(source->server);
+}
+
+qog_status qog_source_model(qog_source *source, const qog_request *request, int64_t point,
+                            qog_model **model) {
+    if (!source->recipe) {
+        *model = source->shared;
+        return QOG_OK;
+    }
+    if (*request->key)
+        QOG_TRY(qog_recipe_set_param(source->recipe, request->key,
+                                     qog_request_value(request, point).text));
+    return source->shared ? qog_model_set(source->shared, source->recipe, false, model)
+                          : qog_model_load(source->server, source->recipe, NULL, model);
+}
+
+static qog_status copy_state(const uint8_t *bits, qog_model *model, uint8_t **state) {
+    size_t count = (size_t)qog_model_bits(model);
+    *state = malloc(count + 1);
+    if (!*state)
+        return QOG_NO_MEMORY();
+    if (count > 0)
+        memcpy(*state, bits, count);
+    return QOG_OK;
+}
+
+/* A private copy has an empty pool, so it starts from that of the model which it copies. */
+static qog_status start_from_pool(const qog_source *source, qog_model *model, uint8_t **state) {
+    qog_result_list *pool;
+    QOG_TRY(qog_model_best(source->shared ? source->shared : model, 1, &pool));
+    qog_status status = QOG_OK;
+    if (pool->count > 0 && pool->results[0]->bits == qog_model_bits(model))
+        status = copy_state(pool->results[0]->solution, model, state);
+    else
+        qog_console_note(QOG_NOTICE, "the pool has no solution of this model; starting afresh");
+    qog_free(pool);
+    return status;
+}
+
+/* Of several samples, the best. */
+static qog_status start_from_samples(const qog_samples *samples, qog_model *model,
+                                     uint8_t **state) {
+    qog_result_list *list;
+    QOG_TRY(qog_model_evaluate(model, samples->rows, samples->count, &list));
+    const qog_result *best = list->results[0];
+    for (size_t k = 1; k < list->count; k++) {
+        if (qog_result_compare(qog_model_sense(model), list->results[k], best) < 0)
+            best = list->results[k];
+    }
+    qog_status status = copy_state(best->solution, model, state);
+    qog_free(list);
+    return status;
+}
+
+qog_status qog_source_start(const qog_source *source, const char *start, qog_model *model,
+                            uint8_t **state) {
+    *state = NULL;
+    if (strcmp(start, "best") == 0)
+        return start_from_pool(source, model, state);
+    if (*start != '@' && *start != '0' && *start != '1')
+        return QOG_FAIL(QOG_INVALID, "'%s' is not a start; give best, or @FILE", start);
+    qog_samples *samples;
+    QOG_TRY(qog_samples_read(start, qog_model_bits(model), &qog_console_listener, &samples));
+    qog_status status = start_from_samples(samples, model, state);
+    qog_samples_free(samples);
+    return status;
+}
