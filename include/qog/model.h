@@ -38,7 +38,7 @@ typedef struct qog_result_list {
 } qog_result_list;
 
 /* Makes the recipe the next version of `name`. A NULL name makes a private model, which lives
- * as long as its handle and its views. No matrix is built. */
+ * as long as its handle and its views. No matrix is built. `model` may be NULL. */
 QOG_API qog_status qog_model_load(qog_server *server, const qog_recipe *recipe, const char *name,
                                   qog_model **model);
 
