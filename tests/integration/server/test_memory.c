@@ -1,0 +1,153 @@
+/* The memory limit, eviction, and what stays out of host memory. */
+#include "fixture.h"
+
+#include <dirent.h>
+
+/* A packed view of 2,000 bits takes 16 MB, so this limit holds two. */
+enum { BITS = 2000 };
+static const char *const room_for_two[] = {"--memory-limit", "45MB", NULL};
+
+static bool was_built(qog_model *model) {
+    qog_view *view = acquire(model, VIEW(.unmapped = true));
+    bool built = qog_view_describe(view)->built;
+    qog_view_release(view);
+    return built;
+}
+
+static void the_least_recently_used_view_is_evicted_and_rebuilt(void **state) {
+    (void)state;
+    start_server(room_for_two);
+    qog_model *a = load_pattern("a", BITS, 1), *b = load_pattern("b", BITS, 2),
+              *c = load_pattern("c", BITS, 3);
+    assert_true(was_built(a) && was_built(b) && !was_built(a) && was_built(c) && !was_built(a));
+    qog_server_info info = status_now();
+    assert_true(info.views == 2 && info.bytes_limit == 45000000 && info.bytes_used <= 45000000);
+    qog_view *view = acquire(b, NULL);
+    assert_true(qog_view_describe(view)->built);
+    assert_pattern(view, 2);
+    qog_view_release(view);
+    qog_model_close(a);
+    qog_model_close(b);
+    qog_model_close(c);
+}
+
+static void a_leased_view_is_never_evicted(void **state) {
+    (void)state;
+    start_server(room_for_two);
+    qog_model *a = load_pattern("a", BITS, 1), *b = load_pattern("b", BITS, 2);
+    qog_view *first = acquire(a, NULL), *second = acquire(b, NULL), *third;
+    QOG_ASSERT_STATUS(qog_view_acquire(a, VIEW(.dtype = QOG_I64), &third), QOG_LIMIT);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "limit of 45 MB");
+    QOG_ASSERT_CONTAINS(qog_error_message(), qog_test_format("process %d;", (int)getpid()));
+    qog_view_release(second);
+    qog_view_release(acquire(a, VIEW(.dtype = QOG_I64)));
+    assert_pattern(first, 1);
+    qog_view_release(first);
+    qog_model_close(a);
+    qog_model_close(b);
+}
+
+static void a_model_too_large_leaves_the_server_as_it_was(void **state) {
+    (void)state;
+    start_server(room_for_two);
+    qog_model *kept = load_pattern("p", BITS, 1), *model;
+    assert_true(was_built(kept));
+    qog_server_info before = status_now();
+    qog_recipe *recipe = pattern_recipe(10000, 1);
+    qog_view *view;
+    QOG_ASSERT_STATUS(qog_model_build(server, recipe, "p", NULL, &model, &view), QOG_LIMIT);
+    QOG_ASSERT_STATUS(qog_model_build(server, recipe, "q", NULL, &model, &view), QOG_LIMIT);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "needs 40");
+    QOG_ASSERT_CONTAINS(qog_error_message(), "--memory-limit");
+    assert_true(!model && !view);
+    qog_server_info after = status_now();
+    assert_true(after.models == 1 && after.views == 1 && after.bytes_used == before.bytes_used);
+    model = load_recipe(recipe, "p");
+    assert_int_equal(qog_model_version(model), 2);
+    qog_model_close(model);
+    qog_model_close(kept);
+}
+
+/* In kB; -1 on a system that does not say. */
+static int64_t anonymous_memory(int64_t pid) {
+    const char *line =
+        strstr(qog_test_read(qog_test_format("/proc/%d/status", (int)pid), NULL), "RssAnon:");
+    return line ? strtoll(line + strlen("RssAnon:"), NULL, 10) : -1;
+}
+
+static void read_through(const qog_view *view) {
+    static char piece[1 << 16];
+    int64_t bytes = qog_view_describe(view)->geometry->bytes;
+    for (int64_t at = 0; at + (int64_t)sizeof piece <= bytes; at += sizeof piece)
+        QOG_ASSERT_OK(qog_view_read(view, at, sizeof piece, piece));
+}
+
+static void host_memory_does_not_grow_with_the_matrix(void **state) {
+    (void)state;
+    int64_t pids[] = {getpid(), status_now().pid}, used[2][2];
+    if (anonymous_memory(pids[0]) < 0)
+        skip();
+    for (int round = 0; round < 2; round++) {
+        qog_model *model = load_pattern(NULL, round ? 6000 : 2000, 1); /* 144 MB and 16 MB */
+        qog_view *view = acquire(model, NULL);
+        read_through(view);
+        for (int k = 0; k < 2; k++)
+            used[round][k] = anonymous_memory(pids[k]);
+        qog_view_release(view);
+        qog_model_close(model);
+    }
+    for (int k = 0; k < 2; k++)
+        if (used[1][k] - used[0][k] > 32000)
+            QOG_TEST_FAIL("the %s grew by %d kB", k ? "server" : "client",
+                          (int)(used[1][k] - used[0][k]));
+}
+
+static int count_files(int64_t pid) {
+    int count = 0;
+    DIR *folder = opendir(qog_test_format("/proc/%d/fd", (int)pid));
+    if (!folder)
+        QOG_TEST_FAIL("cannot list descriptors");
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+static void visit(void) {
+    qog_server *own;
+    qog_model *model;
+    qog_view *view;
+    qog_recipe *recipe = pattern_recipe(8, 1);
+    QOG_ASSERT_OK(qog_server_connect(NULL, &own));
+    QOG_ASSERT_OK(qog_server_watch(own, NULL));
+    QOG_ASSERT_OK(qog_model_build(own, recipe, "p", VIEW(.protect = true), &model, &view));
+    QOG_ASSERT_OK(qog_model_drop(own, "p"));
+    qog_recipe_free(recipe);
+    qog_model_close(model);
+    qog_view_release(view);
+    qog_server_close(own);
+}
+
+static void visits_leave_no_descriptors_behind(void **state) {
+    (void)state;
+    visit();
+    int64_t pid = status_now().pid;
+    int ours = count_files(getpid()), theirs = count_files(pid);
+    for (int round = 0; round < 50; round++)
+        visit();
+    assert_int_equal(count_files(getpid()), ours);
+    AWAIT(count_files(pid) <= theirs);
+    assert_int_equal(status_now().bytes_used, 0);
+}
+
+int main(int count, char **arguments) {
+    play_role(count, arguments);
+    const struct CMUnitTest tests[] = {
+        BARE_TEST(the_least_recently_used_view_is_evicted_and_rebuilt),
+        BARE_TEST(a_leased_view_is_never_evicted),
+        BARE_TEST(a_model_too_large_leaves_the_server_as_it_was),
+        TEST(host_memory_does_not_grow_with_the_matrix),
+        TEST(visits_leave_no_descriptors_behind),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
