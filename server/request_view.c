@@ -87,7 +87,7 @@ static const qog_task_kind building = {qog_task_build, qog_answer_view};
 
 static bool is_same_choice(const qog_view_request *a, const qog_view_request *b) {
     return a->layout == b->layout && a->dtype == b->dtype && a->round == b->round &&
-           a->protect == b->protect && (!a->table || strcmp(a->table, b->table) == 0);
+           a->protect == b->protect && (!a->table || !b->table || strcmp(a->table, b->table) == 0);
 }
 
 qog_status qog_handle_acquire(qog_call *call) {
