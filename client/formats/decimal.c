@@ -3,6 +3,7 @@
 
 #include "number.h"
 
+#include <endian.h>
 #include <float.h>
 #include <math.h>
 
@@ -53,12 +54,28 @@ static bool parse_slowly(qog_span span, qog_decimal *number) {
     return true;
 }
 
+/* Converts eight digits at once, by joining neighbours into pairs, then fours. */
+static inline bool take_eight(const char *at, uint64_t *value) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word) ^ 0x3030303030303030U;
+    if ((word | (word + 0x7676767676767676U)) & 0x8080808080808080U)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
+    *value = *value * 100000000 + ((word * 10000 + (word >> 32)) & 0xffffffffU);
+    return true;
+}
+
 /* `count` leaves out leading zeros. Past MOST_DIGITS, `digits` has wrapped. */
-static const char *take_digits(const char *at, const char *end, uint64_t *digits, int64_t *count) {
+static inline const char *take_digits(const char *at, const char *end, uint64_t *digits,
+                                      int64_t *count) {
     while (!*count && at < end && *at == '0')
         at++;
     const char *start = at;
     uint64_t value = *digits;
+    while (end - at >= 8 && take_eight(at, &value))
+        at += 8;
     for (; at < end && qog_is_digit(*at); at++)
         value = value * 10 + (uint64_t)(*at - '0');
     *digits = value;
