@@ -1,0 +1,98 @@
+/* The example models and the tutorial, run through a shell as they are written. */
+#include "ctl.h"
+
+#include "fail.h"
+
+#include <glob.h>
+#include <string.h>
+
+static qog_test_output run_in(const char *folder, const char *command) {
+    const char *solve = qog_test_program("qog-solve");
+    const char *path =
+        qog_test_format("%.*s:%s", (int)(strrchr(solve, '/') - solve), solve, getenv("PATH"));
+    return qog_test_succeed(QOG_LIST("/bin/sh", "-c", "cd \"$1\" && PATH=$2 && eval \"$3\"", "sh",
+                                     folder, path, command));
+}
+
+/* The command in a model's opening comment, which may go on after a backslash. */
+static const char *find_command(const char *model) {
+    const char *at = strstr(qog_test_read(model, NULL), "#     qog-solve ");
+    const char *command = "";
+    for (bool more = at; more;) {
+        int length = (int)strcspn(at, "\\\n");
+        command = qog_test_format("%s%.*s", command, length - 1, at + 1);
+        more = at[length] == '\\';
+        at += length + 2;
+    }
+    return command;
+}
+
+/* Each optimum was found by enumerating the problem's own choices, with no QUBO. */
+static void every_example_reaches_its_optimum(void **state) {
+    (void)state;
+    static const char *const optima[][2] = {
+        {"and-gate", "-10"}, {"bin-packing", "3"},   {"canada", "9"},  {"features", "1.445"},
+        {"job-shop", "15"},  {"portfolio", "0.115"}, {"roster", "46"}, {"teams", "84"}};
+    glob_t found;
+    assert_int_equal(glob("examples/models/*.qog", 0, NULL, &found), 0);
+    size_t models = found.gl_pathc;
+    globfree(&found);
+    assert_int_equal(models, QOG_COUNT(optima));
+    for (size_t k = 0; k < QOG_COUNT(optima); k++) {
+        const char *command = find_command(qog_test_format("examples/models/%s.qog", optima[k][0]));
+        command =
+            qog_test_format("%s --json --seed 1 --time 60 --target %s", command, optima[k][1]);
+        json_t *result = qog_test_parse(run_in("examples/models", command).out);
+        assert_string_equal(qog_test_member(result, "feasible"), "true");
+        qog_test_assert_near(qog_test_number(result, "objective"), strtod(optima[k][1], NULL),
+                             optima[k][0]);
+    }
+}
+
+static const char *take_line(const char **text) {
+    int length = (int)strcspn(*text, "\n");
+    const char *line = qog_test_format("%.*s", length, *text);
+    *text += length + ((*text)[length] != '\0');
+    return line;
+}
+
+/* Runs each "$ " line, whose output must have the lines below it, up to any "...". */
+static int check_session(const char **text) {
+    int commands = 0;
+    const char *output = "";
+    for (const char *line; **text && strcmp(line = take_line(text), "```") != 0;) {
+        if (strncmp(line, "$ ", 2) == 0) {
+            output = qog_test_format(
+                "\n%s", run_in(qog_test_folder(), qog_test_format("%s 2>&1", line + 2)).out);
+            commands++;
+            continue;
+        }
+        const char *dots = strstr(line, "...");
+        QOG_ASSERT_CONTAINS(output, dots ? qog_test_format("\n%.*s", (int)(dots - line), line)
+                                         : qog_test_format("\n%s\n", line));
+    }
+    return commands;
+}
+
+static void the_tutorial_is_true(void **state) {
+    (void)state;
+    int commands = 0;
+    for (const char *text = qog_test_read("docs/tutorial.md", NULL); *text;) {
+        const char *line = take_line(&text);
+        const char *title = strncmp(line, "```", 3) == 0 ? strstr(line, " title=") : NULL;
+        if (title)
+            qog_test_write(title + strlen(" title="),
+                           qog_test_format("%.*s", (int)(strstr(text, "```") - text), text));
+        else if (strcmp(line, "```console") == 0)
+            commands += check_session(&text);
+    }
+    assert_true(commands > 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        QOG_WITH_SERVER(every_example_reaches_its_optimum),
+        QOG_WITH_SERVER(the_tutorial_is_true),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
