@@ -37,10 +37,11 @@ static void drop_if_counting(qog_names *labels) {
 
 static qog_status fail_on_text(const qog_sheet *sheet, int64_t column) {
     qog_number number;
+    const char *first = qog_sheet_label(sheet, 0, column, &number);
     return QOG_FAIL(QOG_INVALID,
-                    "%s: column %" PRId64 " holds text, such as '%.48s'; correct it, or pick the "
+                    "%s: column %" PRId64 " holds text, such as '%.*s'; correct it, or pick the "
                     "columns of numbers with FILE:COLUMN,...",
-                    sheet->path, column + 1, qog_sheet_label(sheet, 0, column, &number));
+                    sheet->path, column + 1, QOG_LABEL(first));
 }
 
 /* Moves the labels out of the sheet, and leaves it the numbers alone. */
@@ -138,8 +139,8 @@ static qog_status commit(grid *table, qog_context *context) {
         const qog_names *labels = &table->labels[axis];
         const char *repeat = qog_names_find_repeat(labels);
         if (repeat)
-            return QOG_FAIL(QOG_INVALID, "%s has the label '%.48s' twice; make the labels differ",
-                            sheet->path, repeat);
+            return QOG_FAIL(QOG_INVALID, "%s has the label '%.*s' twice; make the labels differ",
+                            sheet->path, QOG_LABEL(repeat));
         if (labels->count)
             QOG_TRY(qog_recipe_set_labels(context->recipe, declared->name, axis, labels->names));
     }

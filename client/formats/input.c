@@ -38,12 +38,12 @@ static bool suits(const qog_format *format, const char *problem, const char *tab
 /* With --problem, a file that is in no other format is a sheet, as it would be for --data. */
 static qog_status choose_for_problem(const qog_input_options *options, const qog_reading *reading,
                                      const qog_guess *guess, const qog_format **format) {
-    bool sure = guess->match > QOG_MATCH_SHAPE && guess->format != &qog_format_whole;
-    bool likely = guess->match == QOG_MATCH_SHAPE && guess->format != &qog_format_whole;
-    *format = (sure || likely) && suits(guess->format, options->problem, reading->table)
-                  ? guess->format
-                  : NULL;
-    if (!*format && (sure || (likely && guess->format->content == QOG_HOLDS_GRAPH)))
+    *format = NULL;
+    if (!guess->format || guess->format == &qog_format_whole || guess->match < QOG_MATCH_SHAPE)
+        return QOG_OK;
+    if (suits(guess->format, options->problem, reading->table))
+        *format = guess->format;
+    else if (guess->match > QOG_MATCH_SHAPE || guess->format->content == QOG_HOLDS_GRAPH)
         return QOG_SCAN_FAIL(reading->scanner,
                              "a file in the %s format does not describe the problem '%s'; leave "
                              "out --problem, or give the tables with --data",

@@ -80,9 +80,9 @@ static qog_status place(shared_axis *axis, const qog_sheet *sheet, int64_t row, 
         QOG_TRY(qog_names_intern(&axis->labels, qog_span_of(label), position));
         if (axis->known.firm && axis->known.labels && *position >= axis->known.length)
             return QOG_FAIL(QOG_INVALID,
-                            "%s has the label '%.48s', which table '%s' does not; spell it the "
+                            "%s has the label '%.*s', which table '%s' does not; spell it the "
                             "same in both",
-                            sheet->path, label, axis->known.owner);
+                            sheet->path, QOG_LABEL(label), axis->known.owner);
     }
     axis->length = *position >= axis->length ? *position + 1 : axis->length;
     return QOG_OK;
@@ -135,8 +135,8 @@ static qog_status warn_of_twins(const qog_sheet *sheet, const qog_names *labels)
         if (status == QOG_OK && twin != k) {
             qog_listener_note(
                 sheet->listener, QOG_WARNING,
-                "%s: '%.48s' and '%.48s' are two labels; spell them the same if they are one",
-                sheet->path, labels->names[twin], labels->names[k]);
+                "%s: '%.*s' and '%.*s' are two labels; spell them the same if they are one",
+                sheet->path, QOG_LABEL(labels->names[twin]), QOG_LABEL(labels->names[k]));
             break;
         }
     }
@@ -164,12 +164,32 @@ static qog_status finish_axis(qog_context *context, const qog_table_file *file, 
     return qog_recipe_set_labels(context->recipe, file->shape.name, a, axis->labels.names);
 }
 
+/* A list of named edges is all text, so a header with unusual words looks like one more edge. */
+static void doubt_first_edge(const qog_table_file *file) {
+    const qog_sheet *sheet = &file->sheet;
+    if (!qog_declared_square(&file->shape) || sheet->header.count || sheet->width != 2 ||
+        !sheet->text[0] || !sheet->text[1] || sheet->rows < 2)
+        return;
+    for (int column = 0; column < 2; column++) {
+        if (qog_names_find(&sheet->keys[!column], sheet->keys[column].names[0]) >= 0)
+            return;
+        for (int64_t row = 1; row < sheet->rows; row++) {
+            if (qog_sheet_cell(sheet, row, column).whole == 0)
+                return;
+        }
+    }
+    qog_listener_note(sheet->listener, QOG_WARNING,
+                      "%s: taking the first row for an edge; if it is a header, make it 'from,to'",
+                      sheet->path);
+}
+
 static qog_status commit_file(keying *all, size_t k) {
     const qog_table_file *file = &all->context->files[k];
     int rank = file->shape.rank;
     if (qog_sheet_is_text(&file->sheet, file->first_key + rank))
         return QOG_FAIL(QOG_INVALID, "%s has text in its last column; put the values there",
                         file->sheet.path);
+    doubt_first_edge(file);
     int64_t shape[QOG_MAX_RANK];
     for (int a = 0; a < rank; a++)
         shape[a] = find_axis(all, k, a)->length;

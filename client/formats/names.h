@@ -9,6 +9,9 @@
 #include <qog/error.h>
 #include <stdint.h>
 
+/* The arguments for "%.*s": as much of a label as suits a message of one line. */
+#define QOG_LABEL(name) QOG_SPAN(qog_span_between(name, strchrnul(name, '\n')))
+
 /* All zeros is an empty list. */
 typedef struct qog_names {
     int64_t count;

@@ -84,6 +84,19 @@ static double span_of_keys(const qog_sheet *sheet, int64_t column) {
     return most + 1;
 }
 
+/* Whether a small square of numbers could as well be a list of edges. */
+static bool resembles_edges(const qog_sheet *sheet) {
+    bool symmetric = true;
+    for (int64_t row = 0; row < sheet->rows; row++) {
+        if (qog_sheet_cell(sheet, row, 0).real == qog_sheet_cell(sheet, row, 1).real)
+            return false;
+        for (int64_t column = 0; column < row; column++)
+            symmetric &=
+                qog_sheet_cell(sheet, row, column).real == qog_sheet_cell(sheet, column, row).real;
+    }
+    return !symmetric && !sheet->header.count;
+}
+
 /* With no header to say so, three columns of numbers may be a grid, or two keys and a value. */
 static bool guess_keyed(qog_context *context, const qog_table_file *file) {
     const qog_sheet *sheet = &file->sheet;
@@ -92,8 +105,14 @@ static bool guess_keyed(qog_context *context, const qog_table_file *file) {
     int64_t width = qog_context_axis(context, &file->shape, 1).length;
     if (!cells || (rows == sheet->width && width == sheet->rows))
         return false;
-    if (qog_declared_square(&file->shape))
+    if (qog_declared_square(&file->shape)) {
+        if (sheet->rows == sheet->width && cells <= 16 && resembles_edges(sheet))
+            qog_listener_note(
+                sheet->listener, QOG_NOTICE,
+                "%s: reading it as a square grid; add the header 'from,to%s' if it lists edges",
+                sheet->path, sheet->width == 3 ? ",value" : "");
         return sheet->rows != sheet->width;
+    }
     if (rows >= 0 || width >= 0)
         return (rows >= 0 && rows != sheet->rows) || (width >= 0 && width != sheet->width);
     bool keyed = sheet->width == 3 && sheet->rows > 3 && cells == (double)sheet->rows;

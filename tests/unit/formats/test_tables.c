@@ -152,6 +152,10 @@ static void rows_that_may_not_be_what_they_seem_are_mentioned(void **state) {
     QOG_ASSERT_CONTAINS(qog_test_notes(), "t.csv:1: taking 'Ann' for a title");
     assert_string_equal(read_as(vector, "a,1\nb,2\nTotal,3\n", ""), "t[a|b|Total]=1 2 3");
     QOG_ASSERT_CONTAINS(qog_test_notes(), "taking the row 'Total' for data");
+    read_as(square, "town,neighbour\na,b\nb,c\n", "");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "taking the first row for an edge");
+    read_as(square, "0,1,5\n1,2,6\n0,2,7\n", "");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "reading it as a square grid");
     assert_string_equal(read_as(vector, "1\n\n3\n", ""), "t[2]=1 3");
     QOG_ASSERT_CONTAINS(qog_test_notes(), "t.csv:3: passing over the line before");
     assert_string_equal(read_as(grid, "Al,Mon,1\nBo,MON,2\n", ""), "t[Al|Bo,Mon|MON]~1 0 0 2");

@@ -120,19 +120,11 @@ static void a_cut_off_encoding_is_refused(void **state) {
 
 static void separators_quotes_and_decimal_commas_are_understood(void **state) {
     (void)state;
-    static const char *const texts[] = {"1234.5,-2\n3,4\n",
-                                        "1234,5;-2\n3;4\n",
-                                        "1234,5\t-2\n3\t\t4\n",
-                                        "1234,5 -2\n3 4\n",
-                                        "1234.5, -2\n3, 4,\n",
-                                        "\"1,234.5\",\"-2\"\n\"3\",\"4\"\n",
-                                        "sep=;\n1.234,5;-2\n3;+4\n",
-                                        "1 234,5;\xe2\x88\x92"
-                                        "2\n3;4\n",
-                                        "1.2345E+03|-2.\n3|4\n",
-                                        ",,\n,1234.5,-2\n,3,4\n,,\n",
-                                        "\"1234,5\",-2\n3,4\n",
-                                        "# a note\n1234.5,-2\n\n3,4\n"};
+    static const char *const texts[] = {
+        "1234.5,-2\n3,4\n",           "1234,5;-2\n3;4\n",       "1234,5\t-2\n3\t\t4\n",
+        "1234,5 -2\n3 4\n",           "1234.5, -2\n3, 4,\n",    "\"1,234.5\",\"-2\"\n\"3\",\"4\"\n",
+        "sep=;\n1.234,5;-2\n3;+4\n",  "1 234,5;\u22122\n3;4\n", "1.2345E+03|-2.\n3|4\n",
+        ",,\n,1234.5,-2\n,3,4\n,,\n", "\"1234,5\",-2\n3,4\n",   "# a note\n1234.5,-2\n\n3,4\n"};
     for (size_t k = 0; k < QOG_COUNT(texts); k++)
         assert_string_equal(READ_TEXT("m.csv", texts[k]), "Q[2,2]=1234.5 -2 3 4");
 }
