@@ -1,0 +1,29 @@
+add_library(qog_kernels STATIC
+  backend.c bounds.c build_matrix.c build_table.c column.c emit.c expr.c linear.c memory.c
+  program.c rewrite.c scatter.c scope.c simplify.c sort.c table.c table_forms.c task.c writer.c
+  cpu/backend.c cpu/entries.c cpu/frame.c cpu/lanes.c cpu/programs.c)
+target_include_directories(qog_kernels PUBLIC .)
+target_link_libraries(qog_kernels PUBLIC qog_common Threads::Threads PRIVATE OpenMP::OpenMP_C)
+
+# No floating-point exception is ever unmasked, and saying so lets comparisons be vectorised.
+target_compile_options(qog_kernels PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-trapping-math>)
+
+qog_embed(qog_kernels qog_text_prelude cuda/prelude.cuh)
+qog_embed(qog_kernels qog_text_numeric numeric.h)
+qog_embed(qog_kernels qog_text_maths maths.h)
+qog_embed(qog_kernels qog_text_target target.h)
+qog_embed(qog_kernels qog_text_fill cuda/fill.cuh)
+qog_embed(qog_kernels qog_text_cells cuda/cells.cuh)
+
+if(QOG_HAVE_CUDA)
+  find_package(ZLIB REQUIRED)
+  target_sources(qog_kernels PRIVATE
+    cuda/compiler.c cuda/device.c cuda/entries.c cuda/fixed.cu cuda/lane.c cuda/memory.c
+    cuda/programs.c)
+  target_compile_definitions(qog_kernels PRIVATE
+    QOG_NVRTC_NAME="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}"
+    QOG_NVRTC_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(qog_kernels PRIVATE CUDA::cudart_static ZLIB::ZLIB ${CMAKE_DL_LIBS})
+else()
+  target_sources(qog_kernels PRIVATE cuda/absent.c)
+endif()

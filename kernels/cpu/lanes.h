@@ -1,0 +1,30 @@
+/* One operation over a span of values, in vectorised loops. */
+#ifndef QOG_KERNELS_CPU_LANES_H
+#define QOG_KERNELS_CPU_LANES_H
+
+#include "program.h"
+
+/* Compiles a function for several processors, and picks one when the program starts. That happens
+ * before ThreadSanitizer is ready, so it does without. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define QOG_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define QOG_VECTORISED
+#endif
+
+/* Long enough to hide the interpreter, and short enough that a few fit in the first cache. */
+enum { QOG_SPAN = 512 };
+
+typedef struct qog_lanes {
+    const qog_value *values;
+    bool uniform; /* values[0] stands for every lane */
+} qog_lanes;
+
+/* Any step but an input, a known value or a loop. If all of `args` are uniform, `count` is 1. */
+void qog_lanes_apply(const qog_step *step, const qog_lanes *args, int count,
+                     qog_value *restrict out);
+
+/* The operation on single values. */
+qog_value qog_lanes_fold(qog_op op, bool on_reals, const qog_value *operands);
+
+#endif

@@ -1,0 +1,172 @@
+/* From kernel source to a cubin, by NVRTC, with a cache in the user's private folder. */
+#include "compiler.h"
+
+#include "clock.h"
+#include "engine.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <nvrtc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { OLDEST_ARCHITECTURE = 75, LARGEST_ENTRY = 64 << 20 };
+
+#define NVRTC_FUNCTIONS(X)                                                                     \
+    X(nvrtcVersion)                                                                            \
+    X(nvrtcGetErrorString) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) \
+        X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+
+#define DECLARE(name) __typeof__(name) *(name);
+#define LOOK_UP(name)                                       \
+    nvrtc.name = (__typeof__(name) *)dlsym(library, #name); \
+    complete &= nvrtc.name != NULL;
+
+static struct {
+    NVRTC_FUNCTIONS(DECLARE)
+    bool loaded;
+    int major, minor;
+} nvrtc;
+
+static void load_library(void) {
+    void *library = dlopen(QOG_NVRTC_NAME, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        library = dlopen(QOG_NVRTC_FOLDER "/" QOG_NVRTC_NAME, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return;
+    bool complete = true;
+    NVRTC_FUNCTIONS(LOOK_UP)
+    nvrtc.loaded = complete && nvrtc.nvrtcVersion(&nvrtc.major, &nvrtc.minor) == NVRTC_SUCCESS;
+}
+
+qog_status qog_compiler_load(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_library);
+    if (!nvrtc.loaded)
+        return QOG_FAIL(QOG_LIMIT,
+                        "the CUDA compiler library " QOG_NVRTC_NAME
+                        " was not found; install it, or add its folder to LD_LIBRARY_PATH");
+    return QOG_OK;
+}
+
+static uint64_t hash_of(const void *bytes, size_t length) {
+    return (uint64_t)length << 32 | crc32_z(0, bytes, length);
+}
+
+/* Cubins run in the server's context, so the folder must be this user's alone. Returns NULL if
+ * there is no such folder, which only means that nothing is cached. */
+static const char *cache_folder(qog_scope *s) {
+    const char *base = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (!base || *base != '/')
+        base = home && *home == '/' ? qog_scope_print(s, "%s/.cache", home) : NULL;
+    if (!base)
+        return NULL;
+    const char *folder = qog_scope_print(s, "%s/qog", base);
+    mkdir(base, 0700);
+    mkdir(folder, 0700);
+    struct stat status;
+    bool ours = stat(folder, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & 022);
+    return ours ? folder : NULL;
+}
+
+/* An entry is its key with a NUL, the cubin's hash, and the cubin. A bad one is only a miss. */
+static const void *read_entry(qog_scope *s, const char *path, const char *key) {
+    size_t header = strlen(key) + 1 + sizeof(uint64_t);
+    struct stat status;
+    if (stat(path, &status) != 0 || (size_t)status.st_size <= header ||
+        status.st_size > LARGEST_ENTRY)
+        return NULL;
+    size_t size = (size_t)status.st_size - header;
+    char *start = QOG_NEW(s, char, header);
+    char *cubin = QOG_NEW(s, char, size);
+    FILE *file = fopen(path, "rbe");
+    bool whole = file && fread(start, header, 1, file) == 1 && fread(cubin, size, 1, file) == 1;
+    if (file)
+        fclose(file);
+    uint64_t hash = hash_of(cubin, size);
+    return whole && memcmp(start, key, header - sizeof hash) == 0 &&
+                   memcmp(start + header - sizeof hash, &hash, sizeof hash) == 0
+               ? cubin
+               : NULL;
+}
+
+static void write_entry(qog_scope *s, const char *path, const char *key, const void *cubin,
+                        size_t size) {
+    char *temporary = qog_scope_print(s, "%s.XXXXXX", path);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    uint64_t hash = hash_of(cubin, size);
+    size_t key_size = strlen(key) + 1;
+    bool whole = write(descriptor, key, key_size) == (ssize_t)key_size &&
+                 write(descriptor, &hash, sizeof hash) == sizeof hash &&
+                 write(descriptor, cubin, size) == (ssize_t)size;
+    if (close(descriptor) != 0 || !whole || rename(temporary, path) != 0)
+        unlink(temporary);
+}
+
+static void destroy_program(void *program) {
+    if (*(nvrtcProgram *)program)
+        nvrtc.nvrtcDestroyProgram(program);
+}
+
+static void check(qog_scope *s, nvrtcProgram program, nvrtcResult result) {
+    if (result == NVRTC_SUCCESS)
+        return;
+    size_t size = 0;
+    if (program)
+        nvrtc.nvrtcGetProgramLogSize(program, &size);
+    char *log = QOG_NEW(s, char, size + 1);
+    if (size)
+        nvrtc.nvrtcGetProgramLog(program, log);
+    QOG_RAISE(s, QOG_FAILED,
+              "NVRTC could not compile the model's kernel (%s: %.*s); use --backend cpu, and "
+              "please report this model",
+              nvrtc.nvrtcGetErrorString(result), (int)strcspn(log, "\n"), log);
+}
+
+static const void *compile(qog_scope *s, const char *source, const char *const *options, int count,
+                           size_t *size) {
+    double started = qog_clock_seconds();
+    nvrtcProgram *program = QOG_NEW(s, nvrtcProgram, 1);
+    qog_scope_defer(s, destroy_program, program);
+    check(s, NULL, nvrtc.nvrtcCreateProgram(program, source, "qog_kernel.cu", 0, NULL, NULL));
+    check(s, *program, nvrtc.nvrtcCompileProgram(*program, count, options));
+    check(s, *program, nvrtc.nvrtcGetCUBINSize(*program, size));
+    char *cubin = QOG_NEW(s, char, *size);
+    check(s, *program, nvrtc.nvrtcGetCUBIN(*program, cubin));
+    s->timing.compile_seconds += qog_clock_seconds() - started;
+    s->timing.compiles++;
+    atomic_fetch_add(&s->job->backend->compiles, 1);
+    return cubin;
+}
+
+const void *qog_compiler_cubin(qog_scope *s, const char *source, int architecture, bool fresh) {
+    qog_scope_check(s, qog_compiler_load());
+    /* No fused multiply-add: every back end then rounds alike. */
+    const char *options[] = {qog_scope_print(s, "--gpu-architecture=sm_%d", architecture),
+                             "--fmad=false", "--std=c++17", "--disable-warnings"};
+    const char *key = qog_scope_print(s, "NVRTC %d.%d %s %s\n%s", nvrtc.major, nvrtc.minor,
+                                      options[0], options[1], source);
+    const char *folder = cache_folder(s);
+    const char *path =
+        folder ? qog_scope_print(s, "%s/%" PRIx64 ".kernel", folder, hash_of(key, strlen(key)))
+               : NULL;
+    const void *cubin = path && !fresh ? read_entry(s, path, key) : NULL;
+    if (cubin)
+        return cubin;
+    size_t size = 0;
+    cubin = compile(s, source, options, QOG_COUNT(options), &size);
+    if (path)
+        write_entry(s, path, key, cubin, size);
+    return cubin;
+}
+
+void qog_compiler_try(qog_scope *s, const char *source) {
+    qog_compiler_cubin(s, source, OLDEST_ARCHITECTURE, false);
+}

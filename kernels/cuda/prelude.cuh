@@ -1,0 +1,28 @@
+/* What CUDA C needs before the text that all back ends share. */
+#ifdef __CUDACC_RTC__
+typedef signed char int8_t;
+typedef short int16_t;
+typedef unsigned short uint16_t;
+typedef int int32_t;
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+#define INFINITY __longlong_as_double(0x7ff0000000000000LL)
+#define NAN __longlong_as_double(0x7ff8000000000000LL)
+#endif
+
+#define QOG_INLINE static __device__ __forceinline__
+
+QOG_INLINE uint16_t qog_half_from_double(double value) {
+    uint16_t half;
+    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(half) : "d"(value));
+    return half;
+}
+
+QOG_INLINE double qog_half_to_double(uint16_t half) {
+    double value;
+    asm("cvt.f64.f16 %0, %1;" : "=d"(value) : "h"(half));
+    return value;
+}
+
+#define QOG_LOAD(address) __ldg(address)
+#define QOG_REAL(bits) __longlong_as_double((long long)(bits))

@@ -1,0 +1,147 @@
+/* Running programs on the GPU: finding or compiling each one's kernel, and launching it. */
+#include "device.h"
+
+#include "compiler.h"
+#include "emit.h"
+
+#include <stdlib.h>
+
+enum { FILL_THREADS = 256, MOST_GRID_ROWS = 65535 };
+
+typedef struct qog_kernel {
+    struct qog_kernel *next;
+    CUmodule module;
+    CUfunction function;
+    size_t length;
+    char source[];
+} qog_kernel;
+
+/* The kernel that is found moves to the front, so the usual ones are found at once. */
+static CUfunction find_kernel(qog_gpu *gpu, const char *source, size_t length) {
+    pthread_mutex_lock(&gpu->lock);
+    qog_kernel **link = &gpu->kernels;
+    while (*link && ((*link)->length != length || memcmp((*link)->source, source, length) != 0))
+        link = &(*link)->next;
+    qog_kernel *kernel = *link;
+    if (kernel) {
+        *link = kernel->next;
+        kernel->next = gpu->kernels;
+        gpu->kernels = kernel;
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    return kernel ? kernel->function : NULL;
+}
+
+static CUfunction load_kernel(qog_scope *s, const char *source, size_t length) {
+    qog_backend *backend = s->job->backend;
+    qog_gpu *gpu = backend->state;
+    CUmodule module;
+    CUresult result =
+        gpu->cuModuleLoadData(&module, qog_compiler_cubin(s, source, gpu->architecture, false));
+    if (result != CUDA_SUCCESS) /* a cached cubin may not suit this driver */
+        result =
+            gpu->cuModuleLoadData(&module, qog_compiler_cubin(s, source, gpu->architecture, true));
+    qog_scope_check(s, qog_cuda_check_driver(backend, result, "load a kernel"));
+    qog_kernel *kernel = malloc(sizeof *kernel + length);
+    qog_status status =
+        kernel ? qog_cuda_check_driver(
+                     backend, gpu->cuModuleGetFunction(&kernel->function, module, "qog_kernel"),
+                     "load a kernel")
+               : QOG_NO_MEMORY();
+    if (status != QOG_OK) {
+        gpu->cuModuleUnload(module);
+        free(kernel);
+        qog_scope_leave(s, status);
+    }
+    kernel->module = module;
+    kernel->length = length;
+    memcpy(kernel->source, source, length);
+    pthread_mutex_lock(&gpu->lock);
+    kernel->next = gpu->kernels;
+    gpu->kernels = kernel;
+    pthread_mutex_unlock(&gpu->lock);
+    return kernel->function;
+}
+
+void qog_cuda_free_kernels(qog_gpu *gpu) {
+    while (gpu->kernels) {
+        qog_kernel *kernel = gpu->kernels;
+        gpu->kernels = kernel->next;
+        gpu->cuModuleUnload(kernel->module);
+        free(kernel);
+    }
+}
+
+typedef struct call {
+    CUfunction function;
+    qog_value *arguments;
+} call;
+
+static call prepare(qog_scope *s, const qog_emitted *emitted) {
+    qog_cuda_lane(s);
+    size_t length = strlen(emitted->source);
+    call c = {find_kernel(s->job->backend->state, emitted->source, length),
+              QOG_NEW(s, qog_value, emitted->arguments.count)};
+    if (!c.function)
+        c.function = load_kernel(s, emitted->source, length);
+    for (size_t k = 0; k < emitted->arguments.count; k++) {
+        const qog_argument *argument = &emitted->arguments.items[k];
+        c.arguments[k].whole = argument->column ? (intptr_t)qog_column_upload(s, argument->column)
+                                                : argument->value.whole;
+    }
+    return c;
+}
+
+static void launch(qog_scope *s, CUfunction function, int64_t across, int64_t down, int threads,
+                   cudaStream_t stream, void **parameters) {
+    qog_gpu *gpu = s->job->backend->state;
+    CUresult result = gpu->cuLaunchKernel(function, (unsigned)across, (unsigned)down, 1,
+                                          (unsigned)threads, 1, 1, 0, stream, parameters, NULL);
+    qog_scope_check(s, qog_cuda_check_driver(s->job->backend, result, "start a kernel"));
+}
+
+void qog_cuda_fill(qog_scope *s, const qog_program *program, int64_t first, int64_t count,
+                   void *const *outputs) {
+    qog_emitted emitted = qog_emit_fill(s, program);
+    call c = prepare(s, &emitted);
+    void *arrays[QOG_MOST_OUTPUTS] = {0};
+    memcpy(arrays, outputs, (size_t)program->output_count * sizeof *arrays);
+    launch(s, c.function, (count + FILL_THREADS - 1) / FILL_THREADS, 1, FILL_THREADS,
+           qog_cuda_lane(s)->working, (void *[]){c.arguments, arrays, &first, &count});
+}
+
+/* The least distance between rows that start alike modulo `alignment`, a power of two. A packed
+ * row's place has the term i(i+1)/2, which repeats after twice that. */
+static int period_of(const qog_target *target, int alignment) {
+    if (!target->address)
+        return 1;
+    if (target->packed)
+        return 2 * alignment;
+    int period = 1;
+    while (period * target->stride % alignment)
+        period *= 2;
+    return period;
+}
+
+void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *region,
+                    const qog_target *target) {
+    qog_emitted emitted = qog_emit_cells(s, program, target);
+    call c = prepare(s, &emitted);
+    qog_tiling t = emitted.tiling;
+    int period = period_of(target, t.alignment);
+    int64_t band = (int64_t)period * t.rows;
+    int64_t width = (int64_t)t.threads * t.vector * t.stores;
+    int64_t most_rows = MOST_GRID_ROWS / period * band;
+    qog_target copy = *target;
+    for (qog_region part = *region; part.first_row < region->end_row; part.first_row += most_rows) {
+        part.end_row = qog_least(part.first_row + most_rows, region->end_row);
+        int64_t columns = qog_least(part.end_column, part.end_row + part.end_offset) -
+                          qog_most(part.first_column, part.first_row + part.first_offset);
+        if (columns <= 0)
+            continue;
+        int64_t down = (part.end_row - part.first_row + band - 1) / band * period;
+        cudaStream_t stream = qog_cuda_writing(s, target->checks);
+        launch(s, c.function, (columns + t.alignment + width - 1) / width, down, t.threads, stream,
+               (void *[]){c.arguments, &part, &copy, &period, &qog_cuda_lane(s)->faults});
+    }
+}

@@ -1,0 +1,102 @@
+/* Memory on any back end, counted in its ledger: shared allocations, and a scope's scratch. */
+#include "engine.h"
+
+qog_status qog_backend_reserve(qog_backend *backend, int64_t bytes, const char *what) {
+    const qog_ledger *ledger = &backend->ledger;
+    return ledger->reserve ? ledger->reserve(ledger->context, bytes, what) : QOG_OK;
+}
+
+void qog_backend_unreserve(qog_backend *backend, int64_t bytes) {
+    if (backend->ledger.release)
+        backend->ledger.release(backend->ledger.context, bytes);
+}
+
+qog_status qog_memory_create(qog_backend *backend, int64_t bytes, qog_use use, const char *what,
+                             qog_memory *memory) {
+    bytes = qog_round_up(qog_most(bytes, 1), backend->granule);
+    QOG_TRY(qog_backend_reserve(backend, bytes, what));
+    *memory = (qog_memory){.backend = backend, .bytes = bytes, .descriptor = -1, .use = (int)use};
+    qog_status status = backend->ops->create(memory);
+    if (status != QOG_OK)
+        qog_memory_free(memory);
+    return status;
+}
+
+qog_status qog_memory_create_draft(qog_backend *backend, int64_t bytes, qog_memory *memory) {
+    QOG_TRY(qog_memory_create(backend, bytes, QOG_USE_DRAFT, "the draft", memory));
+    qog_status status = backend->ops->zero(memory);
+    if (status == QOG_OK)
+        status = backend->ops->publish(memory);
+    if (status != QOG_OK)
+        qog_memory_free(memory);
+    return status;
+}
+
+void qog_memory_free(qog_memory *memory) {
+    if (!memory->backend)
+        return;
+    memory->backend->ops->free(memory);
+    qog_backend_unreserve(memory->backend, memory->bytes);
+    *memory = (qog_memory){0};
+}
+
+void qog_buffer_free(qog_buffer *buffer) {
+    if (!buffer || !buffer->address)
+        return;
+    buffer->engine->ops->give_back(buffer);
+    qog_backend_unreserve(buffer->engine, buffer->bytes);
+    buffer->address = NULL;
+}
+
+static void free_buffer(void *buffer) {
+    qog_buffer_free(buffer);
+}
+
+qog_buffer *qog_buffer_create(qog_scope *s, qog_backend *engine, int64_t bytes) {
+    qog_buffer *buffer = QOG_NEW(s, qog_buffer, 1);
+    *buffer = (qog_buffer){.engine = engine, .scope = s, .bytes = qog_most(bytes, 8)};
+    engine->ops->enter(s);
+    qog_scope_check(s, qog_backend_reserve(engine, buffer->bytes, "the build's working memory"));
+    buffer->address = engine->ops->borrow(s, buffer->bytes);
+    if (!buffer->address) {
+        qog_backend_unreserve(engine, buffer->bytes);
+        qog_scope_leave(s, qog_backend_lost(engine) ? QOG_FAILED : QOG_LIMIT);
+    }
+    qog_scope_defer_device(s, free_buffer, buffer);
+    return buffer;
+}
+
+qog_buffer *qog_buffer_upload(qog_scope *s, qog_backend *engine, const void *host, int64_t bytes) {
+    qog_buffer *buffer = qog_buffer_create(s, engine, bytes);
+    engine->ops->copy(s, buffer->address, host, bytes);
+    return buffer;
+}
+
+qog_entries qog_entries_create(qog_scope *s, qog_backend *engine, int64_t count, bool real) {
+    qog_entries entries = {.engine = engine, .count = count, .real = real};
+    entries.keys = qog_buffer_create(s, engine, count * (int64_t)sizeof(int64_t));
+    entries.values = qog_buffer_create(s, engine, count * (int64_t)sizeof(qog_value));
+    return entries;
+}
+
+void qog_entries_free(qog_entries *entries) {
+    qog_buffer_free(entries->keys);
+    qog_buffer_free(entries->values);
+}
+
+static qog_buffer *move_buffer(qog_scope *s, qog_buffer *from, qog_backend *engine, int64_t bytes) {
+    qog_buffer *to = qog_buffer_create(s, engine, bytes);
+    s->job->backend->ops->copy(s, to->address, from->address, bytes);
+    qog_buffer_free(from);
+    return to;
+}
+
+void qog_entries_move(qog_scope *s, qog_entries *entries, qog_backend *engine) {
+    if (entries->engine == engine)
+        return;
+    int64_t bytes = entries->count * (int64_t)sizeof(qog_value);
+    if (entries->keys)
+        entries->keys = move_buffer(s, entries->keys, engine, bytes);
+    entries->values = move_buffer(s, entries->values, engine, bytes);
+    entries->engine = engine;
+}

@@ -1,0 +1,65 @@
+/* A plan: what the compiler makes of a model, and any back end can write as a matrix.
+ *
+ * A cell above the diagonal is its pass's value plus the sum of the entries listed for it. */
+#ifndef QOG_KERNELS_PLAN_H
+#define QOG_KERNELS_PLAN_H
+
+#include "task.h"
+
+/* Gather: a formula for each cell of a block with row < column. The bounds of the two indices are
+ * the block's. */
+typedef struct qog_pass {
+    qog_expr row, column;
+    qog_expr value;
+} qog_pass;
+
+/* Scatter: an entry for each value of `slot`, unless its value is zero. */
+typedef struct qog_listing {
+    qog_expr slot;
+    qog_expr row, column;
+    qog_expr value;
+} qog_listing;
+
+typedef QOG_LIST(qog_listing) qog_listings;
+
+/* A value for each bit, on the host. */
+typedef struct qog_vector {
+    qog_value *values;
+    bool real;
+} qog_vector;
+
+typedef struct qog_plan {
+    QOG_LIST(qog_pass) passes; /* none, or blocks that cover the triangle */
+    qog_listings listings;
+
+    /* The diagonal comes by a call, so that the host computes it while the device writes. */
+    qog_vector (*diagonal)(qog_scope *s, void *context);
+    /* Words for an error about one cell: its value, and the term that it comes from. */
+    const char *(*explain)(qog_scope *s, void *context, int64_t row, int64_t column, double *value);
+    void *context;
+} qog_plan;
+
+/* Lists, sorts and adds up the entries, in a fixed order. Keys are row << shift | column. Whole
+ * sums that overflow are an error, or with `round` are done again as reals. */
+qog_entries qog_listings_collect(qog_scope *s, const qog_listings *listings, int shift, bool round);
+
+/* A view that is being written (build.c) */
+
+typedef struct qog_build {
+    qog_use use;
+    bool round;
+    qog_geometry geometry; /* the caller sets `layout`, `dtype` and `bits`, or a table's shape */
+    qog_memory memory;     /* the caller frees it, even after a failure */
+    bool rounded;
+} qog_build;
+
+/* Refuses a view that is sure to be too large, before any work is spent on its plan. */
+void qog_build_start(qog_scope *s, qog_build *build);
+
+void qog_build_matrix(qog_scope *s, qog_build *build, const qog_plan *plan);
+
+/* Builds a table from the formula for its elements. `subscripts` has an index for each axis. */
+void qog_build_table(qog_scope *s, qog_build *build, const char *name, qog_exprs subscripts,
+                     qog_expr value);
+
+#endif

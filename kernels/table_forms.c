@@ -1,0 +1,206 @@
+/* The other forms of a table that kernels read. */
+#include "table_forms.h"
+
+#include "sort.h"
+
+#include <stdlib.h>
+
+/* A sparse table is spread out if that is this small, or no more than this much larger. */
+enum { SMALL_TABLE = 1 << 24, SPREAD = 16, LARGEST_COPY = 1 << 26, TILE = 64 };
+
+static int64_t key_of(const qog_table *table, int64_t entry) {
+    return table->sparse ? ((const int64_t *)table->keys.host)[entry] : entry;
+}
+
+static qog_value element(const qog_table *table, int64_t position) {
+    int64_t count = table->values.count;
+    int64_t entry = table->sparse ? qog_search(table->keys.host, count, position) : position;
+    bool present = entry < count && key_of(table, entry) == position;
+    return present ? qog_column_read(&table->values, entry) : (qog_value){0};
+}
+
+bool qog_table_read(const qog_table *table, const int64_t *subscripts, qog_value *value) {
+    if (!table->values.host)
+        return false;
+    int64_t position = 0;
+    for (int k = 0; k < table->rank; k++)
+        position =
+            position * table->shape[k] + qog_most(0, qog_least(subscripts[k], table->shape[k] - 1));
+    *value = element(table, position);
+    return true;
+}
+
+qog_table *qog_table_reorder(qog_scope *s, qog_table *table, int axis, const int64_t *order) {
+    int64_t stride = 1;
+    for (int k = axis + 1; k < table->rank; k++)
+        stride *= table->shape[k];
+    int64_t count = table->values.count;
+    int64_t *keys = table->sparse ? QOG_NEW(s, int64_t, count) : NULL;
+    qog_value *values = QOG_NEW(s, qog_value, count);
+    for (int64_t entry = 0; entry < count; entry++) {
+        int64_t key = key_of(table, entry);
+        int64_t along = key / stride % table->shape[axis];
+        key += (order[along] - along) * stride;
+        if (keys)
+            keys[entry] = key;
+        values[keys ? entry : key] = qog_column_read(&table->values, entry);
+    }
+    return qog_table_derive(s, table->rank, table->shape, count, keys, values, table->values.real);
+}
+
+/* Makes room for a form whose values lie in the table's bounds. The caller holds the lock. */
+static void *start_form(qog_table *table, int form, qog_dtype dtype, int64_t count) {
+    void *room = qog_arena_allocate(&table->arena, count, qog_dtype_size(dtype));
+    table->forms[form] = (qog_column){dtype,
+                                      count,
+                                      room,
+                                      table->values.real,
+                                      table->low,
+                                      table->high,
+                                      table->nonzeros,
+                                      .lock = table->values.lock};
+    return room;
+}
+
+static void store(const qog_column *form, void *room, int64_t place, qog_value value) {
+    if (form->real)
+        qog_store_real(form->dtype, room, place, value.real);
+    else
+        qog_store_whole(form->dtype, room, place, value.whole);
+}
+
+static qog_dtype narrowest(const qog_table *table) {
+    long double size = fmaxl(-table->low, table->high);
+    return table->values.real  ? QOG_F64
+           : size <= INT8_MAX  ? QOG_I8
+           : size <= INT16_MAX ? QOG_I16
+           : size <= INT32_MAX ? QOG_I32
+                               : QOG_I64;
+}
+
+static void make_entries(qog_table *table) {
+    int64_t *keys = start_form(table, QOG_FORM_KEYS, QOG_I64, table->nonzeros);
+    void *room =
+        keys ? start_form(table, QOG_FORM_ENTRIES, narrowest(table), table->nonzeros) : NULL;
+    if (!room)
+        return;
+    qog_column_bound(&table->forms[QOG_FORM_KEYS], 0, table->size - 1, true);
+    for (int64_t position = 0, entry = 0; entry < table->nonzeros; position++) {
+        qog_value value = qog_column_read(&table->values, position);
+        if (table->values.real ? value.real == 0 : value.whole == 0)
+            continue;
+        keys[entry] = position;
+        store(&table->forms[QOG_FORM_ENTRIES], room, entry++, value);
+    }
+}
+
+static void make_dense(qog_table *table, int form) {
+    void *room = start_form(table, form, narrowest(table), table->size);
+    for (int64_t entry = 0; room && entry < table->values.count; entry++) {
+        int64_t key = key_of(table, entry);
+        if (form == QOG_FORM_TRANSPOSED)
+            key = key % table->shape[1] * table->shape[0] + key / table->shape[1];
+        store(&table->forms[form], room, key, qog_column_read(&table->values, entry));
+    }
+}
+
+static qog_column *get_form(qog_scope *s, qog_table *table, int form) {
+    pthread_mutex_lock(&table->lock);
+    if (!table->forms[form].host && form == QOG_FORM_ENTRIES)
+        make_entries(table);
+    else if (!table->forms[form].host)
+        make_dense(table, form);
+    bool made = table->forms[form].host != NULL;
+    pthread_mutex_unlock(&table->lock);
+    if (!made)
+        qog_scope_leave(s, QOG_NO_MEMORY());
+    return &table->forms[form];
+}
+
+bool qog_table_spreads(const qog_table *table) {
+    return table->size / SPREAD <= table->nonzeros;
+}
+
+bool qog_table_is_thin(const qog_table *table) {
+    return table->sparse || (table->values.host && table->nonzeros <= table->size / 4);
+}
+
+void qog_table_entries(qog_scope *s, qog_table *table, qog_column **keys, qog_column **values) {
+    *values = table->sparse ? &table->values : get_form(s, table, QOG_FORM_ENTRIES);
+    *keys = table->sparse ? &table->keys : &table->forms[QOG_FORM_KEYS];
+}
+
+/* In tiles, since a column of a large table is one cache miss after another. */
+static bool mirrors_itself(const qog_column *dense, int64_t n) {
+    for (int64_t top = 0; top < n; top += TILE)
+        for (int64_t left = top; left < n; left += TILE)
+            for (int64_t i = top; i < qog_least(top + TILE, n); i++)
+                for (int64_t j = left; j < qog_least(left + TILE, n); j++)
+                    if (qog_column_read(dense, i * n + j).whole !=
+                        qog_column_read(dense, j * n + i).whole)
+                        return false;
+    return true;
+}
+
+/* Walking the entries in order meets each row's mirror images in order too. */
+static bool entries_mirror(const qog_table *table, int64_t n) {
+    const int64_t *keys = table->keys.host;
+    int64_t count = table->keys.count;
+    int64_t *next = n / SPREAD <= count ? calloc((size_t)n, sizeof *next) : NULL;
+    for (int64_t entry = count - 1; next && entry >= 0; entry--)
+        next[keys[entry] / n] = entry;
+    bool mirrored = true;
+    for (int64_t entry = 0; entry < count && mirrored; entry++) {
+        int64_t image = keys[entry] % n * n + keys[entry] / n;
+        int64_t other = next ? next[keys[entry] % n]++ : qog_search(keys, count, image);
+        mirrored = other < count && keys[other] == image &&
+                   qog_column_read(&table->values, other).whole ==
+                       qog_column_read(&table->values, entry).whole;
+    }
+    free(next);
+    return mirrored;
+}
+
+bool qog_table_is_symmetric(qog_table *table) {
+    int64_t n = table->shape[0];
+    if (n != table->shape[1] || !table->values.host)
+        return false;
+    pthread_mutex_lock(&table->lock);
+    if (table->symmetry == QOG_UNTESTED) {
+        bool mirrored =
+            table->sparse ? entries_mirror(table, n) : mirrors_itself(&table->values, n);
+        table->symmetry = mirrored ? QOG_IS_SYMMETRIC : QOG_IS_ASYMMETRIC;
+    }
+    bool symmetric = table->symmetry == QOG_IS_SYMMETRIC;
+    pthread_mutex_unlock(&table->lock);
+    return symmetric;
+}
+
+static qog_expr search_entries(qog_scope *s, qog_table *table, qog_expr position) {
+    qog_expr entry = qog_expr_search(s, &table->keys, position);
+    qog_expr present = qog_equal(s, qog_expr_load(s, &table->keys, entry), position);
+    return qog_when(s, present, qog_expr_load(s, &table->values, entry));
+}
+
+qog_expr qog_table_lower(qog_scope *s, qog_table *table, const qog_expr *subscripts,
+                         qog_expr fast) {
+    qog_expr position = qog_expr_flatten(s, table->rank, table->shape, subscripts);
+    bool every_cell = fast && qog_expr_uses(position, fast) && position->free.count > 1;
+    bool spreads = qog_table_spreads(table) || (every_cell && table->size <= SMALL_TABLE);
+    if (table->sparse && !spreads)
+        return search_entries(s, table, position);
+    bool copies = table->values.host && table->size <= LARGEST_COPY;
+    bool narrows = every_cell && copies && narrowest(table) != table->values.dtype;
+    qog_column *dense =
+        table->sparse || narrows ? get_form(s, table, QOG_FORM_DENSE) : &table->values;
+
+    bool strided = every_cell && dense->host && table->rank == 2 &&
+                   qog_expr_uses(subscripts[0], fast) && !qog_expr_uses(subscripts[1], fast);
+    if (!strided || !(qog_table_is_symmetric(table) || copies))
+        return qog_expr_load(s, dense, position);
+    position = qog_expr_flatten(s, 2, (int64_t[]){table->shape[1], table->shape[0]},
+                                (qog_expr[]){subscripts[1], subscripts[0]});
+    return qog_expr_load(
+        s, qog_table_is_symmetric(table) ? dense : get_form(s, table, QOG_FORM_TRANSPOSED),
+        position);
+}

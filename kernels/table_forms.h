@@ -1,0 +1,62 @@
+/* The inside of a table, and the other forms of it that kernels read. Each form is made when it is
+ * first asked for, costs work in proportion to the table, and stays with it. */
+#ifndef QOG_KERNELS_TABLE_FORMS_H
+#define QOG_KERNELS_TABLE_FORMS_H
+
+#include "column.h"
+#include "table.h"
+
+enum { QOG_FORM_KEYS, QOG_FORM_ENTRIES, QOG_FORM_DENSE, QOG_FORM_TRANSPOSED, QOG_FORMS };
+
+struct qog_table {
+    atomic_int references;
+    int rank;
+    int64_t shape[QOG_MAX_RANK];
+    int64_t size; /* the product of the shape */
+    bool sparse;
+    qog_column values;
+    qog_column keys;       /* if sparse: strictly increasing */
+    long double low, high; /* over all elements, the absent ones too */
+    int64_t nonzeros;
+    const qog_labels *labels[QOG_MAX_RANK];
+
+    pthread_mutex_t lock; /* over all that follows, and the columns' device copies */
+    qog_arena arena;
+    qog_column forms[QOG_FORMS];
+    enum { QOG_UNTESTED, QOG_IS_SYMMETRIC, QOG_IS_ASYMMETRIC } symmetry;
+    void (*release)(void *context);
+    void *context;
+};
+
+/* A table that the compiler has computed, and that lasts as long as the scope. The arrays are
+ * borrowed, and values need not be finite. `keys` is NULL for a dense one. */
+qog_table *qog_table_derive(qog_scope *s, int rank, const int64_t *shape, int64_t count,
+                            const int64_t *keys, const qog_value *values, bool real);
+
+/* Keeps a reference until the scope closes. */
+void qog_table_hold(qog_scope *s, qog_table *table);
+
+/* The same elements under another shape of the same size. The table must outlast the scope. */
+qog_table *qog_table_reshape(qog_scope *s, qog_table *table, int rank, const int64_t *shape);
+
+/* The table with each position p of `axis` moved to order[p]. */
+qog_table *qog_table_reorder(qog_scope *s, qog_table *table, int axis, const int64_t *order);
+
+/* Subscripts are clamped. Fails if the table is only on the device. */
+bool qog_table_read(const qog_table *table, const int64_t *subscripts, qog_value *value);
+
+/* For a table of rank 2. One that is only on the device is taken not to be. */
+bool qog_table_is_symmetric(qog_table *table);
+
+/* Whether a dense form of it is about as cheap as it is. */
+bool qog_table_spreads(const qog_table *table);
+
+/* Whether walking its entries is quicker than walking its elements. */
+bool qog_table_is_thin(const qog_table *table);
+void qog_table_entries(qog_scope *s, qog_table *table, qog_column **keys, qog_column **values);
+
+/* A QOG_OP_AT as loads, laid out so that neighbouring values of `fast` (which may be NULL) read
+ * neighbouring memory. */
+qog_expr qog_table_lower(qog_scope *s, qog_table *table, const qog_expr *subscripts, qog_expr fast);
+
+#endif

@@ -1,0 +1,224 @@
+/* A view's geometry and memory, and writing checked cells into it. */
+#include "writer.h"
+
+#include "number.h"
+
+/* Arrays start on ARRAY_BYTES, and the rows of `symmetric` on the tensor cores' ROW_BYTES. */
+enum { ARRAY_BYTES = 256, ROW_BYTES = 128, MOST_SLICE_ROWS = 1 << 19 };
+
+static const double slice_seconds = 0.05;
+
+static void set_shape(qog_geometry *g, int64_t entries) {
+    int64_t n = g->bits;
+    if (g->layout == QOG_PACKED || g->layout == QOG_CSR) {
+        g->rank = 1;
+        g->shape[0] = g->layout == QOG_CSR ? entries : n * (n + 1) / 2;
+    } else if (g->layout != QOG_TABLE) {
+        g->rank = 2;
+        g->shape[0] = g->shape[1] = n;
+    }
+    int64_t stride = 1;
+    for (int k = g->rank - 1; k >= 0; stride *= g->shape[k--])
+        g->strides[k] = stride;
+    if (g->layout == QOG_SYMMETRIC)
+        g->strides[0] = qog_round_up(n, ROW_BYTES / (int64_t)qog_dtype_size(g->dtype));
+}
+
+static int64_t value_bytes(const qog_geometry *g) {
+    return (g->rank ? g->shape[0] * g->strides[0] : 1) * (int64_t)qog_dtype_size(g->dtype);
+}
+
+static int64_t append(qog_geometry *g, int64_t bytes) {
+    int64_t place = qog_round_up(g->bytes, ARRAY_BYTES);
+    g->bytes = place + bytes;
+    return place;
+}
+
+static void lay_out(qog_scope *s, qog_geometry *g, int64_t entries) {
+    double n = (double)g->bits;
+    double cells = g->layout == QOG_CSR ? 0 : g->layout == QOG_PACKED ? n * (n + 1) / 2 : n * n;
+    for (int k = 0; g->layout == QOG_TABLE && k < g->rank; k++)
+        cells = (k ? cells : 1) * (double)g->shape[k];
+    if (cells > 0x1p56)
+        QOG_RAISE(s, QOG_LIMIT, "the view needs %s, which no machine has; use a smaller model",
+                  qog_size_format(cells * (double)qog_dtype_size(g->dtype)).text);
+    if (g->bits > INT32_MAX)
+        QOG_RAISE(s, QOG_LIMIT,
+                  "the model has %.0f bits, and a matrix can have 2^31 - 1; use a smaller model",
+                  n);
+    set_shape(g, entries);
+    g->bytes = value_bytes(g);
+    bool sparse = g->layout == QOG_CSR;
+    g->h_at = sparse || g->layout == QOG_SYMMETRIC ? append(g, g->bits * 8) : -1;
+    g->row_start_at = sparse ? append(g, (g->bits + 1) * 8) : -1;
+    g->column_at = sparse ? append(g, entries * 4) : -1;
+}
+
+static void take_memory(qog_scope *s, qog_build *build, int64_t entries) {
+    lay_out(s, &build->geometry, entries);
+    qog_scope_check(s, qog_memory_create(s->job->backend, build->geometry.bytes, build->use,
+                                         "the view", &build->memory));
+}
+
+void qog_build_start(qog_scope *s, qog_build *build) {
+    qog_geometry least = build->geometry;
+    if (least.dtype != QOG_AUTO && least.layout != QOG_CSR) {
+        take_memory(s, build, 0);
+        return;
+    }
+    least.dtype = QOG_I8;
+    lay_out(s, &least, 0);
+    qog_scope_check(
+        s, qog_backend_reserve(s->job->backend, least.bytes, "even the smallest form of the view"));
+    qog_backend_unreserve(s->job->backend, least.bytes);
+}
+
+qog_writer qog_writer_start(qog_scope *s, qog_build *build) {
+    qog_target target = {.checks = QOG_ALL_TYPES, .shift = qog_bits_for(build->geometry.bits)};
+    return (qog_writer){s, build, target, {.key = ~0ULL}};
+}
+
+static void set_bytes(qog_writer *writer, int byte, int64_t first, int64_t end) {
+    qog_memory *memory = &writer->build->memory;
+    if (first < end)
+        memory->backend->ops->set(writer->scope, (char *)memory->address + first, byte, end - first,
+                                  end - first, 1);
+}
+
+/* Clears what lies between and after the arrays, so that a view shows no one else's bytes. */
+static void clear_gaps(qog_writer *writer) {
+    const qog_geometry *g = &writer->build->geometry;
+    int64_t starts[] = {g->h_at, g->row_start_at, g->column_at, writer->build->memory.bytes};
+    int64_t ends[] = {g->h_at + g->bits * 8, g->row_start_at + (g->bits + 1) * 8, g->bytes, 0};
+    int64_t end = value_bytes(g);
+    for (size_t k = 0; k < QOG_COUNT(starts); k++) {
+        if (starts[k] >= 0) {
+            set_bytes(writer, 0, end, starts[k]);
+            end = ends[k];
+        }
+    }
+}
+
+void qog_writer_open(qog_writer *writer, int64_t entries) {
+    qog_build *build = writer->build;
+    const qog_geometry *g = &build->geometry;
+    if (!build->memory.backend)
+        take_memory(writer->scope, build, entries);
+    if (build->memory.backend->debug & QOG_DEBUG_POISON) {
+        set_bytes(writer, QOG_POISON, 0, build->memory.bytes);
+        qog_writer_wait(writer);
+    }
+    clear_gaps(writer);
+    qog_target *target = &writer->target;
+    target->address = build->memory.address;
+    target->dtype = g->dtype;
+    target->packed = g->layout == QOG_PACKED;
+    target->mirrored = g->layout == QOG_SYMMETRIC;
+    target->stride = target->mirrored ? g->strides[0] : g->bits;
+    target->checks = 1U << g->dtype;
+    target->round = build->round;
+    writer->faults = (qog_faults){.key = ~0ULL};
+}
+
+/* The types that the bounds alone do not show to hold every value. */
+static unsigned doubtful(qog_expr value, bool round) {
+    /* Each holds every whole number up to this. */
+    static const long double exact[QOG_AUTO] = {0x1p53L,   0x1p24L,   2048,    QOG_WHOLE_LIMIT,
+                                                INT32_MAX, INT16_MAX, INT8_MAX};
+    long double size = qog_expr_magnitude(value);
+    if (value->real && !round)
+        return isfinite(size) ? QOG_ALL_TYPES & ~(1U << QOG_F64) : QOG_ALL_TYPES;
+    if (round)
+        return value->real ? qog_misfits_real(QOG_ALL_TYPES, true, (double)size * (1 + 0x1p-50))
+                           : qog_misfits_whole(QOG_ALL_TYPES, true, (int64_t)size);
+    unsigned types = 0;
+    for (int dtype = 0; dtype < QOG_AUTO; dtype++)
+        types |= size > exact[dtype] ? 1U << dtype : 0;
+    return types;
+}
+
+bool qog_writer_doubts(const qog_writer *writer, qog_expr value) {
+    return doubtful(value, writer->target.round) & writer->target.checks;
+}
+
+void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_expr value,
+                      qog_region region, bool checked) {
+    qog_scope *s = writer->scope;
+    qog_backend *backend = s->job->backend;
+    qog_target target = writer->target;
+    /* A survey looks for all types or none, so that new bounds need no new kernel. */
+    target.checks = checked && qog_writer_doubts(writer, value) ? target.checks : 0;
+    writer->build->rounded |= target.round && doubtful(value, false) >> target.dtype & 1;
+    int64_t rows = region.end_row - region.first_row;
+    double cells = (double)rows * (double)(region.end_column - region.first_column);
+    if (cells <= 0 || (!target.address && !target.checks))
+        return;
+    const qog_program *program =
+        qog_program_make(s, (qog_exprs){2, (qog_expr[]){row, column}}, (qog_exprs){1, &value});
+    bool halved = region.first_row == region.first_column &&
+                  (region.first_offset >= 0 || region.end_offset <= 1);
+    double seconds = qog_task_admit(s, backend, cells * program->work / (halved ? 2 : 1));
+    int64_t slice = qog_round_up(
+        (int64_t)fmin((double)rows * slice_seconds / seconds + 1, MOST_SLICE_ROWS), 512);
+    for (qog_region part = region; part.first_row < region.end_row; part.first_row += slice) {
+        if (part.first_row > region.first_row)
+            qog_writer_wait(writer);
+        qog_scope_poll(s);
+        part.end_row = qog_least(part.first_row + slice, region.end_row);
+        backend->ops->cells(s, program, &part, &target);
+    }
+}
+
+static void note_faults(qog_writer *writer, qog_faults faults) {
+    writer->faults.types |= faults.types;
+    writer->faults.key = faults.key < writer->faults.key ? faults.key : writer->faults.key;
+}
+
+void qog_writer_place(qog_writer *writer, qog_entries *entries) {
+    qog_scope *s = writer->scope;
+    qog_target target = writer->target;
+    target.patched_count = 0;
+    if (!entries->count)
+        return;
+    writer->build->rounded |= target.round && (target.dtype != (entries->real ? QOG_F64 : QOG_I64));
+    if (target.address)
+        qog_entries_move(s, entries, s->job->backend);
+    entries->engine->ops->place(s, qog_entries_pairs(entries), entries->real, &target);
+}
+
+void qog_writer_wait(qog_writer *writer) {
+    qog_backend *backend = writer->scope->job->backend;
+    note_faults(writer, backend->ops->finish(writer->scope));
+    if (backend->host != backend)
+        note_faults(writer, backend->host->ops->finish(writer->scope));
+}
+
+qog_dtype qog_writer_narrowest(const qog_writer *writer) {
+    static const qog_dtype order[] = {QOG_I8, QOG_I16, QOG_F16, QOG_I32, QOG_F32, QOG_F64, QOG_I64};
+    for (size_t k = 0; k < QOG_COUNT(order); k++)
+        if (!(writer->faults.types >> order[k] & 1))
+            return order[k];
+    return QOG_F64;
+}
+
+void qog_writer_refuse(qog_writer *writer, qog_dtype dtype, const char *subject, double value) {
+    qog_scope *s = writer->scope;
+    const char *type = qog_dtype_name(dtype);
+    if (!isfinite(value))
+        QOG_RAISE(s, QOG_INVALID,
+                  "%s is %s; look for a division by zero or a function outside its domain, and "
+                  "guard it with 'where' or 'if'",
+                  subject, isnan(value) ? "NaN" : "infinite");
+    bool approximate = fabs(value) >= 0x1p53;
+    const char *shown =
+        qog_scope_print(s, "%s%s", approximate ? "about " : "", qog_number_from_real(value).text);
+    if (!qog_holds_real(dtype, true, value))
+        QOG_RAISE(s, QOG_LIMIT,
+                  "%s is %s, which is outside the range of %s; use a wider --dtype, or auto",
+                  subject, shown, type);
+    QOG_RAISE(s, QOG_LIMIT, "%s is %s, which %s cannot hold exactly; %s, or pass --round", subject,
+              shown, type,
+              dtype != QOG_F64
+                  ? "use a wider --dtype or auto"
+                  : "use --dtype i64 with the packed or upper layout, scale the model down");
+}

@@ -1,0 +1,154 @@
+/* Fitting a recipe's tables to their declarations: sizes from shapes, and order from labels. */
+#include "elaborate.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static qog_axis *axis_of(qog_elaborator *e, const qog_syntax *length, int64_t value) {
+    /* The map is the elaborator's own, and holds every symbol as const. */
+    qog_symbol *symbol =
+        qog_syntax_is_name(length) ? (qog_symbol *)qog_map_get(&e->symbols, length->text) : NULL;
+    if (symbol && !symbol->axis) {
+        symbol->axis = QOG_NEW(e->scope, qog_axis, 1);
+        *symbol->axis = (qog_axis){.name = symbol->name, .length = value};
+    }
+    return symbol ? symbol->axis : NULL;
+}
+
+int64_t qog_axis_measure(qog_elaborator *e, const qog_syntax *length, const qog_axis **axis) {
+    qog_expr x = qog_context_whole(e, qog_elaborate_known(e, length, "the length of an axis"),
+                                   length->place, "this length");
+    if (x->low < 0)
+        QOG_REJECT(e, length->place, "this length is %" PRId64 "; it must not be negative",
+                   x->value.whole);
+    *axis = axis_of(e, length, x->value.whole);
+    return x->value.whole;
+}
+
+static const char *shape_text(qog_scope *s, const qog_table *table) {
+    const char *text = table->rank ? "" : "a single value";
+    for (int k = 0; k < table->rank; k++)
+        text = qog_scope_print(s, "%s%s%" PRId64, text, k ? " by " : "", table->shape[k]);
+    return text;
+}
+
+/* Drops axes of length 1, last first, or adds them in front, until the table has that rank. */
+static qog_table *fit_rank(qog_elaborator *e, const qog_statement *statement, qog_table *table,
+                           const qog_labels **labels) {
+    int rank = (int)statement->binders.list.count;
+    int64_t shape[QOG_MAX_RANK] = {0};
+    int spare = table->rank - rank;
+    int place = rank;
+    for (int k = table->rank - 1; k >= 0; k--) {
+        if (spare > 0 && table->shape[k] == 1) {
+            spare--;
+        } else if (place == 0) {
+            QOG_REJECT(
+                e, statement->place,
+                "'%s' is declared with %d ax%s, but its table is %s; give a table of that rank",
+                statement->name, rank, rank == 1 ? "is" : "es", shape_text(e->scope, table));
+        } else {
+            shape[--place] = table->shape[k];
+            labels[place] = table->labels[k];
+        }
+    }
+    while (place > 0)
+        shape[--place] = 1;
+    return rank == table->rank ? table : qog_table_reshape(e->scope, table, rank, shape);
+}
+
+static bool same_labels(const qog_labels *a, const qog_labels *b) {
+    bool same = a->count == b->count;
+    for (int64_t k = 0; same && k < a->count; k++)
+        same = strcmp(a->names[k], b->names[k]) == 0;
+    return same;
+}
+
+/* Where each of `labels` stands along the axis. */
+static const int64_t *match_labels(qog_elaborator *e, const qog_statement *statement,
+                                   const qog_axis *axis, const qog_labels *labels) {
+    qog_scope *s = e->scope;
+    qog_map names = {0}, places = {0};
+    const char *const *known = axis->labels->names;
+    for (int64_t k = 0; k < axis->length; k++)
+        qog_map_put(s, &places, qog_name_intern(s, &names, known[k], strlen(known[k])), &known[k]);
+    int64_t *order = QOG_NEW(s, int64_t, labels->count);
+    bool *taken = QOG_NEW(s, bool, axis->length);
+    for (int64_t k = 0; k < labels->count; k++) {
+        const char *name = labels->names[k];
+        const char *const *place =
+            qog_map_get(&places, qog_name_intern(s, &names, name, strlen(name)));
+        if (!place)
+            QOG_REJECT(e, statement->place,
+                       "table '%s' has the label '%.80s' along '%s', and table '%s' does not; give "
+                       "both the same labels",
+                       statement->name, name, axis->name, axis->labelled_by);
+        order[k] = place - known;
+        if (taken[order[k]])
+            QOG_REJECT(
+                e, statement->place,
+                "table '%s' has the label '%.80s' twice along '%s'; make its labels distinct",
+                statement->name, name, axis->name);
+        taken[order[k]] = true;
+    }
+    for (int64_t k = 0; k < axis->length; k++)
+        if (!taken[k])
+            QOG_REJECT(e, statement->place,
+                       "table '%s' has the label '%.80s' along '%s', and table '%s' does not; give "
+                       "both the same labels",
+                       axis->labelled_by, known[k], axis->name, statement->name);
+    return order;
+}
+
+static qog_table *fit_axis(qog_elaborator *e, const qog_statement *statement, qog_table *table,
+                           int k, const qog_labels *labels, qog_shape *shape) {
+    const qog_syntax *length = statement->binders.list.items[k].length;
+    qog_axis *axis = axis_of(e, length, shape->lengths[k]);
+    if (axis && labels && axis->labels && !same_labels(labels, axis->labels)) {
+        const int64_t *order = match_labels(e, statement, axis, labels);
+        if (!table->values.host)
+            QOG_REJECT(e, statement->place,
+                       "table '%s' is only on the device, so it cannot be put in its labels' "
+                       "order; reorder it first",
+                       statement->name);
+        return qog_table_reorder(e->scope, table, k, order);
+    }
+    if (table->shape[k] != shape->lengths[k])
+        QOG_REJECT(e, length->place,
+                   "this axis has length %" PRId64
+                   ", but table '%s' is %s; give tables whose shapes agree",
+                   shape->lengths[k], statement->name, shape_text(e->scope, table));
+    if (axis && labels && !axis->labels) {
+        axis->labels = labels;
+        axis->labelled_by = statement->name;
+    }
+    return table;
+}
+
+void qog_data_bind(qog_elaborator *e, const qog_statement *statement, qog_table *table,
+                   qog_named *named) {
+    qog_scope *s = e->scope;
+    const qog_labels *labels[QOG_MAX_RANK] = {0};
+    qog_shape *shape = &named->shape;
+    if (!table && !statement->value)
+        QOG_REJECT(e, statement->place, "table '%s' has no data; give it with --data %s=FILE",
+                   statement->name, statement->name);
+    table = table ? fit_rank(e, statement, table, labels) : NULL;
+    shape->rank = (int)statement->binders.list.count;
+    for (int k = 0; k < shape->rank; k++) {
+        const qog_binder *binder = &statement->binders.list.items[k];
+        if (!binder->length)
+            QOG_REJECT(e, binder->place,
+                       "a table's axis has no index; expected a size, such as 'n'");
+        if (table && qog_syntax_is_name(binder->length) &&
+            !qog_symbol_find(e, binder->length->text))
+            qog_symbol_declare(e, binder->length->text, binder->place, "a size")->named.formula =
+                qog_poly_of(qog_whole(s, table->shape[k]));
+        shape->lengths[k] = qog_axis_measure(e, binder->length, &shape->axes[k]);
+        table = table ? fit_axis(e, statement, table, k, labels[k], shape) : NULL;
+    }
+    qog_shape_index(s, shape);
+    named->formula =
+        qog_poly_of(table ? qog_expr_at(s, table, shape->indices.items)
+                          : qog_elaborate_known(e, statement->value, "a table's default"));
+}

@@ -1,0 +1,372 @@
+/* Checking a model's statements in order, and recording what each declares or demands. */
+#include "elaborate.h"
+
+#include <string.h>
+
+enum { MOST_FIXED = 1 << 27 };
+
+typedef struct checker {
+    qog_elaborator e;
+    const qog_source *source;
+    qog_place objective;
+    qog_map constraints; /* their names */
+} checker;
+
+static bool is_auto(const qog_elaborator *e, const qog_syntax *node) {
+    if (!qog_syntax_is_name(node))
+        return false;
+    const qog_symbol *symbol = qog_symbol_find(e, node->text);
+    return symbol ? symbol->automatic : strcmp(node->text, "auto") == 0;
+}
+
+static void check_param(checker *c, const qog_statement *statement) {
+    qog_elaborator *e = &c->e;
+    const char *given = NULL;
+    for (size_t k = 0; k < c->source->param_count; k++)
+        given = strcmp(c->source->params[k].name, statement->name) == 0 ? c->source->params[k].value
+                                                                        : given;
+    if (!given && !statement->value)
+        QOG_REJECT(e, statement->place, "parameter '%s' has no value; give it with --set %s=VALUE",
+                   statement->name, statement->name);
+    qog_param *param = QOG_NEW(e->scope, qog_param, 1);
+    *param = (qog_param){statement->name,
+                         given ? strcmp(given, "auto") == 0 : is_auto(e, statement->value),
+                         qog_number_from_whole(0)};
+    if (given && !param->automatic && !qog_number_parse(given, &param->value))
+        QOG_RAISE(e->scope, QOG_INVALID,
+                  "'%.60s' is not a value for parameter '%s'; give a decimal number, or auto for a "
+                  "weight",
+                  given, statement->name);
+    if (!given && !param->automatic) {
+        qog_expr x = qog_elaborate_known(e, statement->value, "a parameter's value");
+        bool whole = x->low == floorl(x->low) && fabsl(x->low) < (x->real ? 0x1p53L : 0x1p63L);
+        param->value =
+            whole ? qog_number_from_whole((int64_t)x->low) : qog_number_from_real(x->value.real);
+    }
+    qog_symbol *symbol = qog_symbol_declare(e, statement->name, statement->place, "a parameter");
+    qog_total value = param->value.whole ? qog_total_whole(qog_number_whole(&param->value))
+                                         : qog_total_real(param->value.value);
+    symbol->automatic = param->automatic;
+    symbol->named.formula = qog_poly_of(qog_total_expr(e->scope, value));
+    QOG_PUSH(e->scope, &e->model->params, param);
+}
+
+static void check_size(qog_elaborator *e, const qog_statement *statement, const qog_shape *shape) {
+    if (qog_exprs_volume(shape->indices) > 0x1p60)
+        qog_script_fail(e->scope, &e->model->script, statement->place, QOG_LIMIT,
+                        "'%s' has over 2^60 elements; use fewer", statement->name);
+}
+
+static void check_data(checker *c, const qog_statement *statement) {
+    qog_table *table = NULL;
+    for (size_t k = 0; k < c->source->table_count; k++)
+        table = strcmp(c->source->tables[k].name, statement->name) == 0 ? c->source->tables[k].table
+                                                                        : table;
+    if (table)
+        qog_table_hold(c->e.scope, table);
+    qog_symbol *symbol = qog_symbol_declare(&c->e, statement->name, statement->place, "a table");
+    qog_data_bind(&c->e, statement, table, &symbol->named);
+    check_size(&c->e, statement, &symbol->named.shape);
+    QOG_PUSH(c->e.scope, &c->e.model->tables, &symbol->named);
+}
+
+/* Adds an axis that has an index, which comes into scope. `rest` gives it its range. */
+static void add_indexed_axis(qog_elaborator *e, qog_shape *shape, qog_binder binder,
+                             const qog_syntax *const *rest, size_t count) {
+    qog_query range = qog_binders_enter(e, &(qog_binders){.list = {&binder, 1, 1}}, rest, count);
+    qog_expr index = range.indices.items[0];
+    if (index->low != 0 || range.guards.count)
+        QOG_REJECT(e, binder.place, "an axis runs from 0 to a fixed end; write '%s in 0..LAST'",
+                   binder.name);
+    shape->lengths[shape->rank] = range.empty ? 0 : qog_index_size(index);
+    shape->axes[shape->rank] = e->indices->runs_along;
+    const qog_syntax *last = binder.last; /* n - 1 names its axis too */
+    if (last && last->kind == QOG_SYNTAX_ADD && qog_syntax_is_name(last->parts.items[0])) {
+        const qog_symbol *size = qog_symbol_find(e, last->parts.items[0]->text);
+        if (size->axis && size->axis->length == shape->lengths[shape->rank])
+            shape->axes[shape->rank] = size->axis;
+    }
+    shape->indices = qog_exprs_with(e->scope, shape->indices, index);
+    shape->rank++;
+}
+
+static void check_let(checker *c, const qog_statement *statement) {
+    qog_elaborator *e = &c->e;
+    qog_named named = {.name = statement->name};
+    const qog_syntax *uses[] = {statement->binders.where, statement->value};
+    for (size_t k = 0; k < statement->binders.list.count; k++)
+        add_indexed_axis(e, &named.shape, statement->binders.list.items[k], uses, 2);
+    check_size(e, statement, &named.shape);
+    qog_query where =
+        qog_binders_enter(e, &(qog_binders){.where = statement->binders.where}, NULL, 0);
+    named.formula = qog_poly_sum(e->scope, qog_elaborate(e, statement->value), where);
+    qog_symbol *symbol = qog_symbol_declare(e, statement->name, statement->place, "a 'let'");
+    symbol->named = named;
+    if (named.formula.terms.count)
+        QOG_PUSH(e->scope, &e->model->reports, &symbol->named);
+    else
+        QOG_PUSH(e->scope, &e->model->tables, &symbol->named);
+}
+
+static void add_variable_axis(qog_elaborator *e, const qog_statement *statement, qog_shape *shape,
+                              qog_binder binder) {
+    bool unknown = binder.length && qog_syntax_is_name(binder.length) &&
+                   !qog_symbol_find(e, binder.length->text);
+    if (unknown && !statement->high)
+        QOG_REJECT(
+            e, binder.place,
+            "size '%s' is not declared; declare a table with that axis, or a parameter, above",
+            binder.length->text);
+    if (binder.length && !unknown) {
+        int64_t length = shape->lengths[shape->rank] =
+            qog_axis_measure(e, binder.length, &shape->axes[shape->rank]);
+        shape->indices = qog_exprs_with(e->scope, shape->indices,
+                                        qog_expr_index(e->scope, 0, qog_most(length, 1) - 1));
+        shape->rank++;
+        return;
+    }
+    binder.name = unknown ? binder.length->text : binder.name;
+    add_indexed_axis(e, shape, binder, (const qog_syntax *[]){statement->low, statement->high}, 2);
+}
+
+static void check_variable(checker *c, const qog_statement *statement) {
+    qog_elaborator *e = &c->e;
+    qog_scope *s = e->scope;
+    qog_var *var = QOG_NEW(s, qog_var, 1);
+    bool spin = statement->variable == QOG_SPIN;
+    *var = (qog_var){.name = statement->name,
+                     .place = statement->place,
+                     .kind = statement->variable,
+                     .encoding = statement->encoding,
+                     .low = qog_whole(s, spin ? -1 : 0),
+                     .span = qog_whole(s, spin ? 2 : 1)};
+    for (size_t k = 0; k < statement->binders.list.count; k++)
+        add_variable_axis(e, statement, &var->shape, statement->binders.list.items[k]);
+    check_size(e, statement, &var->shape);
+    if (statement->high) {
+        var->low = qog_context_whole(e, qog_elaborate_data(e, statement->low, "a bound"),
+                                     statement->low->place, "this bound");
+        qog_expr high = qog_context_whole(e, qog_elaborate_data(e, statement->high, "a bound"),
+                                          statement->high->place, "this bound");
+        var->span = qog_subtract(s, high, var->low);
+        const char *shown;
+        if (qog_context_finds(e, qog_less(s, high, var->low), high, &shown))
+            QOG_REJECT(e, statement->high->place,
+                       "this upper bound is %s, which is below the lower one; correct the bounds",
+                       shown);
+    }
+    qog_symbol_declare(e, statement->name, statement->place, "a variable")->var = var;
+    QOG_PUSH(s, &e->model->vars, var);
+}
+
+static void check_objective(checker *c, const qog_statement *statement) {
+    if (c->objective)
+        QOG_REJECT(&c->e, statement->place,
+                   "the model already has an objective, on line %d; add the two together",
+                   qog_script_line(&c->e.model->script, c->objective));
+    c->objective = statement->place;
+    c->e.model->sense = statement->sense;
+    c->e.model->objective = qog_elaborate(&c->e, statement->value);
+}
+
+/* Records low <= body <= high. The body's data goes over to the bounds. */
+static void add_demand(qog_elaborator *e, qog_demand demand, qog_poly body, qog_expr low,
+                       qog_expr high) {
+    demand.low = low ? qog_subtract(e->scope, low, body.data) : NULL;
+    demand.high = high ? qog_subtract(e->scope, high, body.data) : NULL;
+    demand.body = (qog_poly){qog_whole(e->scope, 0), body.terms};
+    QOG_PUSH(e->scope, &e->model->demands, demand);
+}
+
+static void add_comparison(qog_elaborator *e, qog_demand demand, const qog_syntax *node,
+                           qog_poly left, qog_poly right) {
+    qog_scope *s = e->scope;
+    /* Variables that are all on the right keep their sign, so that both spellings are one form. */
+    bool turned = !left.terms.count;
+    qog_poly body = qog_poly_of(qog_whole(s, 0));
+    qog_poly other = turned ? left : right;
+    qog_poly_add(s, &body, turned ? right : left);
+    qog_poly_add(s, &body,
+                 qog_poly_scale(s, (qog_poly){qog_whole(s, 0), other.terms}, qog_whole(s, -1)));
+    bool equal = node->op == QOG_OP_EQUAL;
+    bool below = node->reversed == turned;
+    add_demand(e, demand, body, equal || !below ? other.data : NULL,
+               equal || below ? other.data : NULL);
+}
+
+static void add_comparisons(qog_elaborator *e, qog_demand demand, const qog_syntax *chain) {
+    const qog_syntax *const *links = chain->parts.items;
+    qog_poly sides[3];
+    sides[0] = qog_elaborate(e, links[0]->parts.items[0]);
+    for (size_t k = 0; k < chain->parts.count; k++) {
+        if (links[k]->op != QOG_OP_EQUAL && links[k]->op != QOG_OP_LESS_EQUAL)
+            QOG_REJECT(e, links[k]->place,
+                       "a constraint cannot use '%s'; expected '==', '<=' or '>='", links[k]->text);
+        if (k > 1 ||
+            (k && (links[k]->op == QOG_OP_EQUAL || strcmp(links[k]->text, links[0]->text) != 0)))
+            QOG_REJECT(e, links[k]->place,
+                       "this is one comparison too many; expected 'LOW <= expression <= HIGH'");
+        sides[k + 1] = qog_elaborate(e, links[k]->parts.items[1]);
+    }
+    int low = links[0]->reversed ? 2 : 0;
+    if (chain->parts.count == 2 && !sides[0].terms.count && !sides[2].terms.count) {
+        add_demand(e, demand, sides[1], sides[low].data, sides[2 - low].data);
+        return;
+    }
+    for (size_t k = 0; k < chain->parts.count; k++)
+        add_comparison(e, demand, links[k], sides[k], sides[k + 1]);
+}
+
+static qog_expr check_weight(qog_elaborator *e, const qog_statement *statement) {
+    qog_scope *s = e->scope;
+    const qog_syntax *node = statement->weight;
+    if (!node || is_auto(e, node)) {
+        if (statement->soft)
+            QOG_REJECT(
+                e, statement->place,
+                "a soft constraint has no automatic weight; give its price, as in 'soft weight 2'");
+        return NULL;
+    }
+    qog_expr weight = qog_elaborate_data(e, node, "a weight");
+    weight = weight->free.count ? weight : qog_expr_plan(s, weight, 1);
+    qog_expr sound = qog_and(s, qog_at_most(s, qog_whole(s, 0), weight),
+                             qog_less(s, weight, qog_real(s, INFINITY)));
+    const char *shown;
+    if (qog_context_finds(e,
+                          qog_not(s, qog_expr_within(weight, 0, 1e300L) ? qog_whole(s, 1) : sound),
+                          weight, &shown))
+        QOG_REJECT(e, node->place, "this weight is %s; it must be a number that is not negative",
+                   shown);
+    return weight;
+}
+
+static void check_constraint(checker *c, const qog_statement *statement) {
+    qog_elaborator *e = &c->e;
+    qog_scope *s = e->scope;
+    int line = qog_script_line(&e->model->script, statement->place);
+    qog_demand demand = {.name = statement->name ? statement->name
+                                                 : qog_scope_print(s, "line_%d", line),
+                         .place = statement->place,
+                         .soft = statement->soft,
+                         .judged = !statement->soft};
+    if (qog_map_get(&c->constraints, demand.name))
+        QOG_REJECT(e, statement->place, "another constraint is named '%s'; choose another name",
+                   demand.name);
+    qog_map_put(s, &c->constraints, demand.name, statement);
+    demand.domain = qog_binders_enter(
+        e, &statement->binders, (const qog_syntax *[]){statement->value, statement->weight}, 2);
+    demand.weight = check_weight(e, statement);
+    if (statement->resolution) {
+        demand.resolution =
+            (double)qog_elaborate_known(e, statement->resolution, "a resolution")->low;
+        if (demand.resolution <= 0)
+            QOG_REJECT(
+                e, statement->resolution->place,
+                "a resolution must be above zero; give the smallest difference that matters");
+    }
+    if (!qog_query_find(s, demand.domain, qog_whole(s, 1), NULL, NULL)) {
+        const char *warning = qog_scope_print(
+            s, "%s:%d: constraint '%s' has no instance; check its ranges and its 'where'",
+            e->model->script.origin, line, demand.name);
+        QOG_PUSH(s, &e->model->warnings, warning);
+        demand.domain.empty = true;
+    }
+    add_comparisons(e, demand, statement->value);
+}
+
+typedef struct fixing {
+    qog_scope *scope;
+    qog_var *var;
+    qog_place place;
+} fixing;
+
+static bool add_fixed(void *context, long double one, const long double *row) {
+    fixing *self = context;
+    (void)one;
+    if (self->var->fixed.count == MOST_FIXED)
+        QOG_RAISE(self->scope, QOG_LIMIT,
+                  "over 2^27 elements of '%s' are fixed; declare only those that are free",
+                  self->var->name);
+    QOG_PUSH(self->scope, &self->var->fixed,
+             ((qog_fixed){(int64_t)row[0], (int64_t)row[1], self->place}));
+    return true;
+}
+
+static void check_fix(checker *c, const qog_statement *statement) {
+    qog_elaborator *e = &c->e;
+    qog_scope *s = e->scope;
+    const qog_syntax *target = statement->target;
+    const qog_symbol *symbol =
+        target->kind == QOG_SYNTAX_NAME ? qog_symbol_find(e, target->text) : NULL;
+    if (!symbol || !symbol->var)
+        QOG_REJECT(e, target->place,
+                   "only a variable can be fixed; expected one that is declared above");
+    qog_var *var = symbol->var;
+    qog_query rows = qog_binders_enter(e, &statement->binders,
+                                       (const qog_syntax *[]){target, statement->value}, 2);
+    qog_expr at[QOG_MAX_RANK] = {0};
+    qog_elaborate_subscripts(e, target, &var->shape, at);
+    qog_expr value = qog_context_whole(e, qog_elaborate_data(e, statement->value, "a fixed value"),
+                                       statement->value->place, "this value");
+    qog_expr above = qog_subtract(s, value, qog_shape_apply(s, &var->shape, var->low, at));
+    qog_expr allowed =
+        qog_and(s, qog_at_most(s, qog_whole(s, 0), above),
+                qog_at_most(s, above, qog_shape_apply(s, &var->shape, var->span, at)));
+    const char *shown;
+    if (qog_context_finds(e,
+                          qog_not(s, var->kind == QOG_SPIN ? qog_and(s, allowed, value) : allowed),
+                          value, &shown))
+        QOG_REJECT(e, statement->value->place, "'%s' cannot take the value %s; expected %s",
+                   var->name, shown,
+                   var->kind == QOG_SPIN     ? "-1 or 1"
+                   : var->kind == QOG_BINARY ? "0 or 1"
+                                             : "one within its bounds");
+    rows.carried = qog_exprs_of(
+        s, 2, (qog_expr[]){qog_expr_flatten(s, var->shape.rank, var->shape.lengths, at), value});
+    qog_query_visit(s, rows, add_fixed, &(fixing){s, var, statement->place});
+}
+
+/* Fails unless a statement of that kind declares the name. */
+static void check_declared(qog_scope *s, const qog_statements *statements, qog_statement_kind kind,
+                           const char *name) {
+    const char *noun = kind == QOG_STATEMENT_PARAM ? "parameter" : "table";
+    const char *names = NULL;
+    for (size_t k = 0; k < statements->count; k++)
+        if (statements->items[k].kind == kind && strcmp(statements->items[k].name, name) == 0)
+            return;
+    for (size_t k = 0; k < statements->count && (!names || strlen(names) < 400); k++)
+        if (statements->items[k].kind == kind)
+            names = qog_scope_print(s, "%s%s%s", names ? names : "", names ? ", " : "",
+                                    statements->items[k].name);
+    QOG_RAISE(s, QOG_INVALID, "the model has no %s '%.80s'; %s%s", noun, name,
+              names ? "it has " : "leave it out", names ? names : "");
+}
+
+void qog_checked_read(qog_checked *model, const qog_source *source) {
+    static void (*const checks[])(checker *, const qog_statement *) = {
+        [QOG_STATEMENT_PARAM] = check_param,
+        [QOG_STATEMENT_DATA] = check_data,
+        [QOG_STATEMENT_LET] = check_let,
+        [QOG_STATEMENT_VARIABLE] = check_variable,
+        [QOG_STATEMENT_OBJECTIVE] = check_objective,
+        [QOG_STATEMENT_CONSTRAINT] = check_constraint,
+        [QOG_STATEMENT_FIX] = check_fix};
+    qog_scope *s = &model->scope;
+    checker c = {.e = {.scope = s, .model = model}, .source = source};
+    qog_statements statements = qog_script_parse(s, &model->script);
+    if (!statements.count)
+        QOG_REJECT(&c.e, model->script.text,
+                   "the model is empty; declare a variable, as in 'binary x[3]'");
+    for (size_t k = 0; k < source->param_count; k++)
+        check_declared(s, &statements, QOG_STATEMENT_PARAM, source->params[k].name);
+    for (size_t k = 0; k < source->table_count; k++)
+        check_declared(s, &statements, QOG_STATEMENT_DATA, source->tables[k].name);
+    model->objective = qog_poly_of(qog_whole(s, 0));
+    for (size_t k = 0; k < statements.count; k++) {
+        qog_scope_poll(s);
+        checks[statements.items[k].kind](&c, &statements.items[k]);
+        c.e.indices = NULL;
+        c.e.context = (qog_query){0};
+    }
+    model->sense = source->has_sense ? source->sense : model->sense;
+}

@@ -1,0 +1,42 @@
+/* Terms over single bits, as formulas for a cell (gather) or as lists of entries (scatter). */
+#ifndef QOG_MODEL_GATHER_H
+#define QOG_MODEL_GATHER_H
+
+#include "checked.h"
+
+/* A term over single bits, with its weight among its factors. */
+typedef struct qog_share {
+    qog_term term;
+    const char *title; /* of its piece */
+} qog_share;
+
+typedef QOG_LIST(qog_share) qog_shares;
+
+/* The term's query, where the bit of its variable k is the one that owners[k] describes. Each of
+ * those is from qog_var_indices. */
+qog_query qog_term_pin(qog_scope *s, const qog_term *term, const qog_exprs *owners);
+
+/* Turns a formula in those indices into one in the bit's number. */
+qog_expr qog_owner_resolve(qog_scope *s, const qog_var *var, qog_exprs owner, qog_expr bit,
+                           qog_expr x);
+
+/* Adds the listings of a query that carries its entries' row and column. */
+void qog_share_list(qog_scope *s, const qog_share *share, qog_query q, bool round,
+                    qog_listings *listings);
+
+/* Fails if x has overflowed, unless rounding is allowed. Returns x. */
+qog_expr qog_share_check(qog_scope *s, const qog_share *share, qog_expr x, bool round);
+
+/* Whether a debug switch settles the choice between gather and scatter, and if so which way. */
+bool qog_path_forced(const qog_scope *s, bool *gather);
+
+/* For each bit, the sum of its coefficients in some linear terms. */
+qog_vector qog_shares_vector(qog_scope *s, const qog_shares *shares, int64_t bits, bool round);
+
+/* A bound on the largest of those sums and 0, which is exact unless that would be slow. */
+qog_total qog_shares_largest(qog_scope *s, const qog_shares *shares);
+
+/* The work past which bounds are taken from intervals instead of being computed. */
+#define QOG_BOUND_WORK 0x1p28
+
+#endif
