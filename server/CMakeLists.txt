@@ -5,14 +5,7 @@ add_library(qog_gateway STATIC gateway.c ledger.c log.c options.c pool.c request
                                request_model.c request_report.c request_solution.c request_view.c
                                session.c source.c store.c views.c watch.c workers.c)
 target_include_directories(qog_gateway PUBLIC .)
-target_link_libraries(qog_gateway PUBLIC qog_proto Threads::Threads)
-if(NOT TARGET qog_model)
-  target_include_directories(qog_gateway PUBLIC model ../kernels)
-  add_library(qogd_objects OBJECT connection.c daemon.c endpoint.c events.c main.c)
-  target_link_libraries(qogd_objects PRIVATE qog_gateway)
-  return()
-endif()
-target_link_libraries(qog_gateway PUBLIC qog_model qog_kernels)
+target_link_libraries(qog_gateway PUBLIC qog_model qog_kernels qog_proto Threads::Threads)
 
 add_executable(qogd connection.c daemon.c endpoint.c events.c main.c)
 target_link_libraries(qogd PRIVATE qog_base qog_gateway PkgConfig::LIBUV)

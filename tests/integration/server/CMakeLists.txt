@@ -1,7 +1,3 @@
-if(NOT TARGET qogd)
-  return()
-endif()
-
 # These run on whichever back end `auto` picks.
 add_library(qog_server_fixture STATIC fixture.c peer.c)
 target_link_libraries(qog_server_fixture PUBLIC qog_test_support qog qog_proto Threads::Threads)

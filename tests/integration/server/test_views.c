@@ -51,8 +51,8 @@ static void equal_requests_share_one_view(void **state) {
     qog_model *model = load_pattern("p", 20, 1025);
     uint64_t narrow = id_of(model, VIEW(.dtype = QOG_I16));
     assert_int_equal(id_of(model, VIEW(.dtype = QOG_I16, .round = true)), narrow);
-    uint64_t single = id_of(model, VIEW(.dtype = QOG_F32, .round = true));
-    assert_int_equal(id_of(model, VIEW(.dtype = QOG_F32)), single);
+    uint64_t wide = id_of(model, VIEW(.dtype = QOG_I64, .round = true));
+    assert_int_equal(id_of(model, VIEW(.dtype = QOG_I64)), wide);
     assert_int_equal(status_now().builds, 2);
     qog_model_close(model);
 
