@@ -5,8 +5,6 @@
 
 static void print_bit(const qog_variable *variable, const qog_structure *structure, int64_t bit) {
     printf("%-*" PRId64, QOG_REPORT_COLUMN, bit);
-    if (variable->kind == QOG_SLACK || variable->kind == QOG_AUXILIARY)
-        printf("%s ", qog_kind_name(variable->kind));
     qog_array_print_element(stdout, variable->array, variable->array->rank,
                             structure->bit_element[bit]);
     if (variable->kind == QOG_SPIN)

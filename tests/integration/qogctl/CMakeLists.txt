@@ -1,16 +1,10 @@
-if(NOT TARGET qogd)
-  return()
-endif()
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_library(qog_test_ctl STATIC ctl.c)
 target_link_libraries(qog_test_ctl PUBLIC qog qog_common qog_test_support PkgConfig::JANSSON)
 add_dependencies(qog_test_ctl qogd qogctl)
 
-foreach(part cases data errors files problems verbs)
+foreach(part cases data errors examples files problems verbs)
   qog_test(qogctl_${part} SOURCES test_${part}.c LIBRARIES qog_test_ctl)
 endforeach()
-if(TARGET qog-solve)
-  qog_test(qogctl_examples SOURCES test_examples.c LIBRARIES qog_test_ctl)
-  add_dependencies(test_qogctl_examples qog-solve)
-endif()
+add_dependencies(test_qogctl_examples qog-solve)

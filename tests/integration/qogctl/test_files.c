@@ -127,7 +127,9 @@ static void tables_are_matched_by_label_and_results_carry_the_labels(void **stat
     assert_string_equal(qog_test_member(best, "labels"),
                         "{\"take\":[[\"map\",\"rope\",\"tent\"]]}");
     qog_test_write("sizes.csv", "tint,9\nmap,1\nrope,2\n");
-    qog_test_refuse(2, "nt'", load);
+    qog_test_output output = qog_test_run((qog_test_command){.arguments = load});
+    assert_int_equal(output.status, 2);
+    QOG_ASSERT_CONTAINS(output.err, "'tint'");
 }
 
 static void standard_input_is_an_input(void **state) {

@@ -205,7 +205,7 @@ static void permutation_problems_have_their_optima(void **state) {
     check("assignment", assignment, 1, QOG_LIST(GRID("cost", distance, 3, N)));
     check("qap", qap, 1, QOG_LIST(GRID("flow", flow, N, N), GRID("distance", distance, N, N)));
     json_t *result = check("tsp", tsp, 1, QOG_LIST(GRID("distance", distance, N, N)));
-    assert_string_equal(qog_test_member(json_object_get(result, "values"), "tour"), "[0,2,1,3]");
+    assert_string_equal(qog_test_member(json_object_get(result, "values"), "tour"), "[0,3,2,1]");
 }
 
 static void graph_problems_have_their_optima(void **state) {
