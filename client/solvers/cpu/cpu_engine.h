@@ -4,8 +4,10 @@
 
 #include "engine.h"
 
-/* Compiles a function for several instruction sets. The loader picks the best that runs. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+/* Compiles a function for several instruction sets. The loader picks the best that runs. A
+ * sanitized build has the plain one alone, which is how the tests reach it on a modern CPU. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 #define QOG_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define QOG_VECTORISED
