@@ -1,6 +1,3 @@
-if(NOT TARGET qogd)
-  return()
-endif()
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 qog_test(solve SOURCES main.c solving.c test_answers.c test_program.c test_views.c
          LIBRARIES qog_test_support qog_solve qog_common PkgConfig::JANSSON LABELS gpu)
