@@ -30,9 +30,16 @@ QOG_INLINE float qog_word_to_exponential(uint32_t word) {
     return ((float)(127 + 31 - (bits >> 23)) - fraction) * 0.69314718F;
 }
 
+/* One visit in 16 is passed over, which keeps detailed balance. Were every flip that costs nothing
+ * made, the faults along a chain would all march in step with the sweep, and never meet. */
+QOG_INLINE float qog_word_to_allowance(uint32_t word) {
+    float exponential = qog_word_to_exponential(word);
+    return word & 15 ? exponential : -0x1p90F;
+}
+
 /* A flip is made when its cost is below this. `real` is float for whole fields, else double. */
 #define QOG_WORD_THRESHOLD(real, sweep, word) \
-    ((real)(sweep).temperature * (real)qog_word_to_exponential(word))
+    ((real)(sweep).temperature * (real)qog_word_to_allowance(word))
 #define QOG_THRESHOLD(real, sweep, bit, replica) \
     QOG_WORD_THRESHOLD(real, sweep,              \
                        qog_word_draw((sweep).key, (uint32_t)(bit), (uint32_t)(replica)))
