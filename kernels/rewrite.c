@@ -86,6 +86,23 @@ static bool may_contain(qog_expr x, qog_expr part) {
     return true;
 }
 
+/* A sum's index may also be in use outside it. Then the sum takes a new one, so that neither a
+ * replaced part nor its replacement is confused with it. */
+static qog_expr avoid_capture(const substitution *self, qog_expr loop) {
+    qog_scope *s = self->rewriter.scope;
+    qog_expr index = loop->args[QOG_LOOP_INDEX];
+    bool clashes = false;
+    for (int k = 0; k < self->from.count; k++)
+        clashes |=
+            qog_expr_uses(self->from.items[k], index) || qog_expr_uses(self->to.items[k], index);
+    if (!clashes)
+        return loop;
+    qog_expr fresh = qog_expr_index(s, (int64_t)index->low, (int64_t)index->high);
+    qog_expr body = qog_expr_substitute(s, loop->args[QOG_LOOP_BODY], index, fresh);
+    return qog_expr_remake(
+        s, loop, (qog_expr[]){fresh, loop->args[QOG_LOOP_FIRST], loop->args[QOG_LOOP_LAST], body});
+}
+
 static qog_expr substitute(qog_rewriter *rewriter, qog_expr x) {
     const substitution *self = rewriter->context;
     bool inside = false;
@@ -94,7 +111,10 @@ static qog_expr substitute(qog_rewriter *rewriter, qog_expr x) {
             return self->to.items[k];
         inside |= may_contain(x, self->from.items[k]);
     }
-    return inside ? NULL : x;
+    if (!inside)
+        return x;
+    qog_expr renamed = qog_op_is_loop(x->op) ? avoid_capture(self, x) : x;
+    return renamed == x ? NULL : qog_expr_rewrite(rewriter, renamed);
 }
 
 qog_rewriter *qog_substitution(qog_scope *s, qog_exprs from, const qog_expr *to) {

@@ -99,10 +99,12 @@ static void check_let(checker *c, const qog_statement *statement) {
     check_size(e, statement, &named.shape);
     qog_query where =
         qog_binders_enter(e, &(qog_binders){.where = statement->binders.where}, NULL, 0);
+    e->saw_variable = false;
     named.formula = qog_poly_sum(e->scope, qog_elaborate(e, statement->value), where);
     qog_symbol *symbol = qog_symbol_declare(e, statement->name, statement->place, "a 'let'");
     symbol->named = named;
-    if (named.formula.terms.count)
+    symbol->reported = e->saw_variable;
+    if (symbol->reported)
         QOG_PUSH(e->scope, &e->model->reports, &symbol->named);
     else
         QOG_PUSH(e->scope, &e->model->tables, &symbol->named);
@@ -247,8 +249,7 @@ static void check_constraint(checker *c, const qog_statement *statement) {
     qog_demand demand = {.name = statement->name ? statement->name
                                                  : qog_scope_print(s, "line_%d", line),
                          .place = statement->place,
-                         .soft = statement->soft,
-                         .judged = !statement->soft};
+                         .soft = statement->soft};
     if (qog_map_get(&c->constraints, demand.name))
         QOG_REJECT(e, statement->place, "another constraint is named '%s'; choose another name",
                    demand.name);

@@ -24,7 +24,7 @@ typedef struct qog_demand {
     bool soft;
     qog_expr weight; /* NULL if automatic */
     double resolution;
-    bool judged; /* breaking it makes a solution infeasible */
+
 } qog_demand;
 
 typedef enum qog_form {
@@ -47,6 +47,7 @@ typedef struct qog_piece {
     qog_demand
         scaled; /* in shifted variables and whole units of 1 / scale, with no data in its body */
     long double scale;
+    bool tightened; /* its bounds were rounded inwards to whole units */
     qog_form form;
     qog_query domain; /* where the penalty applies; a weight that varies is its factor */
     qog_poly residual;

@@ -35,9 +35,14 @@ static qog_constraint *describe_constraints(qog_checked *model, qog_model_info *
     for (size_t k = 0; k < info->constraint_count; k++) {
         const qog_piece *piece = &model->pieces.items[k + 1];
         qog_expr weight = piece->judge.weight;
-        constraints[k] = (qog_constraint){
-            piece->label,          piece->judge.soft,        form_names[piece->form],
-            weight ? "given" : "", weight && !weight->known, qog_total_number(piece->largest)};
+        constraints[k] = (qog_constraint){piece->label,
+                                          piece->judge.soft,
+                                          piece->tightened && piece->form == QOG_FORM_SQUARE
+                                              ? "tightened"
+                                              : form_names[piece->form],
+                                          weight ? "given" : "",
+                                          weight && !weight->known,
+                                          qog_total_number(piece->largest)};
         list[k] = &constraints[k];
     }
     info->constraints = list;

@@ -112,6 +112,7 @@ static qog_poly elaborate_name(qog_elaborator *e, const qog_syntax *node) {
     const qog_shape *shape = symbol->var ? &symbol->var->shape : &symbol->named.shape;
     qog_expr at[QOG_MAX_RANK] = {0};
     qog_elaborate_subscripts(e, node, shape, at);
+    e->saw_variable |= symbol->var || symbol->reported;
     if (symbol->var)
         return qog_poly_variable(s, (qog_ref){symbol->var, QOG_READ_VALUE}, at);
     return qog_poly_apply(s, symbol->named.formula, shape, at);

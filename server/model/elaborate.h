@@ -11,6 +11,7 @@ typedef struct qog_symbol {
     qog_named named;                /* a parameter, a size and an index are formulas of rank 0 */
     qog_var *var;                   /* set for a variable, which has no formula */
     qog_axis *axis;                 /* set once it has served as a size */
+    bool reported;                  /* a `let` over variables */
     bool automatic;                 /* a parameter whose value is `auto` */
     const qog_axis *runs_along;     /* of an index, if known */
     const struct qog_symbol *outer; /* the index that was bound before this one */
@@ -21,6 +22,7 @@ typedef struct qog_elaborator {
     qog_checked *model;
     qog_map symbols;
     const qog_symbol *indices; /* the innermost */
+    bool saw_variable;         /* even one whose coefficient turned out to be zero */
     qog_query context;         /* all the indices and guards around the expression at hand */
 } qog_elaborator;
 

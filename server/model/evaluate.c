@@ -197,8 +197,7 @@ static void total_up(evaluation *v) {
         v->piece = &model->pieces.items[k];
         energy = qog_total_add(
             energy, qog_total_multiply(model->weights[k].value, penalty_of(v, v->piece)));
-        if (v->piece->judge.soft || v->piece->judge.judged)
-            cost = qog_total_add(cost, judge(v, v->piece));
+        cost = qog_total_add(cost, judge(v, v->piece));
     }
     if (!isfinite((double)energy.value) || !isfinite((double)cost.value))
         QOG_RAISE(v->scope, QOG_INVALID,

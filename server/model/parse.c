@@ -63,7 +63,9 @@ static void parse_constraint(qog_parser *p, qog_statement *statement) {
         p->next++;
     }
     parse_for(p, statement);
+    p->in_constraint = true;
     statement->value = qog_parse_expression(p);
+    p->in_constraint = false;
     if (statement->value->kind != QOG_SYNTAX_CHAIN && !statement->name &&
         !statement->binders.list.count && !qog_parser_sees(p->next, "="))
         qog_script_fail(p->scope, p->script, statement->place, QOG_INVALID,
@@ -106,7 +108,7 @@ static const struct opener {
 };
 
 qog_statements qog_script_parse(qog_scope *s, qog_script *script) {
-    qog_parser p = {s, script, qog_script_lex(s, script), 0};
+    qog_parser p = {s, script, qog_script_lex(s, script), 0, false};
     qog_statements statements = {0};
     for (; p.next->kind != QOG_TOKEN_END; p.next++) {
         qog_place place = p.next->place;

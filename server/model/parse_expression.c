@@ -98,6 +98,14 @@ static const qog_syntax *parse_infix(qog_parser *p, const infix *table,
     return left;
 }
 
+static const qog_syntax *parse_enclosed(qog_parser *p) {
+    bool in_constraint = p->in_constraint;
+    p->in_constraint = false;
+    const qog_syntax *node = qog_parse_expression(p);
+    p->in_constraint = in_constraint;
+    return node;
+}
+
 qog_binders qog_parse_binders(qog_parser *p, const char *close, bool axes) {
     qog_binders binders = {0};
     do {
@@ -118,7 +126,7 @@ qog_binders qog_parse_binders(qog_parser *p, const char *close, bool axes) {
         QOG_PUSH(p->scope, &binders.list, binder);
     } while (qog_parser_accept(p, ","));
     if (!axes && qog_parser_accept(p, "where"))
-        binders.where = qog_parse_expression(p);
+        binders.where = parse_enclosed(p);
     if (!qog_parser_accept(p, close))
         qog_parser_fail(
             p, qog_scope_print(p->scope,
@@ -167,7 +175,7 @@ static const qog_syntax *parse_name(qog_parser *p) {
         return node;
     node->kind = *close == ')' ? QOG_SYNTAX_CALL : QOG_SYNTAX_NAME;
     do
-        with(p, node, qog_parse_expression(p));
+        with(p, node, parse_enclosed(p));
     while (qog_parser_accept(p, ","));
     if (!qog_parser_accept(p, close))
         qog_parser_fail(p, qog_scope_print(p->scope, "an operator, ',' or '%s'", close));
@@ -186,15 +194,15 @@ static const qog_syntax *parse_primary(qog_parser *p) {
     if (qog_parser_sees(p->next, "sum"))
         return parse_reduction(p, QOG_OP_SUM);
     if (qog_parser_accept(p, "if")) {
-        qog_syntax *node = with(p, start(p, QOG_SYNTAX_IF, place), qog_parse_expression(p));
+        qog_syntax *node = with(p, start(p, QOG_SYNTAX_IF, place), parse_enclosed(p));
         qog_parser_expect(p, "then");
-        with(p, node, qog_parse_expression(p));
+        with(p, node, parse_enclosed(p));
         qog_parser_expect(p, "else");
-        return with(p, node, qog_parse_arithmetic(p));
+        return with(p, node, p->in_constraint ? qog_parse_arithmetic(p) : qog_parse_expression(p));
     }
     if (!qog_parser_accept(p, "("))
         qog_parser_fail(p, "a number, a name, 'sum', 'if' or '('");
-    const qog_syntax *inner = qog_parse_expression(p);
+    const qog_syntax *inner = parse_enclosed(p);
     if (!qog_parser_accept(p, ")"))
         qog_parser_fail(p, "an operator or ')'");
     return inner;

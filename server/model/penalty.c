@@ -245,9 +245,7 @@ static void add_encoding(qog_checked *model, const qog_var *var) {
     qog_expr width = qog_shape_apply(s, &var->shape, var->width, at.items);
     qog_ref ref = {var, QOG_READ_BIT};
     qog_poly bits = qog_poly_variable(s, ref, at.items);
-    qog_demand demand = {.name = qog_scope_print(s, "%s.encoding", var->name),
-                         .place = var->place,
-                         .judged = one_hot};
+    qog_demand demand = {.name = qog_scope_print(s, "%s.encoding", var->name), .place = var->place};
     demand.domain.indices = demand.domain.carried = (qog_exprs){rank, at.items};
     qog_query parts = {.indices = part->free};
     qog_query_guard(s, &parts, qog_less(s, part, width));
@@ -258,7 +256,7 @@ static void add_encoding(qog_checked *model, const qog_var *var) {
         add_piece(model, demand, "");
         return;
     }
-    /* A bit that is set above one that is not. Any pattern still decodes, by its count. */
+    /* Counts the bits that are set above one that is not. */
     qog_query_guard(s, &parts, part);
     qog_poly gap = qog_poly_scale(
         s,
@@ -266,14 +264,18 @@ static void add_encoding(qog_checked *model, const qog_var *var) {
             s, ref, qog_exprs_with(s, (qog_exprs){rank, at.items}, qog_plus(s, part, -1)).items),
         qog_whole(s, -1));
     gap.data = qog_whole(s, 1);
+    demand.body = qog_poly_sum(s, qog_poly_multiply(s, bits, gap), parts);
+    demand.high = qog_whole(s, 0);
     qog_piece piece = {.label = demand.name,
                        .judge = demand,
+                       .judge_scale = 1,
                        .scaled = demand,
                        .scale = 1,
-                       .form = QOG_FORM_LINEAR};
+                       .form = QOG_FORM_LINEAR,
+                       .residual = demand.body};
     piece.title = qog_scope_print(s, "constraint '%s'", piece.label);
     piece.domain.indices = demand.domain.indices;
-    piece.residual = qog_poly_sum(s, qog_poly_multiply(s, bits, gap), parts);
+
     qog_terms_add(s, &piece.terms, piece.residual, piece.domain);
     QOG_PUSH(s, &model->pieces, piece);
 }

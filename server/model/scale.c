@@ -155,7 +155,7 @@ static void scale_exactly(const scaler *c, qog_piece *piece, int64_t scale, bool
         piece->judge.high = whole.high ? snap(s, times(s, c->demand->high, scale)) : NULL;
     }
     piece->scale = piece->judge_scale = scale;
-    piece->tolerance = 0;
+    piece->tightened = !bounds_too;
     piece->scaled = shifted(s, whole);
 }
 
@@ -182,13 +182,16 @@ bool qog_piece_scale(qog_checked *model, qog_piece *piece, const qog_demand *dem
         size = fmaxl(size, fmaxl(-seen.low, seen.high));
     }
     bool equality = demand->low == demand->high;
-    bool bounds_too = equality || demand->soft; /* their squares depend on the bounds' fractions */
+    /* A square depends on the bounds' fractions. Where no one has put a price on it, whole bounds
+     * that allow the same states serve as well, with fewer slack bits. */
+    bool bounds_too =
+        equality || demand->soft || (demand->weight && low.denominator && high.denominator);
     int64_t scale =
         bounds_too ? common_multiple(for_terms, common_multiple(low.denominator, high.denominator))
                    : for_terms;
     if (scale && (equality || scale == 1 || scale * demand->resolution <= 1 + noise)) {
-        scale_exactly(&c, piece, scale,
-                      bounds_too || (low.denominator == 1 && high.denominator == 1));
+        int64_t for_bounds = common_multiple(low.denominator, high.denominator);
+        scale_exactly(&c, piece, scale, for_bounds && scale % for_bounds == 0);
         return true;
     }
     piece->judge = *demand;

@@ -123,7 +123,7 @@ static bool is_worth_listing(qog_scope *s, const qog_piece *piece) {
                  (piece->slack || qog_expr_within(coefficient, -1, 1));
         several |= terms->items[k].q.indices.count > 0;
     }
-    return plain && (piece->slack || (several && piece->judge.judged));
+    return plain && (piece->slack || (several && !piece->judge.soft));
 }
 
 static void list_piece(lister *l, const qog_piece *piece) {

@@ -119,6 +119,7 @@ typedef struct qog_parser {
     qog_script *script;
     const qog_token *next;
     int depth;
+    bool in_constraint; /* and outside brackets, where a comparison ends an `else` */
 } qog_parser;
 
 /* These take a word, or a name that is a word only in this place, such as `weight`. */

@@ -39,7 +39,7 @@ static const qog_piece *member(const weigher *w, const family *f, size_t k) {
 }
 
 static bool is_hard(const qog_checked *model, size_t piece) {
-    return piece > 0 && model->pieces.items[piece].judge.judged;
+    return piece > 0 && !model->pieces.items[piece].judge.soft;
 }
 
 /* Bounds on f */
@@ -183,16 +183,17 @@ static rule rule_of(const weigher *w, const family *f) {
     return is_permutation(w, f) ? PERMUTATION : is_one_hot(w, f) ? ONE_HOT : RANGE;
 }
 
-/* The next whole number, or for reals a few per cent more, in three digits. */
+/* The next whole number. For reals, a few per cent more, in six binary digits, so that the weight
+ * itself needs no rounding in any type. */
 static qog_total above(qog_total bound) {
     if (!bound.real || bound.value == 0)
         return qog_total_whole(bound.real ? 1 : bound.whole + 1);
-    int exponent = (int)floorl(log10l(bound.value)) - 2;
-    long double unit = powl(10, exponent);
-    long double value = ceill(bound.value * 1.02L / unit) * unit;
-    if (exponent >= 0 && value < 0x1p53L)
-        return qog_total_whole((int64_t)roundl(value));
-    return (qog_total){true, bound.overflowed, 0, (double)value};
+    int exponent;
+    long double fraction = frexpl(bound.value * 1.01L, &exponent);
+    long double value = ldexpl(ceill(ldexpl(fraction, 6)), exponent - 6);
+    if (value == floorl(value) && value < 0x1p53L)
+        return qog_total_whole((int64_t)value);
+    return (qog_total){true, bound.overflowed, 0, value};
 }
 
 static qog_total bound_for(weigher *w, const family *f, rule chosen) {
@@ -291,11 +292,8 @@ qog_total qog_checked_find_weights(qog_scope *s, qog_checked *model) {
         const qog_piece *piece = &model->pieces.items[p];
         if (taken[p] || piece->judge.weight)
             continue;
-        /* Sorting a domain wall's bits changes no value, so any weight keeps it. It gets one that
-         * stands up to the objective. */
-        family f = is_hard(model, p) ? family_of(&w, p, taken) : (family){.members = {&p, 1, 1}};
-        touch(s, &f, &piece->residual, !is_hard(model, p));
-        weigh_family(&w, &f, is_hard(model, p) ? rule_of(&w, &f) : ONE_HOT);
+        family f = family_of(&w, p, taken);
+        weigh_family(&w, &f, rule_of(&w, &f));
     }
     return offset_of(s, model);
 }
