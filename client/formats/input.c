@@ -24,8 +24,9 @@ static qog_status check_instance(const qog_input_options *options, const qog_for
     return QOG_OK;
 }
 
+/* Whether a built-in problem's table counts a pair once, though a graph fills both triangles. */
 static bool is_graph(const char *table) {
-    return table && strcmp(table, "edge") == 0;
+    return table && (strcmp(table, "edge") == 0 || strcmp(table, "J") == 0);
 }
 
 /* Whether a file in this format can be read by its own reader, for the problem that was named. */

@@ -132,6 +132,19 @@ static void tables_are_matched_by_label_and_results_carry_the_labels(void **stat
     QOG_ASSERT_CONTAINS(output.err, "'tint'");
 }
 
+static void a_changed_table_of_keys_takes_its_axes_from_the_model(void **state) {
+    (void)state;
+    CTL("load", "examples/models/roster.qog", "--data=cost=examples/models/roster-cost.csv",
+        "--data=demand=examples/models/roster-demand.csv",
+        "--data=leave=examples/models/roster-leave.csv");
+    assert_null(strstr(CTL("show", "roster", "--bits").out, "works[Bo, Mon]"));
+    CTL("set", "roster",
+        qog_test_format("--data=leave=%s", qog_test_write("leave.csv", "Dana,Wed,1\n")));
+    const char *bits = CTL("show", "roster", "--bits").out;
+    QOG_ASSERT_CONTAINS(bits, "works[Bo, Mon]");
+    assert_null(strstr(bits, "works[Dana, Wed]"));
+}
+
 static void standard_input_is_an_input(void **state) {
     (void)state;
     qog_test_output output = qog_test_run((qog_test_command){
@@ -149,6 +162,7 @@ int main(void) {
         QOG_WITH_SERVER(a_matrix_survives_a_round_trip_through_each_writer),
         QOG_WITH_SERVER(a_failed_export_leaves_the_old_file),
         QOG_WITH_SERVER(tables_are_matched_by_label_and_results_carry_the_labels),
+        QOG_WITH_SERVER(a_changed_table_of_keys_takes_its_axes_from_the_model),
         QOG_WITH_SERVER(standard_input_is_an_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

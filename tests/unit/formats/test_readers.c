@@ -111,6 +111,7 @@ static void a_dimacs_edge_counts_once(void **state) {
     (void)state;
     const char *path = qog_test_write("g.col", "c a, b\np col 3 3\ne 1 2\ne 2 1\ne 2 3\n");
     assert_string_equal(READ(.path = path, .problem = "clique"), "edge[3,3]~0 1 0 1 0 1 0 1 0");
+    assert_string_equal(READ(.path = path, .problem = "ising"), "J[3,3]~0 1 0 1 0 1 0 1 0");
     QOG_ASSERT_CONTAINS(READ(.path = path), "give --problem");
     QOG_ASSERT_CONTAINS(READ(.path = path, .problem = "qubo"), "does not describe the problem");
 }
