@@ -75,15 +75,13 @@ static stripe *stripe_for(qog_scope *s, linear_plan *plan, const qog_var *var) {
 
 static bool should_gather(qog_scope *s, const qog_query *pinned, const qog_query *listed,
                           double bits) {
-    bool gather;
-    if (qog_path_forced(s, &gather))
-        return gather;
     qog_estimate each = qog_query_estimate(s, *pinned, bits);
     qog_estimate all = qog_query_estimate(s, *listed, 1);
     return bits * each.size + 8 * each.setup <= ENTRY_COST * all.size + 8 * all.setup;
 }
 
-static linear_plan plan_linear(qog_scope *s, const qog_shares *shares, bool round) {
+static linear_plan plan_linear(qog_scope *s, const qog_shares *shares, bool round, bool forced,
+                               bool gather) {
     linear_plan plan = {0};
     for (size_t k = 0; k < shares->count; k++) {
         const qog_share *share = &shares->items[k];
@@ -91,7 +89,8 @@ static linear_plan plan_linear(qog_scope *s, const qog_shares *shares, bool roun
         double bits = (double)own->var->bit_count;
         qog_query pinned = qog_term_pin(s, &share->term, &own->owner);
         qog_query listed = qog_term_number_bits(s, &share->term);
-        if (own->terms < MOST_GATHERED && should_gather(s, &pinned, &listed, bits)) {
+        if (own->terms < MOST_GATHERED &&
+            (forced ? gather : should_gather(s, &pinned, &listed, bits))) {
             own->sum = qog_share_check(s, share,
                                        qog_add(s, own->sum, qog_query_sum(s, pinned, bits)), round);
             own->terms++;
@@ -161,7 +160,9 @@ static qog_vector compute_vector(qog_scope *s, const linear_plan *plan, int64_t 
 }
 
 qog_vector qog_shares_vector(qog_scope *s, const qog_shares *shares, int64_t bits, bool round) {
-    linear_plan plan = plan_linear(s, shares, round);
+    bool gather;
+    bool forced = qog_path_forced(s, &gather);
+    linear_plan plan = plan_linear(s, shares, round, forced, gather);
     return compute_vector(s, &plan, bits, round);
 }
 
@@ -171,7 +172,8 @@ static qog_total larger(qog_total a, qog_total b) {
 }
 
 qog_total qog_shares_largest(qog_scope *s, const qog_shares *shares) {
-    linear_plan plan = plan_linear(s, shares, true);
+    linear_plan plan =
+        plan_linear(s, shares, true, false, false); /* no switch may change a weight */
     qog_total bound = {0};
     double work = 0;
     bool tight = !plan.listings.count; /* the interval of one lookup is its table's extremes */
