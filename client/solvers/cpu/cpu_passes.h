@@ -63,7 +63,7 @@ QOG_INLINE void TYPED(sweep_sparse)(const qog_matrix *matrix, qog_sweep sweep, q
             for (int lane = 0; lane < QOG_LANES; lane++) {
                 FIELD toward = sign[k * QOG_LANES + lane];
                 FIELD cost = (FIELD)(toward * field[k * QOG_LANES + lane]);
-                step[lane] = (REAL)cost < threshold[k * QOG_LANES + lane] ? toward : 0;
+                step[lane] = (FIELD)((REAL)cost < threshold[k * QOG_LANES + lane] ? toward : 0);
             }
             if (is_any_set(step, sizeof step))
                 TYPED(flip_lanes)(matrix, first + k, step, group);
@@ -77,7 +77,7 @@ QOG_INLINE void TYPED(add_dense_row)(qog_dtype dtype, const qog_matrix *matrix, 
     int64_t first = row * matrix->stride, bits = matrix->bits;
 #pragma omp simd
     for (int64_t other = 0; other < bits; other++)
-        field[other] += (FIELD)(sign * QOG_CELL(FIELD, dtype, values, first + other));
+        field[other] = (FIELD)(field[other] + sign * QOG_CELL(FIELD, dtype, values, first + other));
 }
 
 QOG_INLINE void TYPED(flip_alone)(const qog_matrix *matrix, int64_t bit, qog_group *group) {
