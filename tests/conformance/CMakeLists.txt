@@ -1,7 +1,3 @@
-if(NOT TARGET qogd)
-  return()
-endif()
-
 add_library(qog_conformance STATIC example.c example_kinds.c oracle.c session.c snapshot.c)
 target_include_directories(qog_conformance PUBLIC .)
 target_link_libraries(qog_conformance PUBLIC qog qog_common qog_test_support OpenMP::OpenMP_C)
