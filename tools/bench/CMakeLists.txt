@@ -1,6 +1,9 @@
-add_executable(qog-bench baseline_cpu.c build.c handoff.c main.c measure.c problem.c report.c
-                         sparse.c verify.c)
-target_link_libraries(qog-bench PRIVATE qog_cli OpenMP::OpenMP_C Threads::Threads m)
+add_library(qog_bench_problems STATIC problem.c verify.c)
+target_include_directories(qog_bench_problems PUBLIC .)
+target_link_libraries(qog_bench_problems PUBLIC qog qog_common)
+
+add_executable(qog-bench baseline_cpu.c build.c handoff.c main.c measure.c report.c sparse.c)
+target_link_libraries(qog-bench PRIVATE qog_bench_problems qog_cli OpenMP::OpenMP_C Threads::Threads)
 if(QOG_HAVE_CUDA)
   target_sources(qog-bench PRIVATE baseline_cuda.cu)
   target_link_libraries(qog-bench PRIVATE CUDA::cudart_static)

@@ -42,8 +42,14 @@ static qog_status reserve(int64_t bytes, int threads) {
     memory = NULL;
     size = (size_t)bytes;
     team = threads;
+    return QOG_OK;
+}
+
+static qog_status renew(void) {
     double seconds;
-    return size ? map_fresh(size, PROT_READ | PROT_WRITE, &memory, &seconds) : QOG_OK;
+    reserve((int64_t)size, team);
+    QOG_TRY(map_fresh(size, PROT_READ | PROT_WRITE, &memory, &seconds));
+    return memory ? QOG_OK : QOG_NO_MEMORY();
 }
 
 static qog_status read_back(int64_t at, size_t bytes, void *host) {
@@ -52,8 +58,6 @@ static qog_status read_back(int64_t at, size_t bytes, void *host) {
 }
 
 static void set_all(int value) {
-    if (!memory)
-        return;
 #pragma omp parallel for num_threads(team)
     for (int part = 0; part < team; part++) {
         size_t from = size * (size_t)part / (size_t)team;
@@ -63,7 +67,7 @@ static void set_all(int value) {
 
 static qog_status fill(int way, double *seconds) {
     (void)way;
-    QOG_TRY(reserve((int64_t)size, team));
+    QOG_TRY(renew());
     double start = qog_clock_seconds();
     set_all(0x5a);
     *seconds = qog_clock_seconds() - start;
@@ -71,7 +75,7 @@ static qog_status fill(int way, double *seconds) {
 }
 
 static qog_status clear_then_add(const assignment *problem, double *seconds) {
-    QOG_TRY(reserve((int64_t)size, team));
+    QOG_TRY(renew());
     int64_t n = (int64_t)problem->resources * problem->jobs, cells = n * (n + 1) / 2;
     double start = qog_clock_seconds();
     set_all(0);

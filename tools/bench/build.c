@@ -81,12 +81,11 @@ static qog_status run_dense(bench *context, const bench_case *item, problem *mad
     return QOG_OK;
 }
 
-/* A new server's first build. This process has mapped a view already, so it has its context. */
+/* A new server's first build. This process has its GPU context already. */
 static qog_status run_cold(bench *context, const bench_case *item, problem *made) {
     qog_view_options options = case_options(item);
     qog_geometry geometry;
     qog_timing first;
-    QOG_TRY(build_and_check(context, made, &options, &geometry, &first));
     bench fresh = *context;
     double start = qog_clock_seconds();
     QOG_TRY(bench_start_server(context, &fresh.server));

@@ -43,9 +43,7 @@ static qog_status check_mapping(const handoff *run, problem *made) {
     qog_view *view;
     QOG_TRY(qog_view_acquire(run->model, &run->options, &view));
     report_view(qog_view_describe(view)->geometry, &run->options);
-    qog_status status = run->plain->select(qog_view_describe(view));
-    if (status == QOG_OK)
-        status = verify_view(made, run->model, view, false);
+    qog_status status = verify_view(made, run->model, view, false);
     qog_view_release(view);
     return status;
 }

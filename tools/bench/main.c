@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum { GPU_BITS = 30000, CPU_BITS = 10000 };
+enum { GPU_BITS = 30000, CPU_BITS = 10000, MOST_BITS = 1000000 };
 
 static const struct suite {
     const char *name, *summary;
@@ -24,6 +24,8 @@ static const qog_option options[] = {
     {"backend", 0, QOG_OPTION_TEXT, &context.backend, "NAME", "auto (the default), cuda or cpu"},
     {"device", 0, QOG_OPTION_TEXT, &context.device, "N|UUID", "the GPU to use"},
     {"runs", 0, QOG_OPTION_COUNT, &context.runs, "N", "the most timed runs for a median (15)"},
+    {"bits", 0, QOG_OPTION_COUNT, &context.dense_bits, "N",
+     "of dense cases (GPU 30000, CPU 10000)"},
     {"shrink", 0, QOG_OPTION_COUNT, &context.shrink, "K", "divide the bits of every case by K"},
     {"list", 0, QOG_OPTION_FLAG, &list_only, NULL, "name the chosen cases, and run none"},
     {0},
@@ -67,24 +69,40 @@ static bool is_chosen(const qog_words *words, const struct suite *suite, const b
     return words->count == 0;
 }
 
+/* A view says which GPU the server has, and mapping it gives this process its context there. */
+static qog_status join_device(void) {
+    qog_recipe *recipe;
+    qog_model *model;
+    qog_view *view;
+    QOG_TRY(qog_recipe_create("binary x\nminimize x\n", NULL, &recipe));
+    qog_status status = qog_model_build(context.server, recipe, NULL, NULL, &model, &view);
+    qog_recipe_free(recipe);
+    QOG_TRY(status);
+    status = context.plain->select(qog_view_describe(view));
+    qog_view_release(view);
+    qog_model_close(model);
+    return status;
+}
+
 static qog_status start(void) {
     qog_server_info *info;
     QOG_TRY(bench_start_server(&context, &context.server));
     QOG_TRY(qog_server_status(context.server, &info));
     context.threads = info->threads;
     context.plain = &cpu_baseline;
-    context.dense_bits = CPU_BITS;
 #ifdef QOG_HAVE_CUDA
-    if (strcmp(info->backend, "cuda") == 0) {
+    if (strcmp(info->backend, "cuda") == 0)
         context.plain = &cuda_baseline;
-        context.dense_bits = GPU_BITS;
-    }
 #endif
+    if (context.dense_bits == 0)
+        context.dense_bits = context.plain == &cpu_baseline ? CPU_BITS : GPU_BITS;
     if (info->reason[0])
         qog_console_note(QOG_NOTICE, "running on the CPU: %s", info->reason);
-    report_begin(&context, info, qog_flags.json);
+    qog_status status = join_device();
+    if (status == QOG_OK)
+        report_begin(&context, info, qog_flags.json);
     qog_free(info);
-    return QOG_OK;
+    return status;
 }
 
 /* A case that fails does not stop the others. */
@@ -115,6 +133,8 @@ int main(int argc, char **argv) {
         if (!names_a_case(words->words[at]))
             qog_console_fail(QOG_INVALID, "there is no suite or case \"%s\"; --list names them all",
                              words->words[at]);
+    if (context.dense_bits > MOST_BITS)
+        qog_console_fail(QOG_LIMIT, "--bits is too large; give at most %d", MOST_BITS);
     qog_status status = list_only ? QOG_OK : start();
     if (status == QOG_OK)
         status = run_chosen(words);

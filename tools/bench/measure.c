@@ -84,9 +84,7 @@ qog_status build_and_check(bench *context, problem *made, qog_view_options *opti
     *first = *info->timing;
     first->seconds = qog_clock_seconds() - start;
     *geometry = *info->geometry;
-    status = context->plain->select(info);
-    if (status == QOG_OK)
-        status = verify_view(made, model, view, options->round);
+    status = verify_view(made, model, view, options->round);
     qog_view_release(view);
     qog_model_close(model);
     return status;
