@@ -66,7 +66,10 @@ static void tell_and_stay(int64_t number) {
 
 static void hold_view(const char *name) {
     QOG_ASSERT_OK(qog_server_connect(NULL, &server));
-    tell_and_stay((int64_t)qog_view_describe(acquire(open_model(name), NULL))->id);
+    qog_view *view;
+    if (qog_view_acquire(open_model(name), NULL, &view) == QOG_OK)
+        tell_and_stay((int64_t)qog_view_describe(view)->id);
+    fputs(qog_error_message(), stderr);
 }
 
 static void write_to_protected_view(const char *name) {

@@ -1,6 +1,7 @@
 /* Who keeps what alive: leases, pins, connections and forks. */
 #include "fixture.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -113,6 +114,32 @@ static void a_dead_server_is_reported_and_handles_still_close(void **state) {
     assert_string_equal(qog_error_message(), "ours");
 }
 
+static void stopping_cancels_builds_and_tells_their_waiters(void **state) {
+    (void)state;
+    start_server(QOG_LIST("--work-limit", "0"));
+    qog_model_close(load_source(endless, "slow"));
+    qog_test_process waiter = spawn_peer("hold", "slow");
+    AWAIT(status_now().bytes_used > 30000000);
+    assert_null(strstr(qog_test_server_stop(&daemon_under_test), "unfinished"));
+    QOG_ASSERT_CONTAINS(qog_test_wait(&waiter).err, "the server is stopping");
+}
+
+static void a_client_with_no_room_for_a_descriptor_keeps_its_connection(void **state) {
+    (void)state;
+    qog_model *model = load_pattern("p", 10, 1);
+    qog_view *held = acquire(model, VIEW(.protect = true)), *view;
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, limit.rlim_max});
+    qog_status status = qog_view_acquire(model, VIEW(.protect = true), &view);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    assert_int_equal(status, QOG_LIMIT);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "ulimit -n");
+    assert_int_equal(status_now().leases, 1);
+    qog_view_release(held);
+    qog_model_close(model);
+}
+
 int main(int count, char **arguments) {
     play_role(count, arguments);
     const struct CMUnitTest tests[] = {
@@ -122,6 +149,8 @@ int main(int count, char **arguments) {
         TEST(a_view_outlives_its_model_and_its_connection_handle),
         TEST(a_forked_child_neither_uses_nor_keeps_the_connection),
         TEST(a_dead_server_is_reported_and_handles_still_close),
+        BARE_TEST(stopping_cancels_builds_and_tells_their_waiters),
+        TEST(a_client_with_no_room_for_a_descriptor_keeps_its_connection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

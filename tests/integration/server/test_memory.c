@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <dirent.h>
+#include <pthread.h>
 
 /* A packed view of 2,000 bits takes 16 MB, so this limit holds two. */
 enum { BITS = 2000 };
@@ -140,6 +141,63 @@ static void visits_leave_no_descriptors_behind(void **state) {
     assert_int_equal(status_now().bytes_used, 0);
 }
 
+enum { RIVALS = 4, RIVAL_BITS = 999 };
+
+/* Any version that the name has by now must have the cells of one single weight. */
+static bool contend_once(qog_server *own, const qog_recipe *recipe, int round) {
+    const char *name = round % 3 ? "a" : "b";
+    qog_model *model = NULL;
+    qog_view *view = NULL;
+    double first = 0, last = 0;
+    qog_status status =
+        round % 4 ? qog_model_open(own, name, &model) : qog_model_load(own, recipe, name, &model);
+    if (status == QOG_OK)
+        status = qog_view_acquire(model, VIEW(.layout = (qog_layout)(round % 2)), &view);
+    if (status == QOG_OK && round % 7 == 0)
+        qog_model_drop(own, name);
+    if (status == QOG_OK)
+        status = qog_view_read(view, 0, sizeof first, &first);
+    if (status == QOG_OK)
+        status = qog_view_read(view,
+                               qog_view_describe(view)->geometry->shape[0] *
+                                       qog_view_describe(view)->geometry->strides[0] * 8 -
+                                   8,
+                               sizeof last, &last);
+    qog_view_release(view);
+    qog_model_close(model);
+    double w = first / pattern_cell(0, 0, 1);
+    return status == QOG_OK ? w >= 1 && last == pattern_cell(RIVAL_BITS - 1, RIVAL_BITS - 1, w)
+                            : status == QOG_NOT_FOUND || status == QOG_LIMIT;
+}
+
+static void *contend(void *recipe) {
+    qog_server *own;
+    bool sound = qog_server_connect(NULL, &own) == QOG_OK;
+    for (int round = 0; sound && round < 40; round++)
+        sound = contend_once(own, recipe, round);
+    qog_server_close(own);
+    return sound ? recipe : NULL;
+}
+
+static void the_account_balances_after_clients_contend_for_memory(void **state) {
+    (void)state;
+    start_server(QOG_LIST("--memory-limit", "20M"));
+    pthread_t threads[RIVALS];
+    for (int k = 0; k < RIVALS; k++)
+        pthread_create(&threads[k], NULL, contend, pattern_recipe(RIVAL_BITS, k + 1));
+    for (int k = 0; k < RIVALS; k++) {
+        void *recipe;
+        pthread_join(threads[k], &recipe);
+        assert_non_null(recipe);
+        qog_recipe_free(recipe);
+    }
+    assert_true(status_now().builds > 2);
+    qog_model_drop(server, "a");
+    qog_model_drop(server, "b");
+    AWAIT(status_now().bytes_used == 0);
+    assert_true(status_now().views == 0 && status_now().leases == 0);
+}
+
 int main(int count, char **arguments) {
     play_role(count, arguments);
     const struct CMUnitTest tests[] = {
@@ -148,6 +206,7 @@ int main(int count, char **arguments) {
         BARE_TEST(a_model_too_large_leaves_the_server_as_it_was),
         TEST(host_memory_does_not_grow_with_the_matrix),
         TEST(visits_leave_no_descriptors_behind),
+        BARE_TEST(the_account_balances_after_clients_contend_for_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -163,6 +163,24 @@ static void polling_threads_give_the_same_answers(void **state) {
     }
 }
 
+static void another_user_is_turned_away_whatever_the_mode(void **state) {
+    (void)state;
+    if (geteuid() != 0)
+        skip();
+    chmod(qog_test_folder(), 0711);
+    chmod(daemon_under_test.socket, 0666);
+    qog_server *theirs = NULL;
+    bool switched = seteuid(65534) == 0;
+    qog_status status = qog_server_connect(NULL, &theirs);
+    assert_int_equal(seteuid(0), 0);
+    chmod(qog_test_folder(), 0700);
+    qog_server_close(theirs);
+    if (!switched || strstr(qog_error_message(), "cannot reach"))
+        skip();
+    assert_int_equal(status, QOG_NO_SERVER);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "belongs to user 0, not 65534");
+}
+
 int main(int count, char **arguments) {
     play_role(count, arguments);
     const struct CMUnitTest tests[] = {
@@ -174,6 +192,7 @@ int main(int count, char **arguments) {
         TEST(a_stale_socket_is_replaced),
         BARE_TEST(unusable_paths_and_flags_are_refused_in_one_line),
         BARE_TEST(polling_threads_give_the_same_answers),
+        TEST(another_user_is_turned_away_whatever_the_mode),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
