@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-/* Minutes of work on any device, in a small view. */
+/* Far more work than a test waits for, in a small view. */
 static const char endless[] = "binary x[3000]\nminimize sum(i, j, k in 0..4000000 where i <= j) "
                               "sin(i * j + k) * x[i] * x[j]\n";
 
@@ -41,6 +41,7 @@ static void a_build_ends_with_its_last_waiter_and_blocks_nobody(void **state) {
 
 static void work_past_the_limit_is_refused(void **state) {
     (void)state;
+    start_server(QOG_LIST("--work-limit", "1"));
     qog_model *model = load_source(endless, "slow");
     qog_view *view;
     QOG_ASSERT_STATUS(qog_view_acquire(model, NULL, &view), QOG_LIMIT);
@@ -145,7 +146,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         TEST(leases_end_when_their_client_is_killed),
         BARE_TEST(a_build_ends_with_its_last_waiter_and_blocks_nobody),
-        TEST(work_past_the_limit_is_refused),
+        BARE_TEST(work_past_the_limit_is_refused),
         TEST(a_view_outlives_its_model_and_its_connection_handle),
         TEST(a_forked_child_neither_uses_nor_keeps_the_connection),
         TEST(a_dead_server_is_reported_and_handles_still_close),
