@@ -158,8 +158,9 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
     bool halved = region.first_row == region.first_column &&
                   (region.first_offset >= 0 || region.end_offset <= 1);
     double seconds = qog_task_admit(s, backend, cells * program->work / (halved ? 2 : 1));
-    int64_t slice = qog_round_up(
-        (int64_t)fmin((double)rows * slice_seconds / seconds + 1, MOST_SLICE_ROWS), 512);
+    int64_t slice = (int64_t)fmin((double)rows * slice_seconds / seconds + 1, MOST_SLICE_ROWS);
+    bool heavy_on_host = backend->host == backend && slice < 512;
+    slice = qog_round_up(slice, heavy_on_host ? backend->info.threads : 512);
     for (qog_region part = region; part.first_row < region.end_row; part.first_row += slice) {
         if (part.first_row > region.first_row)
             qog_writer_wait(writer);
