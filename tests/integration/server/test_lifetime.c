@@ -5,9 +5,28 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-/* Far more work than a test waits for, in a small view. */
-static const char endless[] = "binary x[3000]\nminimize sum(i, j, k in 0..4000000 where i <= j) "
-                              "sin(i * j + k) * x[i] * x[j]\n";
+/* A small view that takes minutes on a CPU, and seconds on a GPU. */
+static qog_model *load_slow(void) {
+    qog_server_info *info;
+    QOG_ASSERT_OK(qog_server_status(server, &info));
+    bool on_gpu = strcmp(info->backend, "cuda") == 0;
+    qog_free(info);
+    return load_source(
+        qog_test_format("binary x[3000]\nminimize sum(i, j, k in 0..%d where i <= j) "
+                        "sin(i * j + k) * x[i] * x[j]\n",
+                        on_gpu ? 1000000 : 5000),
+        "slow");
+}
+
+/* Returns once the build that the peer waits for is under way. */
+static qog_test_process start_slow_build(void) {
+    start_server(QOG_LIST("--work-limit", "0"));
+    qog_model_close(load_slow());
+    qog_test_process waiter = spawn_peer("hold", "slow");
+    AWAIT(status_now().bytes_used > 30000000);
+    usleep(200000);
+    return waiter;
+}
 
 static void leases_end_when_their_client_is_killed(void **state) {
     (void)state;
@@ -25,10 +44,7 @@ static void leases_end_when_their_client_is_killed(void **state) {
 
 static void a_build_ends_with_its_last_waiter_and_blocks_nobody(void **state) {
     (void)state;
-    start_server(QOG_LIST("--work-limit", "0"));
-    qog_model_close(load_source(endless, "slow"));
-    qog_test_process waiter = spawn_peer("hold", "slow");
-    AWAIT(status_now().bytes_used > 30000000);
+    qog_test_process waiter = start_slow_build();
     qog_model *model = load_pattern(NULL, 20, 1);
     qog_view *view = acquire(model, NULL);
     assert_pattern(view, 1);
@@ -41,8 +57,8 @@ static void a_build_ends_with_its_last_waiter_and_blocks_nobody(void **state) {
 
 static void work_past_the_limit_is_refused(void **state) {
     (void)state;
-    start_server(QOG_LIST("--work-limit", "1"));
-    qog_model *model = load_source(endless, "slow");
+    start_server(QOG_LIST("--work-limit", "0.2"));
+    qog_model *model = load_slow();
     qog_view *view;
     QOG_ASSERT_STATUS(qog_view_acquire(model, NULL, &view), QOG_LIMIT);
     QOG_ASSERT_CONTAINS(qog_error_message(), "--work-limit");
@@ -117,10 +133,7 @@ static void a_dead_server_is_reported_and_handles_still_close(void **state) {
 
 static void stopping_cancels_builds_and_tells_their_waiters(void **state) {
     (void)state;
-    start_server(QOG_LIST("--work-limit", "0"));
-    qog_model_close(load_source(endless, "slow"));
-    qog_test_process waiter = spawn_peer("hold", "slow");
-    AWAIT(status_now().bytes_used > 30000000);
+    qog_test_process waiter = start_slow_build();
     assert_null(strstr(qog_test_server_stop(&daemon_under_test), "unfinished"));
     QOG_ASSERT_CONTAINS(qog_test_wait(&waiter).err, "the server is stopping");
 }
