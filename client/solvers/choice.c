@@ -11,8 +11,8 @@
 
 enum {
     PROBED_BITS = 12,
-    SMALL_BITS = 4096,     /* up to here, a dense view that exists is worth using for any model */
-    NEVER_DENSE = 1 << 19, /* from here, no device holds a dense view */
+    TELLING_BITS = 7,  /* with no coupling among this many, a model is sparse */
+    SMALL_BITS = 4096, /* up to here, a dense view that exists is worth using for any model */
 };
 
 /* From this share of couplings, dense rows are faster than sparse ones and hardly larger. */
@@ -20,7 +20,8 @@ static const double DENSE_SHARE = 0.25;
 
 /* Spread over the model, at offsets that follow no stride which an array might have. */
 static int64_t probed_bit(int64_t bits, int count, int k) {
-    int64_t first = bits * k / count, width = bits * (k + 1) / count - first;
+    int part = count == PROBED_BITS ? k * 5 % count : k; /* the first few are spread out too */
+    int64_t first = bits * part / count, width = bits * (part + 1) / count - first;
     double offset = fmod(0.6180339887498949 * (k + 1) * (k + 1), 1);
     return first + (int64_t)(offset * (double)width);
 }
@@ -53,6 +54,8 @@ static qog_status probe(qog_model *model, uint8_t *state, bool *dense) {
     qog_number none, alone[PROBED_BITS], both;
     QOG_TRY(read_energy(model, state, &none));
     for (int a = 0; a < count && coupled < enough && coupled + left >= enough; a++) {
+        if (a == TELLING_BITS && coupled == 0)
+            break;
         state[probed_bit(bits, count, a)] = 1;
         QOG_TRY(read_energy(model, state, &alone[a]));
         for (int b = 0; b < a; b++, left--) {
@@ -68,8 +71,12 @@ static qog_status probe(qog_model *model, uint8_t *state, bool *dense) {
 }
 
 static qog_status judge_layout(qog_model *model, qog_layout *layout) {
-    bool dense = false;
-    if (qog_model_bits(model) < NEVER_DENSE) {
+    qog_server_info *server;
+    QOG_TRY(qog_server_status(qog_model_server(model), &server));
+    double bits = (double)qog_model_bits(model);
+    bool dense = false, might_fit = bits * bits <= (double)server->bytes_limit;
+    qog_free(server);
+    if (might_fit) {
         uint8_t *state = calloc((size_t)qog_model_bits(model), 1);
         qog_status status = state ? probe(model, state, &dense) : QOG_NO_MEMORY();
         free(state);
