@@ -9,10 +9,11 @@
 
 /* A thread takes a band of rows, and goes down it one span of columns at a time. What depends on
  * the column alone is then computed once for the band. */
-enum { BAND_ROWS = 32, THREAD_OPERATIONS = 1 << 17 };
+enum { BAND_ROWS = 32, TEAM_OPERATIONS = 1 << 21 };
 
+/* Waking the team can cost milliseconds on a busy machine, so short work does without it. */
 static int threads_for(double operations) {
-    return (int)fmax(1, fmin(operations / THREAD_OPERATIONS, omp_get_max_threads()));
+    return operations < TEAM_OPERATIONS ? 1 : omp_get_max_threads();
 }
 
 static qog_frame **create_frames(qog_scope *s, qog_arena *arena, const qog_program *program,
