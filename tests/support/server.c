@@ -54,7 +54,9 @@ qog_test_server qog_test_server_start(const qog_test_server_options *options) {
     qog_test_server server = {.socket = qog_test_path(qog_test_format("%d.sock", ++serial))};
     const char *arguments[LIST_ROOM] = {"qogd", "--socket", server.socket, "--backend",
                                         chosen.backend ? chosen.backend : "cpu"};
+    /* Tests run side by side, where a thread that spins takes its core from one with work. */
     const char *environment[LIST_ROOM] = {
+        "OMP_WAIT_POLICY=passive",
         qog_test_format("QOG_DEBUG=%s", chosen.debug ? chosen.debug : "poison")};
     append(arguments, chosen.flags);
     append(environment, chosen.environment);
