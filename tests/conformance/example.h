@@ -21,6 +21,7 @@ typedef struct example_kind {
     const char *name;
     void (*make)(example *made, extent size);
     int64_t least_length;
+    int64_t most_on_cpu; /* a length, which keeps the run short on few cores */
 } example_kind;
 
 extern const example_kind example_kinds[];
