@@ -27,7 +27,7 @@ static effort offloaded = {
 static effort forced = {
     [TARGET_CPU] = {4, 4, 8, 8, 8, 4, 1, 0},
     [TARGET_CUDA] = {0, 0, 1, 0, 2, 2, 1, 0},
-    [TARGET_NVRTC] = {0, 0, 0, 0, 2, 0, 0, 0},
+    [TARGET_NVRTC] = {0, 0, 0, 0, 4, 1, 0, 0},
 };
 
 static qog_view_options combination(int64_t number) {
