@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,7 +48,15 @@ static qog_status run(const qog_daemon_options *options, bool *contended) {
     return qog_daemon_run(options, contended);
 }
 
+/* A warm build's host work is a few hundred kilobytes of arrays. Giving those back to the system
+ * each time would cost more in page faults than computing them does. */
+static void keep_small_allocations(void) {
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
 int main(int count, char **arguments) {
+    keep_small_allocations();
     fill_standard_descriptors();
     signal(SIGPIPE, SIG_IGN);
     qog_daemon_options options;
