@@ -106,7 +106,7 @@ static void large_tables_labels_and_samples_make_the_round_trip(void **state) {
     static double cost[N];
     static int8_t ones[N];
     static int64_t places[N];
-    static char texts[N][16];
+    static char texts[N][24];
     static const char *labels[N];
     static uint8_t samples[ROWS][N];
     for (int k = 0; k < N; k++) {
