@@ -177,6 +177,7 @@ static void write_dense(matrix *m) {
     qog_writer_open(&m->writer, 0);
     write_passes(m);
     write_zeros(m);
+    qog_writer_clear_gaps(&m->writer);
     qog_writer_place(&m->writer, entries_of(m));
     if (m->writer.target.mirrored) {
         write_h(m);
@@ -200,6 +201,7 @@ static void write_sparse(matrix *m) {
     qog_entries_move(s, &lower, backend);
 
     qog_writer_open(writer, 2 * upper->count);
+    qog_writer_clear_gaps(writer);
     const qog_geometry *g = &writer->build->geometry;
     char *base = writer->target.address;
     writer->target.address = NULL;

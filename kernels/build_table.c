@@ -66,6 +66,7 @@ void qog_build_table(qog_scope *s, qog_build *build, const char *name, qog_exprs
     if (build->geometry.dtype == QOG_AUTO)
         build->geometry.dtype = qog_writer_narrowest(&t.writer);
     qog_writer_open(&t.writer, 0);
+    qog_writer_clear_gaps(&t.writer);
     if (t.size)
         write_rows(&t);
     qog_writer_wait(&t.writer);

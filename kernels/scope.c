@@ -29,7 +29,7 @@ qog_status qog_scope_run(qog_scope *scope, const qog_job *job, qog_scope_body *b
     if (!setjmp(scope->exit))
         body(scope, context);
     undo_all(&scope->deferred_device);
-    scope->uploads = (qog_map){0};
+    scope->uploads = scope->spread = (qog_map){0};
     scope->job = scope->lane = NULL;
     return scope->status;
 }

@@ -33,6 +33,7 @@ typedef struct qog_scope {
     uint32_t next_id;
 
     qog_map tabulated; /* from an expression to the table lookup that stands for it */
+    qog_map spread;    /* from a table's form to the column that holds it on the device */
     qog_map uploads;   /* from a column to its address on the device */
     void *lane;        /* the device back end's own */
     void *host_lane;   /* the CPU back end's own */

@@ -1,12 +1,12 @@
 /* The other forms of a table that kernels read. */
 #include "table_forms.h"
 
-#include "sort.h"
+#include "task.h"
 
 #include <stdlib.h>
 
-/* A sparse table is spread out if that is this small, or no more than this much larger. */
-enum { SMALL_TABLE = 1 << 24, SPREAD = 16, LARGEST_COPY = 1 << 26, TILE = 64 };
+/* A sparse table gets a dense form on the host if that is at most SPREAD times larger. */
+enum { SPREAD = 16, LARGEST_SPREAD = 1 << 30, LARGEST_COPY = 1 << 26, TILE = 64 };
 
 static int64_t key_of(const qog_table *table, int64_t entry) {
     return table->sparse ? ((const int64_t *)table->keys.host)[entry] : entry;
@@ -94,13 +94,41 @@ static void make_entries(qog_table *table) {
     }
 }
 
+/* The usual case of a dense form, in loops with no choice left inside. */
+static void narrow_doubles(qog_dtype dtype, void *room, int64_t first, const double *values,
+                           int64_t step, int64_t count) {
+    switch (dtype) {
+    case QOG_I8:
+        for (int64_t k = 0; k < count; k++)
+            ((int8_t *)room)[first + k] = (int8_t)values[k * step];
+        break;
+    case QOG_I16:
+        for (int64_t k = 0; k < count; k++)
+            ((int16_t *)room)[first + k] = (int16_t)values[k * step];
+        break;
+    case QOG_I32:
+        for (int64_t k = 0; k < count; k++)
+            ((int32_t *)room)[first + k] = (int32_t)values[k * step];
+        break;
+    default:
+        for (int64_t k = 0; k < count; k++)
+            qog_store_real(dtype, room, first + k, values[k * step]);
+    }
+}
+
 static void make_dense(qog_table *table, int form) {
-    void *room = start_form(table, form, narrowest(table), table->size);
-    for (int64_t entry = 0; room && entry < table->values.count; entry++) {
-        int64_t key = key_of(table, entry);
-        if (form == QOG_FORM_TRANSPOSED)
-            key = key % table->shape[1] * table->shape[0] + key / table->shape[1];
-        store(&table->forms[form], room, key, qog_column_read(&table->values, entry));
+    qog_dtype dtype = narrowest(table);
+    void *room = start_form(table, form, dtype, table->size);
+    int64_t lines = form == QOG_FORM_TRANSPOSED ? table->shape[1] : 1;
+    int64_t length = table->values.count / lines;
+    bool doubles = !table->sparse && table->values.dtype == QOG_F64;
+    for (int64_t line = 0; room && line < lines; line++) {
+        if (doubles)
+            narrow_doubles(dtype, room, line * length, (const double *)table->values.host + line,
+                           lines, length);
+        for (int64_t k = 0; k < length && !doubles; k++)
+            store(&table->forms[form], room, line * length + key_of(table, k),
+                  qog_column_read(&table->values, k * lines + line));
     }
 }
 
@@ -121,6 +149,11 @@ bool qog_table_spreads(const qog_table *table) {
     return table->size / SPREAD <= table->nonzeros;
 }
 
+bool qog_table_spreads_for(const qog_table *table, double cells) {
+    return (double)table->size <= 2 * cells &&
+           table->size * (int64_t)qog_dtype_size(narrowest(table)) <= LARGEST_SPREAD;
+}
+
 bool qog_table_is_thin(const qog_table *table) {
     return table->sparse || (table->values.host && table->nonzeros <= table->size / 4);
 }
@@ -130,14 +163,19 @@ void qog_table_entries(qog_scope *s, qog_table *table, qog_column **keys, qog_co
     *keys = table->sparse ? &table->keys : &table->forms[QOG_FORM_KEYS];
 }
 
+static int64_t bits_of(const qog_column *column, int64_t place) {
+    bool wide = column->dtype == QOG_F64 || column->dtype == QOG_I64;
+    return wide ? ((const qog_value *)column->host)[place].whole
+                : qog_column_read(column, place).whole;
+}
+
 /* In tiles, since a column of a large table is one cache miss after another. */
 static bool mirrors_itself(const qog_column *dense, int64_t n) {
     for (int64_t top = 0; top < n; top += TILE)
         for (int64_t left = top; left < n; left += TILE)
             for (int64_t i = top; i < qog_least(top + TILE, n); i++)
                 for (int64_t j = left; j < qog_least(left + TILE, n); j++)
-                    if (qog_column_read(dense, i * n + j).whole !=
-                        qog_column_read(dense, j * n + i).whole)
+                    if (bits_of(dense, i * n + j) != bits_of(dense, j * n + i))
                         return false;
     return true;
 }
@@ -154,8 +192,7 @@ static bool entries_mirror(const qog_table *table, int64_t n) {
         int64_t image = keys[entry] % n * n + keys[entry] / n;
         int64_t other = next ? next[keys[entry] % n]++ : qog_search(keys, count, image);
         mirrored = other < count && keys[other] == image &&
-                   qog_column_read(&table->values, other).whole ==
-                       qog_column_read(&table->values, entry).whole;
+                   bits_of(&table->values, other) == bits_of(&table->values, entry);
     }
     free(next);
     return mirrored;
@@ -176,31 +213,82 @@ bool qog_table_is_symmetric(qog_table *table) {
     return symmetric;
 }
 
+static qog_expr transposed_position(qog_scope *s, const qog_table *table, const qog_expr *at) {
+    return qog_expr_flatten(s, 2, (int64_t[]){table->shape[1], table->shape[0]},
+                            (qog_expr[]){at[1], at[0]});
+}
+
 static qog_expr search_entries(qog_scope *s, qog_table *table, qog_expr position) {
     qog_expr entry = qog_expr_search(s, &table->keys, position);
     qog_expr present = qog_equal(s, qog_expr_load(s, &table->keys, entry), position);
     return qog_when(s, present, qog_expr_load(s, &table->values, entry));
 }
 
-qog_expr qog_table_lower(qog_scope *s, qog_table *table, const qog_expr *subscripts,
-                         qog_expr fast) {
-    qog_expr position = qog_expr_flatten(s, table->rank, table->shape, subscripts);
-    bool every_cell = fast && qog_expr_uses(position, fast) && position->free.count > 1;
-    bool spreads = qog_table_spreads(table) || (every_cell && table->size <= SMALL_TABLE);
-    if (table->sparse && !spreads)
-        return search_entries(s, table, position);
-    bool copies = table->values.host && table->size <= LARGEST_COPY;
-    bool narrows = every_cell && copies && narrowest(table) != table->values.dtype;
-    qog_column *dense =
-        table->sparse || narrows ? get_form(s, table, QOG_FORM_DENSE) : &table->values;
+/* A dense form that is made on the device, and lasts for this run of the scope. */
+static qog_column *spread_on_device(qog_scope *s, qog_table *table, bool transposed) {
+    const qog_column *name = &table->forms[transposed ? QOG_FORM_TRANSPOSED : QOG_FORM_DENSE];
+    qog_column *dense = (qog_column *)qog_map_get(&s->spread, name);
+    if (dense)
+        return dense;
+    qog_backend *backend = s->job->backend;
+    qog_expr entry = qog_expr_index(s, 0, table->keys.count - 1);
+    qog_expr outputs[] = {qog_expr_load(s, &table->keys, entry),
+                          qog_expr_load(s, &table->values, entry)};
+    if (transposed) {
+        qog_expr at[2];
+        qog_expr_unflatten(s, 2, table->shape, outputs[0], at);
+        outputs[0] = transposed_position(s, table, at);
+    }
+    qog_task task = qog_task_make(s, entry, (qog_exprs){2, outputs});
+    qog_entries entries = qog_entries_create(s, backend, task.count, table->values.real);
+    qog_task_fill(s, &task, 0, task.count, backend,
+                  (void *[]){entries.keys->address, entries.values->address});
 
-    bool strided = every_cell && dense->host && table->rank == 2 &&
-                   qog_expr_uses(subscripts[0], fast) && !qog_expr_uses(subscripts[1], fast);
-    if (!strided || !(qog_table_is_symmetric(table) || copies))
-        return qog_expr_load(s, dense, position);
-    position = qog_expr_flatten(s, 2, (int64_t[]){table->shape[1], table->shape[0]},
-                                (qog_expr[]){subscripts[1], subscripts[0]});
-    return qog_expr_load(
-        s, qog_table_is_symmetric(table) ? dense : get_form(s, table, QOG_FORM_TRANSPOSED),
-        position);
+    qog_dtype dtype = narrowest(table);
+    int64_t bytes = table->size * (int64_t)qog_dtype_size(dtype);
+    void *room = qog_buffer_create(s, backend, bytes)->address;
+    backend->ops->set(s, room, 0, bytes, bytes, 1);
+    backend->ops->place(s, qog_entries_pairs(&entries), entries.real,
+                        &(qog_target){.address = room, .dtype = dtype, .shift = 62});
+    dense = QOG_NEW(s, qog_column, 1);
+    *dense = (qog_column){dtype,
+                          table->size,
+                          backend->host == backend ? room : NULL,
+                          table->values.real,
+                          table->low,
+                          table->high,
+                          table->nonzeros,
+                          .device = room};
+    qog_map_put(s, &s->spread, name, dense);
+    return dense;
+}
+
+static qog_column *form_for_cells(qog_scope *s, qog_table *table, bool transposed) {
+    if (table->sparse)
+        return spread_on_device(s, table, transposed);
+    bool narrows = table->values.host && table->size <= LARGEST_COPY &&
+                   narrowest(table) != table->values.dtype;
+    return transposed ? get_form(s, table, QOG_FORM_TRANSPOSED)
+           : narrows  ? get_form(s, table, QOG_FORM_DENSE)
+                      : &table->values;
+}
+
+qog_expr qog_table_lower(qog_scope *s, qog_table *table, const qog_expr *subscripts,
+                         qog_exprs cell) {
+    qog_expr position = qog_expr_flatten(s, table->rank, table->shape, subscripts);
+    qog_expr fast = cell.count ? cell.items[cell.count - 1] : NULL;
+    bool every_cell = fast && qog_expr_uses(position, fast) && position->free.count > 1;
+    if (!every_cell || (table->sparse && !qog_table_spreads_for(table, qog_exprs_volume(cell)))) {
+        if (table->sparse && !qog_table_spreads(table))
+            return search_entries(s, table, position);
+        return qog_expr_load(s, table->sparse ? get_form(s, table, QOG_FORM_DENSE) : &table->values,
+                             position);
+    }
+    bool strided = table->rank == 2 && table->values.host && qog_expr_uses(subscripts[0], fast) &&
+                   !qog_expr_uses(subscripts[1], fast);
+    bool mirrors = strided && qog_table_is_symmetric(table);
+    bool transposed = strided && !mirrors && (table->sparse || table->size <= LARGEST_COPY);
+    return qog_expr_load(s, form_for_cells(s, table, transposed),
+                         mirrors || transposed ? transposed_position(s, table, subscripts)
+                                               : position);
 }

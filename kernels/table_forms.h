@@ -51,12 +51,16 @@ bool qog_table_is_symmetric(qog_table *table);
 /* Whether a dense form of it is about as cheap as it is. */
 bool qog_table_spreads(const qog_table *table);
 
+/* Whether one on the device is, beside a kernel that reads it for that many cells. */
+bool qog_table_spreads_for(const qog_table *table, double cells);
+
 /* Whether walking its entries is quicker than walking its elements. */
 bool qog_table_is_thin(const qog_table *table);
 void qog_table_entries(qog_scope *s, qog_table *table, qog_column **keys, qog_column **values);
 
-/* A QOG_OP_AT as loads, laid out so that neighbouring values of `fast` (which may be NULL) read
- * neighbouring memory. */
-qog_expr qog_table_lower(qog_scope *s, qog_table *table, const qog_expr *subscripts, qog_expr fast);
+/* A QOG_OP_AT as loads. In a kernel over cells, `cell` is its row and its column, and the table is
+ * laid out so that neighbouring columns read neighbouring memory. Otherwise it is empty. */
+qog_expr qog_table_lower(qog_scope *s, qog_table *table, const qog_expr *subscripts,
+                         qog_exprs cell);
 
 #endif

@@ -85,8 +85,7 @@ static void set_bytes(qog_writer *writer, int byte, int64_t first, int64_t end) 
                                   end - first, 1);
 }
 
-/* Clears what lies between and after the arrays, so that a view shows no one else's bytes. */
-static void clear_gaps(qog_writer *writer) {
+void qog_writer_clear_gaps(qog_writer *writer) {
     const qog_geometry *g = &writer->build->geometry;
     int64_t starts[] = {g->h_at, g->row_start_at, g->column_at, writer->build->memory.bytes};
     int64_t ends[] = {g->h_at + g->bits * 8, g->row_start_at + (g->bits + 1) * 8, g->bytes, 0};
@@ -108,7 +107,6 @@ void qog_writer_open(qog_writer *writer, int64_t entries) {
         set_bytes(writer, QOG_POISON, 0, build->memory.bytes);
         qog_writer_wait(writer);
     }
-    clear_gaps(writer);
     qog_target *target = &writer->target;
     target->address = build->memory.address;
     target->dtype = g->dtype;

@@ -22,6 +22,9 @@ qog_writer qog_writer_start(qog_scope *s, qog_build *build);
  * csr view's. */
 void qog_writer_open(qog_writer *writer, int64_t entries);
 
+/* Clears what lies between and after the arrays, so that a view shows no one else's bytes. */
+void qog_writer_clear_gaps(qog_writer *writer);
+
 /* Whether the value's bounds leave any doubt that the target holds it. */
 bool qog_writer_doubts(const qog_writer *writer, qog_expr value);
 

@@ -20,7 +20,7 @@ typedef struct lowering {
 /* The part of a quadratic term where both of its bits are the same one. */
 static qog_term diagonal_of(qog_scope *s, qog_term term) {
     const qog_expr *first = qog_term_at(&term, 0), *second = qog_term_at(&term, 1);
-    term.q.empty |= term.refs[0].var != term.refs[1].var;
+    term.q.empty |= term.distinct || term.refs[0].var != term.refs[1].var;
     for (int axis = 0; axis <= term.refs[0].var->shape.rank && !term.q.empty; axis++)
         qog_query_guard(s, &term.q, qog_equal(s, first[axis], second[axis]));
     term = qog_term_replace(s, term, 1, qog_whole(s, 1));
@@ -36,7 +36,7 @@ static void collect_shares(lowering *l) {
         for (size_t k = 0; k < piece->terms.count; k++) {
             qog_share share = {qog_term_split_bits(s, piece->terms.items[k]), piece->title};
             qog_query_factor(s, &share.term.q, weight);
-            l->halves |= share.term.half;
+            l->halves |= share.term.half && !share.term.distinct;
             if (share.term.degree)
                 QOG_PUSH(s, share.term.degree == 1 ? &l->linear : &l->quadratic, share);
         }
@@ -175,16 +175,17 @@ static qog_query list_off_diagonal(qog_scope *s, const qog_term *plain) {
     return q;
 }
 
-/* The cost of looking up, for each cell, tables that are much larger spread out than they are. */
-static double search_cost(qog_scope *s, const qog_query *q) {
+/* What sparse tables cost each cell: a share in spreading them out, or else a search. */
+static double lookup_cost(qog_scope *s, const qog_query *q, double cells) {
     qog_exprs parts = qog_exprs_join(s, q->guards, q->factors), lookups = {0};
     for (int k = 0; k < parts.count; k++)
         lookups = qog_expr_lookups(s, parts.items[k], lookups);
     double cost = 0;
-    for (int k = 0; k < lookups.count; k++)
-        cost += lookups.items[k]->table->sparse && !qog_table_spreads(lookups.items[k]->table)
-                    ? SEARCH_COST
-                    : 0;
+    for (int k = 0; k < lookups.count; k++) {
+        const qog_table *table = lookups.items[k]->table;
+        if (table->sparse && !qog_table_spreads(table))
+            cost += qog_table_spreads_for(table, cells) ? (double)table->size / cells : SEARCH_COST;
+    }
     return cost;
 }
 
@@ -204,7 +205,7 @@ static bool should_gather(lowering *l, const qog_term *term, const qog_query *li
     qog_estimate each = qog_query_estimate(s, pinned, cells);
     /* A few operations with no loop and no search hide behind the stores. */
     double cost = (pinned.indices.count ? each.size + (each.setup > 0 ? SEARCH_COST : 0) : 0) +
-                  search_cost(s, &pinned);
+                  lookup_cost(s, &pinned, cells);
     return cells * cost <= ENTRY_COST * all.size;
 }
 

@@ -179,11 +179,28 @@ void qog_terms_add(qog_scope *s, qog_terms *terms, qog_poly p, qog_query over) {
     push_scaled(s, terms, &p.terms, qog_whole(s, 1));
 }
 
+/* Whether the linear term counts each of its bits once, so that its square has it as a diagonal. */
+static bool is_plain_count(qog_scope *s, const qog_term *term) {
+    qog_ref ref = term->refs[0];
+    bool plain = ref.var->widest_span == 1 && ref.var->widest == 1 &&
+                 qog_expr_is_truth(qog_query_product(s, &term->q));
+    for (int k = 0; k < term->q.indices.count; k++)
+        plain &= qog_exprs_has(term->q.carried, term->q.indices.items[k]);
+    return plain;
+}
+
 void qog_terms_add_pairs(qog_scope *s, qog_terms *terms, qog_poly p, qog_query over) {
-    qog_terms_add(s, terms, (qog_poly){qog_whole(s, 0), square_terms(s, p, true)}, over);
+    qog_terms squares = square_terms(s, p, true);
+    qog_poly rest = qog_poly_of(qog_multiply(s, p.data, qog_plus(s, p.data, -1)));
+    for (size_t k = 0, square = 0; k < p.terms.count; k++, square++) {
+        while (!squares.items[square].symmetric)
+            square++;
+        squares.items[square].distinct = is_plain_count(s, &p.terms.items[k]);
+        if (!squares.items[square].distinct)
+            push_scaled(s, &rest.terms, &(qog_terms){&p.terms.items[k], 1, 1}, qog_whole(s, -1));
+    }
+    qog_terms_add(s, terms, (qog_poly){qog_whole(s, 0), squares}, over);
     size_t first = terms->count;
-    qog_poly rest = qog_poly_scale(s, p, qog_whole(s, -1));
-    rest.data = qog_multiply(s, p.data, qog_plus(s, p.data, -1));
     qog_terms_add(s, terms, rest, over);
     for (size_t k = first; k < terms->count; k++)
         terms->items[k].half = true;

@@ -24,6 +24,7 @@ typedef struct qog_term {
     int degree;
     qog_ref refs[QOG_MOST_DEGREE];
     bool symmetric; /* a square: exchanging its two variables changes nothing */
+    bool distinct;  /* it leaves out the products of a bit with itself */
     bool half;      /* it counts half. Only symmetric terms and those of a lower degree do */
 } qog_term;
 

@@ -1,6 +1,11 @@
 /* Building queries, and the simplifications that need no choice of loops. */
 #include "query.h"
 
+static bool contradicts(qog_scope *s, const qog_query *q, qog_expr guard) {
+    bool testable = q->guards.count && (guard->op == QOG_OP_EQUAL || guard->op == QOG_OP_UNEQUAL);
+    return testable && qog_exprs_has(q->guards, qog_not(s, guard));
+}
+
 void qog_query_guard(qog_scope *s, qog_query *q, qog_expr guard) {
     guard = qog_truth(s, guard);
     bool bounds_size = (guard->op == QOG_OP_LESS || guard->op == QOG_OP_LESS_EQUAL) &&
@@ -12,8 +17,11 @@ void qog_query_guard(qog_scope *s, qog_query *q, qog_expr guard) {
         qog_expr x = guard->args[0]->args[0];
         qog_query_guard(s, q, qog_expr_apply(s, guard->op, x, guard->args[1]));
         qog_query_guard(s, q, qog_expr_apply(s, guard->op, qog_negate(s, x), guard->args[1]));
-    } else if (guard->known) {
-        q->empty |= qog_expr_is(guard, 0);
+    } else if (guard->op == QOG_OP_OR &&
+               (contradicts(s, q, guard->args[0]) || contradicts(s, q, guard->args[1]))) {
+        qog_query_guard(s, q, guard->args[contradicts(s, q, guard->args[0])]);
+    } else if (guard->known || contradicts(s, q, guard)) {
+        q->empty |= !qog_expr_is(guard, 1);
     } else if (!qog_exprs_has(q->guards, guard)) {
         q->guards = qog_exprs_with(s, q->guards, guard);
     }

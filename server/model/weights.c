@@ -177,6 +177,8 @@ static bool is_one_hot(const weigher *w, const family *f) {
 }
 
 static rule rule_of(const weigher *w, const family *f) {
+    if (!w->terms.count) /* f is constant, and no rule can do better than its range */
+        return RANGE;
     int slope = slope_of(w, f);
     if (slope)
         return slope > 0 ? PACKING : COVERING;
