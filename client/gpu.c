@@ -205,12 +205,28 @@ static void *as_pointer(uintptr_t value) {
     return (void *)value; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* The driver counts the openings of one handle in a context, but its documents do not promise that
+ * they may overlap, so they take turns. A forked child never gets as far as this lock. */
+static pthread_mutex_t handle_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static CUresult open_handle(CUipcMemHandle handle, CUdeviceptr *start) {
+    pthread_mutex_lock(&handle_lock);
+    CUresult result = driver.cuIpcOpenMemHandle(start, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    pthread_mutex_unlock(&handle_lock);
+    return result;
+}
+
+static void close_handle(CUdeviceptr start) {
+    pthread_mutex_lock(&handle_lock);
+    driver.cuIpcCloseMemHandle(start);
+    pthread_mutex_unlock(&handle_lock);
+}
+
 qog_status qog_gpu_map_handle(const qog_gpu *gpu, const uint8_t handle[64], void **address) {
     CUipcMemHandle shared;
     CUdeviceptr start = 0;
     memcpy(&shared, handle, sizeof shared);
-    CUresult result =
-        INSIDE(gpu, driver.cuIpcOpenMemHandle(&start, shared, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+    CUresult result = INSIDE(gpu, open_handle(shared, &start));
     *address = result == CUDA_SUCCESS ? as_pointer(start) : NULL;
     return outcome(result, "open the server's GPU memory");
 }
@@ -259,7 +275,7 @@ void qog_gpu_unmap(const qog_gpu *gpu, qog_sharing sharing, void *address, size_
         return;
     driver.cuCtxSynchronize();
     if (sharing == QOG_SHARE_CUDA_IPC) {
-        driver.cuIpcCloseMemHandle((CUdeviceptr)address);
+        close_handle((CUdeviceptr)address);
     } else {
         driver.cuMemUnmap((CUdeviceptr)address, bytes);
         driver.cuMemAddressFree((CUdeviceptr)address, bytes);

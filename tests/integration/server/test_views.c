@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 static uint64_t id_of(qog_model *model, const qog_view_options *options) {
     qog_view *view = acquire(model, options);
@@ -78,12 +79,14 @@ typedef struct asker {
     pthread_t thread;
     qog_model *model;
     qog_view *view;
+    char error[512];
 } asker;
 
 static void *ask(void *argument) {
     asker *self = argument;
     pthread_barrier_wait(&starting_line);
-    qog_view_acquire(self->model, NULL, &self->view);
+    if (qog_view_acquire(self->model, NULL, &self->view) != QOG_OK)
+        snprintf(self->error, sizeof self->error, "%s", qog_error_message());
     return NULL;
 }
 
@@ -101,10 +104,12 @@ static void concurrent_askers_cause_one_build(void **state) {
         qog_server_close(own);
         pthread_create(&askers[k].thread, NULL, ask, &askers[k]);
     }
+    for (int k = 0; k < ASKERS; k++)
+        pthread_join(askers[k].thread, NULL);
     int builders = 0;
     for (int k = 0; k < ASKERS; k++) {
-        pthread_join(askers[k].thread, NULL);
-        assert_non_null(askers[k].view);
+        if (!askers[k].view)
+            QOG_TEST_FAIL("asker %d has no view: %s", k, askers[k].error);
         builders += qog_view_describe(askers[k].view)->built;
     }
     qog_server_info info = status_now();
