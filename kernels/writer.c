@@ -157,8 +157,9 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
                   (region.first_offset >= 0 || region.end_offset <= 1);
     double seconds = qog_task_admit(s, backend, cells * program->work / (halved ? 2 : 1));
     int64_t slice = (int64_t)fmin((double)rows * slice_seconds / seconds + 1, MOST_SLICE_ROWS);
-    bool heavy_on_host = backend->host == backend && slice < 512;
-    slice = qog_round_up(slice, heavy_on_host ? backend->info.threads : 512);
+    /* Freeing memory and loading a kernel wait for a running slice, as a cancellation does. */
+    int fewest = backend->host == backend ? backend->info.threads : 32;
+    slice = qog_round_up(slice, slice < 512 ? fewest : 512);
     for (qog_region part = region; part.first_row < region.end_row; part.first_row += slice) {
         if (part.first_row > region.first_row)
             qog_writer_wait(writer);

@@ -5,17 +5,16 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-/* A small view that takes minutes on a CPU, and seconds on a GPU. */
+/* A view that takes far longer than a test, in slices that are short on either back end. */
 static qog_model *load_slow(void) {
     qog_server_info *info;
     QOG_ASSERT_OK(qog_server_status(server, &info));
     bool on_gpu = strcmp(info->backend, "cuda") == 0;
     qog_free(info);
-    return load_source(
-        qog_test_format("binary x[3000]\nminimize sum(i, j, k in 0..%d where i <= j) "
-                        "sin(i * j + k) * x[i] * x[j]\n",
-                        on_gpu ? 1000000 : 5000),
-        "slow");
+    return load_source(qog_test_format("binary x[%d]\nminimize sum(i, j, k in 0..%d where i <= j) "
+                                       "sin(i * j + k) * x[i] * x[j]\n",
+                                       on_gpu ? 12000 : 3000, on_gpu ? 100000 : 5000),
+                       "slow");
 }
 
 /* Returns once the build that the peer waits for is under way. */
@@ -23,8 +22,10 @@ static qog_test_process start_slow_build(void) {
     start_server(QOG_LIST("--work-limit", "0"));
     qog_model_close(load_slow());
     qog_test_process waiter = spawn_peer("hold", "slow");
-    AWAIT(status_now().bytes_used > 30000000);
+    AWAIT(status_now().bytes_used > 30000000 || has_ended(waiter.pid));
     usleep(200000);
+    if (has_ended(waiter.pid))
+        QOG_TEST_FAIL("the slow build failed: %s", qog_test_wait(&waiter).err);
     return waiter;
 }
 
@@ -147,7 +148,7 @@ static void a_client_with_no_room_for_a_descriptor_keeps_its_connection(void **s
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, limit.rlim_max});
     qog_status status = qog_view_acquire(model, VIEW(.protect = true), &view);
     setrlimit(RLIMIT_NOFILE, &limit);
-    assert_int_equal(status, QOG_LIMIT);
+    QOG_ASSERT_STATUS(status, QOG_LIMIT);
     QOG_ASSERT_CONTAINS(qog_error_message(), "ulimit -n");
     assert_int_equal(status_now().leases, 1);
     qog_view_release(held);
