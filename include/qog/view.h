@@ -45,7 +45,9 @@ typedef struct qog_view_info {
 QOG_API qog_status qog_view_acquire(qog_model *model, const qog_view_options *options,
                                     qog_view **view);
 
-/* qog_model_load and qog_view_acquire as one step: if either fails, the server is as it was. */
+/* qog_model_load and qog_view_acquire as one step: if the server refuses either, it is as it was.
+ * If this process then cannot map the view, the call fails but the name keeps its new version,
+ * which others may already have opened. */
 QOG_API qog_status qog_model_build(qog_server *server, const qog_recipe *recipe, const char *name,
                                    const qog_view_options *options, qog_model **model,
                                    qog_view **view);
