@@ -12,10 +12,14 @@ typedef struct qog_backend qog_backend;
 
 /* Told of all memory on the back end's device before it is taken, and after it is given back.
  * `reserve` may free other memory of the back end to make room. If it cannot, it sets the error
- * message and fails. `what` is a noun for that message, such as "the view". */
+ * message and fails. `what` is a noun for that message, such as "the view".
+ *
+ * `relieve` is called when the device refuses memory that was reserved, as when another program has
+ * taken it. It frees a little, and returns false if there was nothing to free. */
 typedef struct qog_ledger {
     qog_status (*reserve)(void *context, int64_t bytes, const char *what);
     void (*release)(void *context, int64_t bytes);
+    bool (*relieve)(void *context);
     void *context;
 } qog_ledger;
 

@@ -11,14 +11,27 @@ void qog_backend_unreserve(qog_backend *backend, int64_t bytes) {
         backend->ledger.release(backend->ledger.context, bytes);
 }
 
+/* After a refusal: whether something has been freed, so that another try may succeed. */
+static bool relieve(qog_backend *backend) {
+    const qog_ledger *ledger = &backend->ledger;
+    return ledger->relieve && !qog_backend_lost(backend) && ledger->relieve(ledger->context);
+}
+
 qog_status qog_memory_create(qog_backend *backend, int64_t bytes, qog_use use, const char *what,
                              qog_memory *memory) {
     bytes = qog_round_up(qog_most(bytes, 1), backend->granule);
     QOG_TRY(qog_backend_reserve(backend, bytes, what));
-    *memory = (qog_memory){.backend = backend, .bytes = bytes, .descriptor = -1, .use = (int)use};
-    qog_status status = backend->ops->create(memory);
-    if (status != QOG_OK)
-        qog_memory_free(memory);
+    qog_status status;
+    do {
+        *memory =
+            (qog_memory){.backend = backend, .bytes = bytes, .descriptor = -1, .use = (int)use};
+        status = backend->ops->create(memory);
+        if (status == QOG_OK)
+            return QOG_OK;
+        backend->ops->free(memory);
+    } while (status == QOG_LIMIT && relieve(backend));
+    qog_backend_unreserve(backend, bytes);
+    *memory = (qog_memory){0};
     return status;
 }
 
@@ -57,7 +70,9 @@ qog_buffer *qog_buffer_create(qog_scope *s, qog_backend *engine, int64_t bytes) 
     *buffer = (qog_buffer){.engine = engine, .scope = s, .bytes = qog_most(bytes, 8)};
     engine->ops->enter(s);
     qog_scope_check(s, qog_backend_reserve(engine, buffer->bytes, "the build's working memory"));
-    buffer->address = engine->ops->borrow(s, buffer->bytes);
+    do
+        buffer->address = engine->ops->borrow(s, buffer->bytes);
+    while (!buffer->address && relieve(engine));
     if (!buffer->address) {
         qog_backend_unreserve(engine, buffer->bytes);
         qog_scope_leave(s, qog_backend_lost(engine) ? QOG_FAILED : QOG_LIMIT);

@@ -126,6 +126,21 @@ static void release(void *context, int64_t bytes) {
     pthread_mutex_unlock(&store->lock);
 }
 
+static bool relieve(void *context) {
+    qog_store *store = context;
+    bool freed = true;
+    pthread_mutex_lock(&store->lock);
+    if (qog_store_needs_sweep(store)) {
+        sweep(store);
+    } else if (!(store->sweeping && await_sweep(store)) && !evict_oldest(store)) {
+        int64_t before = store->bytes_used;
+        trim_tables(store, INT64_MAX);
+        freed = store->bytes_used < before;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return freed;
+}
+
 qog_ledger qog_store_ledger(qog_store *store) {
-    return (qog_ledger){reserve, release, store};
+    return (qog_ledger){reserve, release, relieve, store};
 }

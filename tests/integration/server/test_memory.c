@@ -3,6 +3,8 @@
 
 #include <dirent.h>
 #include <pthread.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 /* A packed view of 2,000 bits takes 16 MB, so this limit holds two. */
 enum { BITS = 2000 };
@@ -30,6 +32,36 @@ static void the_least_recently_used_view_is_evicted_and_rebuilt(void **state) {
     qog_model_close(a);
     qog_model_close(b);
     qog_model_close(c);
+}
+
+static void allow_no_more_descriptors(pid_t pid) {
+    struct rlimit limit;
+    struct stat link;
+    assert_int_equal(prlimit(pid, RLIMIT_NOFILE, NULL, &limit), 0);
+    limit.rlim_cur = 0;
+    while (lstat(qog_test_format("/proc/%d/fd/%d", (int)pid, (int)limit.rlim_cur), &link) == 0)
+        limit.rlim_cur++;
+    assert_int_equal(prlimit(pid, RLIMIT_NOFILE, &limit, NULL), 0);
+}
+
+/* A view on the CPU takes a descriptor, so with none to spare the system refuses it. */
+static void a_refusal_within_the_limit_evicts_and_tries_again(void **state) {
+    (void)state;
+    daemon_under_test = qog_test_server_start(NULL);
+    QOG_ASSERT_OK(qog_server_connect(NULL, &server));
+    qog_model *a = load_pattern("a", 20, 1), *b = load_pattern("b", 20, 2);
+    assert_true(was_built(a));
+    allow_no_more_descriptors(daemon_under_test.process.pid);
+    qog_view *view = acquire(b, NULL), *refused;
+    assert_pattern(view, 2);
+    qog_server_info before = status_now();
+    assert_int_equal(before.views, 1);
+    QOG_ASSERT_STATUS(qog_view_acquire(a, NULL, &refused), QOG_LIMIT);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "the system refused");
+    assert_int_equal(status_now().bytes_used, before.bytes_used);
+    qog_view_release(view);
+    qog_model_close(a);
+    qog_model_close(b);
 }
 
 static void a_leased_view_is_never_evicted(void **state) {
@@ -202,6 +234,7 @@ int main(int count, char **arguments) {
     play_role(count, arguments);
     const struct CMUnitTest tests[] = {
         BARE_TEST(the_least_recently_used_view_is_evicted_and_rebuilt),
+        BARE_TEST(a_refusal_within_the_limit_evicts_and_tries_again),
         BARE_TEST(a_leased_view_is_never_evicted),
         BARE_TEST(a_model_too_large_leaves_the_server_as_it_was),
         TEST(host_memory_does_not_grow_with_the_matrix),
