@@ -17,7 +17,7 @@ static const struct suite {
     {"handoff", "mapping a built view, against a bare mapping; host memory", handoff_cases},
 };
 
-static bench context = {.backend = "auto", .shrink = 1, .runs = 15};
+static bench context = {.backend = "auto", .plain = &cpu_baseline, .shrink = 1, .runs = 15};
 static bool list_only;
 
 static const qog_option options[] = {
@@ -70,7 +70,7 @@ static bool is_chosen(const qog_words *words, const struct suite *suite, const b
 }
 
 /* A view says which GPU the server has, and mapping it gives this process its context there. */
-static qog_status join_device(void) {
+static qog_status join_device(const baseline *plain) {
     qog_recipe *recipe;
     qog_model *model;
     qog_view *view;
@@ -78,7 +78,7 @@ static qog_status join_device(void) {
     qog_status status = qog_model_build(context.server, recipe, NULL, NULL, &model, &view);
     qog_recipe_free(recipe);
     QOG_TRY(status);
-    status = context.plain->select(qog_view_describe(view));
+    status = plain->select(qog_view_describe(view));
     qog_view_release(view);
     qog_model_close(model);
     return status;
@@ -89,7 +89,6 @@ static qog_status start(void) {
     QOG_TRY(bench_start_server(&context, &context.server));
     QOG_TRY(qog_server_status(context.server, &info));
     context.threads = info->threads;
-    context.plain = &cpu_baseline;
 #ifdef QOG_HAVE_CUDA
     if (strcmp(info->backend, "cuda") == 0)
         context.plain = &cuda_baseline;
@@ -98,7 +97,7 @@ static qog_status start(void) {
         context.dense_bits = context.plain == &cpu_baseline ? CPU_BITS : GPU_BITS;
     if (info->reason[0])
         qog_console_note(QOG_NOTICE, "running on the CPU: %s", info->reason);
-    qog_status status = join_device();
+    qog_status status = join_device(context.plain);
     if (status == QOG_OK)
         report_begin(&context, info, qog_flags.json);
     qog_free(info);
