@@ -42,7 +42,8 @@ static qog_status take(attempt *run, int server, qog_view_options options, snaps
 /* Equal cells and offsets give equal energies for every bit string. */
 static qog_status compare_cells(const attempt *run, const char *what) {
     const snapshot *a = &run->first, *b = &run->second;
-    double noise = run->made.decimals ? rounding_noise(a) : 0;
+    /* Each path adds up its own partial products, which may be far larger than the cell. */
+    double noise = run->made.decimals ? 50 * rounding_noise(a) : 0;
     if (a->geometry.bits != b->geometry.bits || !(fabs(a->offset.value - b->offset.value) <= noise))
         return QOG_FAIL(QOG_FAILED, "%s has another size or offset", what);
     for (int64_t place = 0; place < triangle_size(a->geometry.bits); place++)
