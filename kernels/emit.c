@@ -170,8 +170,9 @@ static void print_step(emitter *e, const qog_program *program, const qog_step *s
     qog_text_print(e->code, "    const %s %s = (%s)(", type_of(step), name, type_of(step));
     qog_column *column = step->expr->column;
     if (step->op == QOG_OP_LOAD) {
-        qog_text_print(e->code, "%s(QOG_LOAD(%s + %s))",
+        qog_text_print(e->code, "%s(QOG_LOAD(%s + %s%s))",
                        column->dtype == QOG_F16 ? "qog_half_to_double" : "", name_column(e, column),
+                       qog_step_is_short(qog_step_arg(program, step, 0)) ? "(unsigned)" : "",
                        names[step->args[0]]);
     } else if (step->op == QOG_OP_SEARCH) {
         const char *keys = name_column(e, column);
@@ -344,12 +345,13 @@ qog_emitted qog_emit_cells(qog_scope *s, const qog_program *program, const qog_t
     qog_tiling t = e.emitted.tiling =
         choose_tiling(program, (int)qog_dtype_size(dtype), row_words, column_words);
     const char *kind = value->real ? "real" : "whole";
+    const char *narrowing = qog_step_is_short(value) ? "short" : kind;
     qog_text_print(
         e.code,
         "typedef %s stored_value;\n#define STORE qog_store_%s\n#define MISFITS qog_misfits_%s\n"
         "enum { DTYPE = %d, WRITES = %d, CHECKS = %u, ROUND = %d };\n"
-        "enum { THREADS = %d, ROWS = %d, VECTOR = %d, STORES = %d, ALIGNMENT = %d };\n",
-        stored_types[dtype], kind, kind, dtype, target->address != NULL, target->checks,
+        "enum { THREADS = %d, ROWS = %d, VECTOR = %d, STORES = %d, ALIGNMENT = %d, UNROLL = 2 };\n",
+        stored_types[dtype], narrowing, kind, dtype, target->address != NULL, target->checks,
         target->checks && target->round, t.threads, t.rows, t.vector, t.stores, t.alignment);
     return finish(&e, qog_text_cells);
 }

@@ -109,6 +109,16 @@ QOG_INLINE void qog_store_whole(int dtype, void *array, int64_t place, int64_t v
     }
 }
 
+/* The same, by the quicker conversions that 32 bits have. */
+QOG_INLINE void qog_store_short(int dtype, void *array, int64_t place, int32_t value) {
+    switch (dtype) {
+    case QOG_F64: ((double *)array)[place] = value; break;
+    case QOG_F32: ((float *)array)[place] = (float)value; break;
+    case QOG_F16: ((uint16_t *)array)[place] = qog_half_from_short(value); break;
+    default: qog_store_whole(dtype, array, place, value);
+    }
+}
+
 QOG_INLINE void qog_store_real(int dtype, void *array, int64_t place, double value) {
     value += 0.0; /* there is one zero: this turns -0 into it */
     switch (dtype) {

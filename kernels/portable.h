@@ -11,6 +11,7 @@
 #include "half.h"
 
 #define QOG_INLINE static inline __attribute__((always_inline))
+#define qog_half_from_short qog_half_from_double
 #endif
 
 #include "numeric.h"

@@ -69,10 +69,11 @@ static void store(const qog_column *form, void *room, int64_t place, qog_value v
         qog_store_whole(form->dtype, room, place, value.whole);
 }
 
+/* Not bytes: a GPU finds a wider element's address in one instruction, and a byte's in two. */
 static qog_dtype narrowest(const qog_table *table) {
     long double size = fmaxl(-table->low, table->high);
-    return table->values.real  ? QOG_F64
-           : size <= INT8_MAX  ? QOG_I8
+    return table->values.real ? QOG_F64
+
            : size <= INT16_MAX ? QOG_I16
            : size <= INT32_MAX ? QOG_I32
                                : QOG_I64;
@@ -98,10 +99,6 @@ static void make_entries(qog_table *table) {
 static void narrow_doubles(qog_dtype dtype, void *room, int64_t first, const double *values,
                            int64_t step, int64_t count) {
     switch (dtype) {
-    case QOG_I8:
-        for (int64_t k = 0; k < count; k++)
-            ((int8_t *)room)[first + k] = (int8_t)values[k * step];
-        break;
     case QOG_I16:
         for (int64_t k = 0; k < count; k++)
             ((int16_t *)room)[first + k] = (int16_t)values[k * step];

@@ -58,7 +58,7 @@ void qog_cpu_fill(qog_scope *s, const qog_program *program, int64_t first, int64
         for (int k = 0; k < count && real; k++)                       \
             qog_store_real(dtype, out, k, values[k].real);            \
         for (int k = 0; k < count && is_short; k++)                   \
-            qog_store_whole(dtype, out, k, (int32_t)values[k].whole); \
+            qog_store_short(dtype, out, k, (int32_t)values[k].whole); \
         for (int k = 0; k < count && !real && !is_short; k++)         \
             qog_store_whole(dtype, out, k, values[k].whole);          \
         break

@@ -13,9 +13,20 @@ struct alignas(sizeof(stored_value) * VECTOR) stored_vector {
 };
 
 struct alignas(16) row_entry {
-    stored_value *cells; /* at the block's first column */
-    int first, end;      /* the part of the block's columns that is in the region */
+    int64_t place; /* of its cell in the block's first column */
     row_part part;
+};
+
+/* The part of the block's columns that is in the region, in one row. */
+struct row_span {
+    int first, end;
+};
+
+struct tile {
+    const qog_arguments *a;
+    const qog_target *target;
+    column_part columns[STORES][VECTOR];
+    qog_faults faults;
 };
 
 QOG_INLINE int64_t least(int64_t x, int64_t y) {
@@ -26,86 +37,113 @@ QOG_INLINE int64_t most(int64_t x, int64_t y) {
     return x > y ? x : y;
 }
 
-QOG_INLINE void write_row(const qog_arguments *a, const row_entry *row,
-                          const column_part (*columns)[VECTOR], const qog_target *target,
-                          int64_t key, qog_faults *faults) {
-    stored_vector vectors[STORES];
-    int mine = threadIdx.x * VECTOR;
+/* Returns whether any of the thread's cells may fail a check. */
+QOG_INLINE bool compute_cells(const tile *t, const row_part *row, stored_vector *vectors) {
+    bool doubt = false;
 #pragma unroll
     for (int k = 0; k < STORES * VECTOR; k++) {
-        int place = mine + k / VECTOR * STEP + k % VECTOR;
-        cell_value value = compute_cell(a, &row->part, &columns[k / VECTOR][k % VECTOR]);
+        cell_value value = compute_cell(t->a, row, &t->columns[k / VECTOR][k % VECTOR]);
         STORE(DTYPE, vectors[k / VECTOR].cells, k % VECTOR, value);
-        if (CHECKS && MISFITS(CHECKS & ~faults->types, ROUND, value) && place >= row->first &&
-            place < row->end)
-            QOG_CHECK_CELL(MISFITS, target, CHECKS, ROUND, *faults, key + place, value);
+        doubt |= CHECKS && MISFITS(CHECKS & ~t->faults.types, ROUND, value);
     }
-    if (!WRITES)
-        return;
-    if (row->first == 0 && row->end == WIDTH) {
-#pragma unroll
-        for (int k = 0; k < STORES; k++)
-            *(stored_vector *)(row->cells + mine + k * STEP) = vectors[k];
-        return;
+    return doubt;
+}
+
+/* Seldom called, and so kept small and out of the way: it computes the cells again. */
+QOG_INLINE void check_cells(tile *t, const qog_region *region, const row_part *row, row_span span,
+                            int64_t i, int64_t left) {
+#pragma unroll 1
+    for (int k = 0; k < STORES * VECTOR; k++) {
+        int place = threadIdx.x * VECTOR + k / VECTOR * STEP + k % VECTOR;
+        if (place < span.first || place >= span.end)
+            continue;
+        column_part column;
+        compute_column(t->a, (int32_t)left + place, &column);
+        cell_value value = compute_cell(t->a, row, &column);
+        QOG_CHECK_CELL(MISFITS, t->target, CHECKS, ROUND, t->faults,
+                       (i << t->target->shift) + left + place, value);
     }
+}
+
+QOG_INLINE void store_part(stored_value *cells, const stored_vector *vectors, row_span span) {
 #pragma unroll
     for (int k = 0; k < STORES; k++) {
-        int place = mine + k * STEP;
-        if (place >= row->first && place + VECTOR <= row->end) {
-            *(stored_vector *)(row->cells + place) = vectors[k];
-        } else if (VECTOR > 1 && place + VECTOR > row->first && place < row->end) {
+        int place = threadIdx.x * VECTOR + k * STEP;
+        if (place >= span.first && place + VECTOR <= span.end) {
+            *(stored_vector *)(cells + k * STEP) = vectors[k];
+        } else if (VECTOR > 1 && place + VECTOR > span.first && place < span.end) {
 #pragma unroll
             for (int v = 0; v < VECTOR; v++)
-                if (place + v >= row->first && place + v < row->end)
-                    row->cells[place + v] = vectors[k].cells[v];
+                if (place + v >= span.first && place + v < span.end)
+                    cells[k * STEP + v] = vectors[k].cells[v];
         }
     }
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS)
     qog_kernel(const __grid_constant__ qog_arguments a, const __grid_constant__ qog_region region,
-               const __grid_constant__ qog_target target, int period, qog_faults *all_faults) {
+               const __grid_constant__ qog_target target, stored_value *__restrict__ view,
+               int period, qog_faults *all_faults) {
     int64_t top =
         region.first_row + (int64_t)(blockIdx.y / period) * period * ROWS + blockIdx.y % period;
     if (top >= region.end_row)
         return;
     int count = (int)least(ROWS, (unsigned)(region.end_row - top - 1) / (unsigned)period + 1);
+    int64_t bottom = top + (int64_t)(count - 1) * period;
     int64_t start = most(region.first_column, top + region.first_offset);
-    int64_t end = least(region.end_column, top + (int64_t)(count - 1) * period + region.end_offset);
     int64_t left = start -
                    ((qog_row_place(target.stride, target.packed, top) + start) & (ALIGNMENT - 1)) +
                    (int64_t)blockIdx.x * WIDTH;
-    if (left >= end)
+    if (left >= least(region.end_column, bottom + region.end_offset))
         return;
 
     __shared__ row_entry rows[ROWS];
+    __shared__ row_span spans[ROWS];
     if (threadIdx.x < count) {
         int64_t i = top + (int64_t)threadIdx.x * period;
-        row_entry *row = &rows[threadIdx.x];
-        row->cells =
-            (stored_value *)target.address + qog_row_place(target.stride, target.packed, i) + left;
-        row->first =
+        rows[threadIdx.x].place = qog_row_place(target.stride, target.packed, i) + left;
+        spans[threadIdx.x].first =
             (int)least(WIDTH, most(0, most(region.first_column, i + region.first_offset) - left));
-        row->end =
+        spans[threadIdx.x].end =
             (int)most(0, least(WIDTH, least(region.end_column, i + region.end_offset) - left));
-        compute_row(&a, (int32_t)i, &row->part);
+        compute_row(&a, (int32_t)i, &rows[threadIdx.x].part);
     }
-    column_part columns[STORES][VECTOR];
+    tile t = {&a, &target};
+    t.faults = {~0ULL, 0};
 #pragma unroll
     for (int k = 0; k < STORES * VECTOR; k++) {
         int j = (int)left + threadIdx.x * VECTOR + k / VECTOR * STEP + k % VECTOR;
         compute_column(&a, max((int)region.first_column, min(j, (int)region.end_column - 1)),
-                       &columns[k / VECTOR][k % VECTOR]);
+                       &t.columns[k / VECTOR][k % VECTOR]);
     }
     __syncthreads();
 
-    qog_faults faults = {~0ULL, 0};
-    for (int r = 0; r < count; r++) {
+    view += threadIdx.x * VECTOR;
+    stored_vector vectors[STORES];
+    /* Most blocks lie wholly inside the region. They go straight through, and are done unless a
+     * check is in doubt. */
+    bool done = count == ROWS && spans[ROWS - 1].first == 0 && spans[0].end == WIDTH;
+    if (done) {
+#pragma unroll UNROLL
+        for (int r = 0; r < ROWS; r++) {
+            row_entry row = rows[r];
+            done &= !compute_cells(&t, &row.part, vectors);
+#pragma unroll
+            for (int k = 0; k < STORES * WRITES; k++)
+                *(stored_vector *)(view + row.place + k * STEP) = vectors[k];
+        }
+    }
+#pragma unroll 1
+    for (int r = 0; r < count && !done; r++) {
+        row_span span = spans[r];
+        if (span.first >= span.end || (int)threadIdx.x * VECTOR >= span.end)
+            continue;
         row_entry row = rows[r];
-        if (row.first < row.end)
-            write_row(&a, &row, columns, &target,
-                      ((top + (int64_t)r * period) << target.shift) + left, &faults);
+        if (compute_cells(&t, &row.part, vectors))
+            check_cells(&t, &region, &row.part, span, top + (int64_t)r * period, left);
+        if (WRITES)
+            store_part(view + row.place, vectors, span);
     }
     if (CHECKS)
-        qog_report_faults(all_faults, faults.key, faults.types);
+        qog_report_faults(all_faults, t.faults.key, t.faults.types);
 }

@@ -18,6 +18,12 @@ QOG_INLINE uint16_t qog_half_from_double(double value) {
     return half;
 }
 
+QOG_INLINE uint16_t qog_half_from_short(int32_t value) {
+    uint16_t half;
+    asm("cvt.rn.f16.s32 %0, %1;" : "=h"(half) : "r"(value));
+    return half;
+}
+
 QOG_INLINE double qog_half_to_double(uint16_t half) {
     double value;
     asm("cvt.f64.f16 %0, %1;" : "=d"(value) : "h"(half));

@@ -142,6 +142,7 @@ void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *
         int64_t down = (part.end_row - part.first_row + band - 1) / band * period;
         cudaStream_t stream = qog_cuda_writing(s, target->checks);
         launch(s, c.function, (columns + t.alignment + width - 1) / width, down, t.threads, stream,
-               (void *[]){c.arguments, &part, &copy, &period, &qog_cuda_lane(s)->faults});
+               (void *[]){c.arguments, &part, &copy, &copy.address, &period,
+                          &qog_cuda_lane(s)->faults});
     }
 }
