@@ -10,6 +10,7 @@ add_library(
   output.c triangle.c
   # One file for each format.
   compact.c conf.c costs.c dimacs.c gset.c npy.c qaplib.c qbsolv.c qog.c whole.c allocation.c
+  biqmac.c cnf.c mknap.c mqlib.c orlib.c port.c tsplib.c distances.c instances.c pairs.c
   # The public calls.
   format.c input.c export.c samples.c solutions.c listener.c)
 qog_embed(qog_formats qog_allocation_source allocation.qog)

@@ -6,12 +6,14 @@
 #include <stdio.h>
 
 static const qog_format *const formats[] = {
-    &qog_format_qog,     &qog_format_conf,   &qog_format_costs, &qog_format_whole,
-    &qog_format_compact, &qog_format_qbsolv, &qog_format_npy,   &qog_format_gset,
-    &qog_format_qaplib,  &qog_format_dimacs};
+    &qog_format_qog,     &qog_format_conf,   &qog_format_costs,  &qog_format_whole,
+    &qog_format_compact, &qog_format_qbsolv, &qog_format_npy,    &qog_format_gset,
+    &qog_format_qaplib,  &qog_format_dimacs, &qog_format_biqmac, &qog_format_mqlib,
+    &qog_format_orlib,   &qog_format_tsplib, &qog_format_cnf,    &qog_format_mknap,
+    &qog_format_port};
 
 /* Many of these look like a format above, and would be misread as it. */
-static const char unread_extensions[] = "coo bqm lp mtx json sparse tsp atsp cnf wcnf mps";
+static const char unread_extensions[] = "coo bqm lp mtx json mps";
 
 const qog_format_info *qog_format_at(size_t index) {
     return index < QOG_COUNT(formats) ? &formats[index]->info : NULL;
@@ -81,6 +83,18 @@ static const qog_format *find_binary(const qog_infile *stream) {
 void qog_format_prepare(qog_scanner *scanner) {
     if (!find_binary(&scanner->stream))
         qog_scan_sniff(scanner);
+}
+
+qog_match qog_format_look_ahead(qog_scanner *scanner, qog_match (*judge)(qog_scanner *scanner)) {
+    qog_hold hold = qog_scan_hold(scanner);
+    char separator = scanner->separator;
+    const char *comments = scanner->comments;
+    qog_scan_expect_numbers(scanner, "#%");
+    qog_match match = judge(scanner);
+    scanner->separator = separator;
+    scanner->comments = comments;
+    qog_scan_rewind(scanner, hold);
+    return match;
 }
 
 qog_status qog_format_guess(qog_scanner *scanner, bool for_graph, qog_guess *guess) {

@@ -14,7 +14,7 @@ typedef enum qog_match {
     QOG_MATCH_POSSIBLE,
     QOG_MATCH_SHAPE,     /* its rows have the right lengths */
     QOG_MATCH_EXTENSION, /* it has one of the format's own extensions */
-    QOG_MATCH_KEYWORD,   /* it has a line that only this format has */
+    QOG_MATCH_KEYWORD,   /* it has a line that only this format has, or counts that fit it alone */
     QOG_MATCH_BOTH
 } qog_match;
 
@@ -25,7 +25,11 @@ typedef struct qog_reading {
     int64_t instance;  /* from 1 */
     bool guessed;      /* no flag named the format */
     bool asked;        /* a flag said what the table is for */
+    bool instance_given;
 } qog_reading;
+
+/* Puts `text` in the place of `old` in the recipe's source, or at its end if `old` is "". */
+qog_status qog_reading_edit_source(const qog_reading *reading, const char *old, const char *text);
 
 typedef struct qog_writing {
     qog_model *model;
@@ -58,6 +62,12 @@ typedef struct qog_format {
 extern const qog_format qog_format_qog, qog_format_conf, qog_format_costs, qog_format_whole,
     qog_format_compact, qog_format_qbsolv, qog_format_npy, qog_format_gset, qog_format_qaplib,
     qog_format_dimacs;
+
+extern const qog_format qog_format_biqmac, qog_format_mqlib, qog_format_orlib, qog_format_tsplib,
+    qog_format_cnf, qog_format_mknap, qog_format_port;
+
+/* For a probe: lets `judge` read rows of numbers, and then rewinds. */
+qog_match qog_format_look_ahead(qog_scanner *scanner, qog_match (*judge)(qog_scanner *scanner));
 
 /* The format of this name, in any case. */
 qog_status qog_format_find(const char *name, bool to_write, const qog_format **format);

@@ -1,6 +1,7 @@
 /* From an input and its flags to a recipe. */
 #include "fail.h"
 #include "format.h"
+#include "recipe_private.h"
 #include "sized.h"
 #include "table.h"
 
@@ -13,6 +14,21 @@ static qog_status use_problem(qog_context *context, const char *name) {
     QOG_TRY(qog_problem_find(name, &problem));
     snprintf(origin, sizeof origin, "<%s>", problem->name);
     return qog_recipe_set_source(context->recipe, problem->source, origin);
+}
+
+qog_status qog_reading_edit_source(const qog_reading *reading, const char *old, const char *text) {
+    const char *source = reading->recipe->source;
+    const char *at = *old ? strstr(source, old) : strchr(source, '\0');
+    if (!at)
+        return QOG_FAIL(QOG_FAILED, "a built-in model lacks a line that its reader replaces; "
+                                    "report this as a bug");
+    qog_text edited = {0};
+    qog_text_print(&edited, "%.*s%s%s", (int)(at - source), source, text, at + strlen(old));
+    qog_status status = edited.failed ? QOG_NO_MEMORY()
+                                      : qog_recipe_set_source(reading->recipe, edited.bytes,
+                                                              reading->recipe->origin);
+    qog_text_free(&edited);
+    return status;
 }
 
 static qog_status check_instance(const qog_input_options *options, const qog_format *format) {
@@ -44,10 +60,12 @@ static qog_status choose_for_problem(const qog_input_options *options, const qog
         return QOG_OK;
     if (suits(guess->format, options->problem, reading->table))
         *format = guess->format;
+    else if (guess->rival && suits(guess->rival, options->problem, reading->table))
+        *format = guess->rival;
     else if (guess->match > QOG_MATCH_SHAPE || guess->format->content == QOG_HOLDS_GRAPH)
         return QOG_SCAN_FAIL(reading->scanner,
                              "a file in the %s format does not describe the problem '%s'; leave "
-                             "out --problem, or give the tables with --data",
+                             "out --problem, give another --format, or give the tables with --data",
                              guess->format->info.name, options->problem);
     return QOG_OK;
 }
@@ -56,6 +74,9 @@ static qog_status read_scanner(const qog_input_options *options, qog_context *co
                                qog_scanner *scanner) {
     qog_guess guess = {.match = QOG_MATCH_BOTH};
     const char *table = qog_context_first_table(context);
+    if (!options->format && qog_path_has_extension(scanner->stream.name, "sln sol tour"))
+        return QOG_SCAN_FAIL(scanner, "a file with this extension holds a solution, not a model; "
+                                      "name its problem's file, or give --format");
     qog_format_prepare(scanner);
     QOG_TRY(options->format ? qog_format_find(options->format, false, &guess.format)
                             : qog_format_guess(scanner, is_graph(table), &guess));
@@ -64,7 +85,8 @@ static qog_status read_scanner(const qog_input_options *options, qog_context *co
                            .table = table,
                            .instance = options->instance ? options->instance : 1,
                            .guessed = !options->format,
-                           .asked = options->problem};
+                           .asked = options->problem,
+                           .instance_given = options->instance};
     const qog_format *format = guess.format;
     QOG_TRY(options->problem ? choose_for_problem(options, &reading, &guess, &format)
                              : qog_format_confirm(scanner, &guess));

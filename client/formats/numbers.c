@@ -5,6 +5,7 @@
 #include "number.h"
 #include "recipe_private.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static qog_status grow(qog_numbers *numbers) {
@@ -76,6 +77,38 @@ qog_status qog_numbers_commit(qog_numbers *numbers, qog_recipe *recipe, const ch
     *numbers = (qog_numbers){0};
     return qog_recipe_adopt_table(recipe, name, rank, shape, given.real ? QOG_F64 : QOG_I64,
                                   given.items);
+}
+
+qog_status qog_numbers_read(qog_numbers *numbers, qog_scanner *scanner, const char *name,
+                            int64_t count, const char *stops) {
+    while (numbers->count < count) {
+        bool ended = !scanner->at && !qog_scan_row(scanner);
+        qog_span rest = qog_scan_rest(scanner);
+        qog_decimal number;
+        if (ended || qog_scan_number(scanner, "a number", &number) != QOG_OK) {
+            if (!ended && !qog_span_is_among(qog_span_take_word(&rest), stops))
+                return QOG_INVALID;
+            return QOG_SCAN_FAIL(scanner,
+                                 "the %s table ends after %" PRId64 " of its %" PRId64
+                                 " numbers; get a whole copy, or correct the size",
+                                 name, numbers->count, count);
+        }
+        QOG_TRY(qog_numbers_add(numbers, number));
+    }
+    return QOG_OK;
+}
+
+qog_status qog_table_read_wrapped(qog_scanner *scanner, qog_recipe *recipe, const char *name,
+                                  int rank, const int64_t *shape) {
+    int64_t count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        count *= shape[axis];
+    qog_numbers cells = {0};
+    qog_status status = qog_numbers_read(&cells, scanner, name, count, "");
+    if (status == QOG_OK && recipe)
+        status = qog_numbers_commit(&cells, recipe, name, rank, shape);
+    qog_numbers_free(&cells);
+    return status;
 }
 
 qog_status qog_entries_add(qog_entries *entries, int64_t key, qog_decimal value) {

@@ -2,7 +2,7 @@
 #ifndef QOG_FORMATS_NUMBERS_H
 #define QOG_FORMATS_NUMBERS_H
 
-#include "decimal.h"
+#include "scanner.h"
 
 #include <qog/recipe.h>
 
@@ -34,7 +34,16 @@ qog_status qog_numbers_transpose(qog_numbers *numbers, int rank, int64_t *shape)
 qog_status qog_numbers_commit(qog_numbers *numbers, qog_recipe *recipe, const char *name, int rank,
                               const int64_t *shape);
 
-/* The same for a sparse table. A key is a row-major position. */
+/* Fills an empty array with `count` numbers of the table `name`, from rows that wrap anywhere. The
+ * words in `stops`, such as "eof", end the text early. */
+qog_status qog_numbers_read(qog_numbers *numbers, qog_scanner *scanner, const char *name,
+                            int64_t count, const char *stops);
+
+/* Reads a whole dense table in that way. With no `recipe` it is only checked. */
+qog_status qog_table_read_wrapped(qog_scanner *scanner, qog_recipe *recipe, const char *name,
+                                  int rank, const int64_t *shape);
+
+/* A sparse table that grows. A key is a row-major position. */
 typedef struct qog_entries {
     qog_numbers keys, values;
 } qog_entries;

@@ -14,45 +14,21 @@ static qog_match probe(qog_scanner *scanner) {
                                                                            : QOG_MATCH_NONE;
 }
 
-static bool next_field(qog_scanner *scanner, qog_span *field) {
-    return qog_scan_field(scanner, field) ||
-           (qog_scan_row(scanner) && qog_scan_field(scanner, field));
-}
-
-static qog_status read_square(const qog_reading *reading, const char *name, int64_t n,
-                              qog_numbers *cells) {
-    while (cells->count < n * n) {
-        qog_span field;
-        qog_decimal number;
-        if (!next_field(reading->scanner, &field))
-            return QOG_SCAN_FAIL(reading->scanner,
-                                 "the %s table ends after %" PRId64 " of its %" PRId64
-                                 " numbers; get a whole copy, or correct the size",
-                                 name, cells->count, n * n);
-        QOG_TRY(qog_scan_convert(reading->scanner, field, &number));
-        QOG_TRY(qog_numbers_add(cells, number));
-    }
-    return qog_numbers_commit(cells, reading->recipe, name, 2, (int64_t[]){n, n});
-}
-
 static qog_status read_qaplib(const qog_reading *reading) {
     qog_scanner *scanner = reading->scanner;
     int64_t n;
     qog_scan_expect_numbers(scanner, "#%");
     qog_scan_row_of_numbers(scanner);
     QOG_TRY(qog_scan_whole(scanner, "the size", 1, QOG_LONGEST_AXIS, &n));
-    qog_numbers cells = {0};
-    qog_status status = read_square(reading, "flow", n, &cells);
-    if (status == QOG_OK)
-        status = read_square(reading, "distance", n, &cells);
-    qog_numbers_free(&cells);
+    QOG_TRY(qog_table_read_wrapped(scanner, reading->recipe, "flow", 2, (int64_t[]){n, n}));
+    QOG_TRY(qog_table_read_wrapped(scanner, reading->recipe, "distance", 2, (int64_t[]){n, n}));
     qog_span field;
-    if (status == QOG_OK && next_field(scanner, &field))
+    if ((scanner->at || qog_scan_row(scanner)) && qog_scan_field(scanner, &field))
         return QOG_SCAN_FAIL(scanner,
                              "'%.*s' follows the two %" PRId64 " by %" PRId64
                              " tables; the file should hold the size and those alone",
                              QOG_SPAN(field), n, n);
-    return status;
+    return QOG_OK;
 }
 
 const qog_format qog_format_qaplib = {

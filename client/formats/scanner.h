@@ -102,6 +102,11 @@ typedef struct qog_outline {
 
 qog_outline qog_scan_outline(qog_scanner *scanner);
 
+/* Moves to the next row of numbers alone, and returns its length, or 0 if none is near. It leaves
+ * the decimal mark unsettled, so `first` is only good for a guess. */
+enum { QOG_GLANCED = 3 };
+int64_t qog_scan_glance(qog_scanner *scanner, qog_decimal first[QOG_GLANCED]);
+
 /* Whether its separator or its extension is one that spreadsheets save. */
 bool qog_scan_is_spreadsheet(const qog_scanner *scanner);
 

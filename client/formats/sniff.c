@@ -107,6 +107,24 @@ qog_outline qog_scan_outline(qog_scanner *scanner) {
     return outline;
 }
 
+int64_t qog_scan_glance(qog_scanner *scanner, qog_decimal first[QOG_GLANCED]) {
+    for (int rows = 0; rows < LOOKED_ROWS && qog_scan_row(scanner); rows++) {
+        int64_t length = 0;
+        qog_spelling spelling = {.valid = true};
+        for (qog_span field; spelling.valid && qog_scan_field(scanner, &field); length++) {
+            if (length && field.length && *field.text == '#')
+                break;
+            if (!qog_decimal_parse(field, &spelling.number))
+                spelling = qog_decimal_respell(field);
+            if (length < QOG_GLANCED)
+                first[length] = spelling.number;
+        }
+        if (spelling.valid)
+            return length;
+    }
+    return 0;
+}
+
 bool qog_scan_is_spreadsheet(const qog_scanner *scanner) {
     return !qog_is_blank(scanner->separator) ||
            qog_path_has_extension(scanner->stream.name, "csv tsv");

@@ -1,7 +1,7 @@
 foreach(target formats tables samples language)
   if(target STREQUAL language)
     set(sources language.c)
-    set(libraries qog_model qog_base)
+    set(libraries qog_model qog_base $<$<C_COMPILER_ID:Clang>:atomic>)
   else()
     set(sources ${target}.c reading.c)
     set(libraries qog qog_common qog_recipe_private)

@@ -77,6 +77,21 @@ const char *qog_test_spell(qog_input_options options) {
     return take(&text);
 }
 
+void qog_test_check_read(const qog_test_example *examples, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        assert_string_equal(READ_TEXT(examples[k].name, examples[k].text), examples[k].wanted);
+}
+
+void qog_test_check_refused(const qog_test_example *examples, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        const char *got = READ_TEXT(examples[k].name, examples[k].text);
+        QOG_ASSERT_CONTAINS(got, "!2 ");
+        QOG_ASSERT_CONTAINS(got, examples[k].wanted);
+        QOG_ASSERT_CONTAINS(got, "; ");
+        assert_null(strchr(got, '\n'));
+    }
+}
+
 const char *qog_test_write_npy(const char *name, const char *header, const void *bytes,
                                size_t size) {
     qog_text file = {0};

@@ -5,29 +5,6 @@
 
 #include <string.h>
 
-typedef struct example {
-    const char *name, *text, *wanted;
-} example;
-
-static void check_read(const example *examples, size_t count) {
-    for (size_t k = 0; k < count; k++)
-        assert_string_equal(READ_TEXT(examples[k].name, examples[k].text), examples[k].wanted);
-}
-
-static void check_refused(const example *examples, size_t count) {
-    for (size_t k = 0; k < count; k++) {
-        const char *got = READ_TEXT(examples[k].name, examples[k].text);
-        QOG_ASSERT_CONTAINS(got, "!2 ");
-        QOG_ASSERT_CONTAINS(got, examples[k].wanted);
-        QOG_ASSERT_CONTAINS(got, "; ");
-        assert_null(strchr(got, '\n'));
-    }
-}
-
-#define CHECK_READ(...) check_read((example[]){__VA_ARGS__}, QOG_COUNT(((example[]){__VA_ARGS__})))
-#define CHECK_REFUSED(...) \
-    check_refused((example[]){__VA_ARGS__}, QOG_COUNT(((example[]){__VA_ARGS__})))
-
 static void conf_is_read_in_all_its_spellings(void **state) {
     (void)state;
     const char *wanted = "resources=2 jobs=3 base_costs=1.5";
