@@ -1,5 +1,5 @@
-add_library(qog SHARED answer.c connect.c connection.c devices.c draft.c lease.c model.c recipe.c
-                       recipe_table.c recipe_write.c server.c start.c view.c)
+add_library(qog SHARED answer.c connect.c connection.c devices.c draft.c lease.c model.c overview.c
+                       recipe.c recipe_table.c recipe_write.c server.c start.c view.c)
 if(QOG_HAVE_CUDA)
   # Only the driver's header: libcuda is loaded on first use.
   target_sources(qog PRIVATE gpu.c)
@@ -22,7 +22,7 @@ install(TARGETS qog)
 add_library(qog_recipe_private INTERFACE)
 target_include_directories(qog_recipe_private INTERFACE .)
 
-foreach(folder formats problems solvers)
+foreach(folder formats plot problems solvers)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -1,7 +1,8 @@
 add_library(qog_kernels STATIC
   backend.c bounds.c build_matrix.c build_table.c column.c emit.c expr.c linear.c memory.c
   program.c rewrite.c scatter.c scope.c simplify.c sort.c table.c table_forms.c task.c writer.c
-  cpu/backend.c cpu/entries.c cpu/frame.c cpu/lanes.c cpu/programs.c)
+  cpu/backend.c cpu/entries.c cpu/frame.c cpu/lanes.c cpu/programs.c cpu/tiles.c
+  overview.c)
 target_include_directories(qog_kernels PUBLIC .)
 target_link_libraries(qog_kernels PUBLIC qog_common Threads::Threads PRIVATE OpenMP::OpenMP_C)
 
@@ -19,7 +20,7 @@ if(QOG_HAVE_CUDA)
   find_package(ZLIB REQUIRED)
   target_sources(qog_kernels PRIVATE
     cuda/compiler.c cuda/device.c cuda/entries.c cuda/fixed.cu cuda/lane.c cuda/memory.c
-    cuda/programs.c)
+    cuda/programs.c cuda/tiles.cu)
   target_compile_definitions(qog_kernels PRIVATE
     QOG_NVRTC_NAME="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}"
     QOG_NVRTC_FOLDER="${CUDAToolkit_LIBRARY_DIR}")

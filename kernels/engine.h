@@ -7,6 +7,7 @@
 
 #include "program.h"
 #include "sort.h"
+#include "tiles.h"
 
 enum {
     QOG_DEBUG_POISON = 1,
@@ -77,6 +78,10 @@ typedef struct qog_backend_ops {
                   const qog_sparse_target *target);
     /* Waits for them, adds their time to the scope's, and hands over the faults that they found. */
     qog_faults (*finish)(qog_scope *s);
+
+    /* Reads a published matrix. */
+    void (*tiles)(qog_scope *s, const qog_memory *memory, const qog_geometry *geometry,
+                  const qog_tiles *tiles);
 } qog_backend_ops;
 
 struct qog_backend {

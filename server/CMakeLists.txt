@@ -2,8 +2,9 @@ pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
 
 # Answers requests. It cannot see libuv.
 add_library(qog_gateway STATIC gateway.c ledger.c log.c options.c pool.c request_draft.c
-                               request_model.c request_report.c request_solution.c request_view.c
-                               session.c source.c store.c views.c watch.c workers.c)
+                               request_model.c request_overview.c request_report.c
+                               request_solution.c request_view.c session.c
+                               source.c store.c views.c watch.c workers.c)
 target_include_directories(qog_gateway PUBLIC .)
 target_link_libraries(qog_gateway PUBLIC qog_model qog_kernels qog_proto Threads::Threads)
 

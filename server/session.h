@@ -157,6 +157,9 @@ qog_status qog_handle_list(qog_call *call);
 qog_status qog_handle_describe(qog_call *call);
 qog_status qog_handle_structure(qog_call *call);
 
+/* request_overview.c */
+qog_status qog_handle_overview(qog_call *call);
+
 /* request_solution.c */
 qog_status qog_handle_evaluate(qog_call *call);
 qog_status qog_handle_best(qog_call *call);

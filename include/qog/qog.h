@@ -6,6 +6,7 @@
 #include <qog/error.h>
 #include <qog/formats.h>
 #include <qog/model.h>
+#include <qog/plot.h>
 #include <qog/recipe.h>
 #include <qog/report.h>
 #include <qog/server.h>

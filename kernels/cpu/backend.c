@@ -219,4 +219,5 @@ const qog_backend_ops qog_cpu_ops = {
     .place = qog_cpu_place,
     .weave = qog_cpu_weave,
     .finish = cpu_finish,
+    .tiles = qog_cpu_tiles,
 };

@@ -30,4 +30,8 @@ void qog_cpu_place(qog_scope *s, qog_pairs pairs, bool real, const qog_target *t
 void qog_cpu_weave(qog_scope *s, qog_pairs upper, qog_pairs lower, bool real,
                    const qog_sparse_target *target);
 
+/* tiles.c */
+void qog_cpu_tiles(qog_scope *s, const qog_memory *memory, const qog_geometry *geometry,
+                   const qog_tiles *tiles);
+
 #endif

@@ -170,4 +170,5 @@ const qog_backend_ops qog_cuda_ops = {
     .place = qog_cuda_place,
     .weave = qog_cuda_weave,
     .finish = qog_cuda_finish,
+    .tiles = qog_cuda_tiles,
 };

@@ -82,5 +82,7 @@ void qog_cuda_transpose(qog_scope *s, qog_pairs to, qog_pairs from, int shift);
 void qog_cuda_place(qog_scope *s, qog_pairs pairs, bool real, const qog_target *target);
 void qog_cuda_weave(qog_scope *s, qog_pairs upper, qog_pairs lower, bool real,
                     const qog_sparse_target *target);
+void qog_cuda_tiles(qog_scope *s, const qog_memory *memory, const qog_geometry *geometry,
+                    const qog_tiles *tiles);
 
 #endif

@@ -107,3 +107,11 @@ void qog_cuda_weave(qog_scope *s, qog_pairs upper, qog_pairs lower, bool real,
                                   qog_cuda_writing(s, false)),
                   "write the view");
 }
+
+void qog_cuda_tiles(qog_scope *s, const qog_memory *memory, const qog_geometry *geometry,
+                    const qog_tiles *tiles) {
+    qog_cuda_need(
+        s,
+        qog_fixed_tiles(qog_cells_at(memory->address, geometry), *tiles, qog_cuda_lane(s)->working),
+        "read the view");
+}

@@ -1,6 +1,8 @@
 /* The kernels that do not depend on the model. */
 #include "fixed.h"
 
+#include "read.cuh"
+
 #include <algorithm>
 #include <climits>
 #include <cub/device/device_radix_sort.cuh>
@@ -23,22 +25,10 @@ cudaError_t launch(void (*kernel)(Parameters...), int64_t threads, cudaStream_t 
     return cudaGetLastError();
 }
 
-__device__ double read_real(const void *values, int dtype, int64_t k) {
-    switch (dtype) {
-    case QOG_F64: return ((const double *)values)[k];
-    case QOG_F32: return ((const float *)values)[k];
-    case QOG_F16: return qog_half_to_double(((const uint16_t *)values)[k]);
-    case QOG_I64: return (double)((const int64_t *)values)[k];
-    case QOG_I32: return ((const int32_t *)values)[k];
-    case QOG_I16: return ((const int16_t *)values)[k];
-    default: return ((const int8_t *)values)[k];
-    }
-}
-
 __global__ void survey_values(const void *values, int dtype, int64_t count, qog_survey *survey) {
     qog_survey own = {LLONG_MAX, LLONG_MIN, 0, 0, 0};
     for (int64_t k = thread_number(); k < count; k += (int64_t)gridDim.x * blockDim.x) {
-        double value = read_real(values, dtype, k);
+        double value = qog_read_real(values, dtype, k);
         long long bits = __double_as_longlong(value);
         long long rank = dtype == QOG_I64 ? ((const int64_t *)values)[k]
                          : bits < 0       ? bits ^ LLONG_MAX

@@ -3,6 +3,7 @@
 #define QOG_KERNELS_CUDA_FIXED_H
 
 #include "portable.h"
+#include "tiles.h"
 
 #include <cuda_runtime_api.h>
 
@@ -45,6 +46,8 @@ cudaError_t qog_fixed_place(qog_span pairs, bool real, const qog_target *target,
 /* `starts` is room for 2 * (rows + 1) numbers. */
 cudaError_t qog_fixed_weave(qog_span upper, qog_span lower, bool real,
                             const qog_sparse_target *target, int64_t *starts, cudaStream_t stream);
+
+cudaError_t qog_fixed_tiles(qog_cells cells, qog_tiles tiles, cudaStream_t stream); /* tiles.cu */
 
 #ifdef __cplusplus
 }

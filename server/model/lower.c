@@ -281,3 +281,16 @@ qog_plan qog_checked_plan(qog_scope *s, const qog_checked *model, bool sparse, b
     route_terms(l, sparse);
     return l->plan;
 }
+
+bool qog_checked_prefers_lists(qog_scope *s, const qog_checked *model) {
+    lowering l = {.scope = s, .model = model, .round = true};
+    collect_shares(&l);
+    double entries = 0;
+    for (size_t k = 0; k < l.quadratic.count; k++) {
+        qog_query listed = list_off_diagonal(s, &l.quadratic.items[k].term);
+        qog_queries cases = listed.empty ? (qog_queries){0} : qog_query_split(s, listed, 1);
+        for (size_t c = 0; c < cases.count; c++)
+            entries += qog_query_estimate(s, cases.items[c], 1).size;
+    }
+    return ENTRY_COST * entries < (double)model->bits * (double)model->bits / 2;
+}

@@ -70,6 +70,21 @@ qog_status qog_checked_weigh(const qog_job *job, qog_checked *model) {
     return status;
 }
 
+typedef struct judging {
+    const qog_checked *model;
+    bool *sparse;
+} judging;
+
+static void judge(qog_scope *s, void *context) {
+    const judging *self = context;
+    *self->sparse = qog_checked_prefers_lists(s, self->model);
+}
+
+qog_status qog_checked_is_sparse(const qog_job *job, qog_checked *model, bool *sparse) {
+    QOG_TRY(qog_checked_weigh(job, model));
+    return qog_scope_call(&model->scope, job, judge, &(judging){model, sparse});
+}
+
 typedef struct building {
     qog_checked *model;
     const qog_view_request *request;

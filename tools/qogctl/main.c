@@ -5,10 +5,10 @@
 #include <string.h>
 
 static const qog_verb *const verbs[] = {
-    &qog_verb_start, &qog_verb_stop,  &qog_verb_status, &qog_verb_devices,
-    &qog_verb_build, &qog_verb_load,  &qog_verb_list,   &qog_verb_show,
-    &qog_verb_set,   &qog_verb_drop,  &qog_verb_eval,   &qog_verb_submit,
-    &qog_verb_best,  &qog_verb_watch, &qog_verb_export, &qog_verb_problems};
+    &qog_verb_start, &qog_verb_stop,    &qog_verb_status, &qog_verb_devices, &qog_verb_build,
+    &qog_verb_load,  &qog_verb_list,    &qog_verb_show,   &qog_verb_set,     &qog_verb_drop,
+    &qog_verb_eval,  &qog_verb_submit,  &qog_verb_best,   &qog_verb_watch,   &qog_verb_export,
+    &qog_verb_plot,  &qog_verb_problems};
 
 static const char *word_of(const qog_verb *verb) {
     return strchr(verb->command.name, ' ') + 1;

@@ -33,5 +33,6 @@ extern const qog_verb qog_verb_build, qog_verb_load, qog_verb_set,
     qog_verb_problems;                                                              /* loading.c */
 extern const qog_verb qog_verb_list, qog_verb_show, qog_verb_drop, qog_verb_export; /* models.c */
 extern const qog_verb qog_verb_eval, qog_verb_submit, qog_verb_best; /* solutions.c */
+extern const qog_verb qog_verb_plot;                                 /* plot.c */
 
 #endif

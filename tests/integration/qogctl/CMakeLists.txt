@@ -9,3 +9,4 @@ foreach(part cases data distances errors examples files libraries problems verbs
 endforeach()
 add_dependencies(test_qogctl_examples qog-solve)
 add_dependencies(test_qogctl_libraries qog-solve)
+qog_test(qogctl_plot SOURCES test_plot.c LIBRARIES qog_test_ctl PkgConfig::LIBPNG)
