@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { FILL_THREADS = 256, MOST_GRID_ROWS = 65535 };
+enum { FILL_THREADS = 256, MOST_GRID_ROWS = 65535, HEAVY_WORK = 1000, FEW_ROWS = 512 };
 
 typedef struct qog_kernel {
     struct qog_kernel *next;
@@ -129,6 +129,10 @@ void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *
     call c = prepare(s, &emitted);
     qog_tiling t = emitted.tiling;
     int period = period_of(target, t.alignment);
+    /* A few rows of heavy cells fill the GPU only if each row has blocks of its own. */
+    int64_t rows = region->end_row - region->first_row;
+    while (program->work > HEAVY_WORK && rows <= FEW_ROWS && period < rows)
+        period *= 2;
     int64_t band = (int64_t)period * t.rows;
     int64_t width = (int64_t)t.threads * t.vector * t.stores;
     int64_t most_rows = MOST_GRID_ROWS / period * band;
