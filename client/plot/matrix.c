@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* From this many pixels a tile has room for lines along its edges. */
-enum { ROOMY_TILE = 8, VALUE_DIGITS = 3, VALUE_PADDING = 5 };
+enum { ROOMY_TILE = 8, VALUE_DIGITS = 3, VALUE_PADDING = 3 };
 enum { RING_RADIUS = 7, LONELY_PIXELS = 2 * RING_RADIUS, MOST_RINGS = 100 };
 
 static const qog_colour unused = {243, 243, 245}, grid = {228, 228, 232};

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { USUAL_PIXELS = 1024, LEAST_PIXELS = 64, LARGEST_TILE = 72 };
+enum { USUAL_PIXELS = 1024, LEAST_PIXELS = 64, LARGEST_TILE = 96 };
 enum { MARGIN = 24, TITLE_ZOOM = 3, HEADING = 96, BAR_ROOM = 176, LEAST_BAR = 240 };
 
 static qog_status check_options(qog_plot_options *options) {

@@ -133,6 +133,24 @@ static void odd_models_are_drawn_too(void **state) {
     }
 }
 
+static bool same_picture(const char *name, const char *other) {
+    const char *names[] = {name, other};
+    qog_test_output pictures[2];
+    for (int k = 0; k < 2; k++) {
+        CTL("load", qog_test_write("m.qog", "binary x\nminimize x\n"), "--name", names[k]);
+        pictures[k] = CTL("plot", names[k], "-o", "-");
+        CTL("drop", names[k]);
+    }
+    return pictures[0].out_size == pictures[1].out_size &&
+           memcmp(pictures[0].out, pictures[1].out, pictures[0].out_size) == 0;
+}
+
+static void the_title_spells_what_the_font_lacks(void **state) {
+    (void)state;
+    assert_true(same_picture("caf\xc3\xa9%s", "caf\\u00e9%s"));
+    assert_false(same_picture("caf\xc3\xa9", "caf\xc3\xa8"));
+}
+
 static void a_refusal_leaves_the_old_file(void **state) {
     (void)state;
     const char *path = qog_test_write("old.png", "old");
@@ -159,6 +177,7 @@ int main(void) {
         QOG_WITH_SERVER(a_lone_cell_shows_even_beside_a_larger_one_of_the_other_sign),
         QOG_WITH_SERVER(a_line_divides_variables),
         QOG_WITH_SERVER(odd_models_are_drawn_too),
+        QOG_WITH_SERVER(the_title_spells_what_the_font_lacks),
         QOG_WITH_SERVER(a_refusal_leaves_the_old_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
