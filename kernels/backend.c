@@ -60,8 +60,8 @@ static qog_status open_one(const qog_backend_ops *ops, const char *device, unsig
 static qog_status open_best(const char *device, unsigned debug, qog_backend **backend) {
     char reason[sizeof(*backend)->info.reason];
     snprintf(reason, sizeof reason, "%s", no_toolkit);
-    for (const qog_backend_ops *const *ops = backends; *ops != &qog_cpu_ops; ops++) {
-        qog_status status = open_one(*ops, device, debug, backend);
+    for (size_t k = 0; k + 1 < QOG_COUNT(backends); k++) {
+        qog_status status = open_one(backends[k], device, debug, backend);
         if (status == QOG_OK || device) /* whoever names a GPU does not want the CPU instead */
             return status;
         snprintf(reason, sizeof reason, "%s", qog_error_message());

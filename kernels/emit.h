@@ -21,7 +21,7 @@ typedef struct qog_tiling {
 /* Values are arguments, so the source is the same for models that differ only in their values. */
 typedef struct qog_emitted {
     const char *source; /* defines a kernel named qog_kernel */
-    QOG_LIST(qog_argument) arguments;
+    QOG_GROWING(qog_argument) arguments;
     qog_tiling tiling;
 } qog_emitted;
 

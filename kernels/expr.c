@@ -191,12 +191,13 @@ static qog_expr finish(qog_scope *s, struct qog_node *node) {
     qog_value value;
     if (!fold(node, &value))
         return intern(s, node);
-    /* What comes from a parameter or a table keeps its form, so that it stays an argument. */
-    bool literal = !node->object;
+    /* What comes from a parameter or a table keeps its form, so that it stays an argument. So does
+     * what has overflowed, so that a total can do it again in 128 bits. */
+    bool literal = !node->object && !node->overflowed;
     for (int k = 0; k < node->count; k++)
         literal &= node->args[k]->op == QOG_OP_CONSTANT;
     if (literal)
-        return constant(s, node->real, node->overflowed, value);
+        return constant(s, node->real, false, value);
     set_value(node, value);
     return intern(s, node);
 }

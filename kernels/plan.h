@@ -20,7 +20,7 @@ typedef struct qog_listing {
     qog_expr value;
 } qog_listing;
 
-typedef QOG_LIST(qog_listing) qog_listings;
+typedef QOG_GROWING(qog_listing) qog_listings;
 
 /* A value for each bit, on the host. */
 typedef struct qog_vector {
@@ -29,7 +29,7 @@ typedef struct qog_vector {
 } qog_vector;
 
 typedef struct qog_plan {
-    QOG_LIST(qog_pass) passes; /* none, or blocks that cover the triangle */
+    QOG_GROWING(qog_pass) passes; /* none, or blocks that cover the triangle */
     qog_listings listings;
 
     /* The diagonal comes by a call, so that the host computes it while the device writes. */

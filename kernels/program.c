@@ -10,7 +10,7 @@ typedef struct builder {
     qog_program *program;
     qog_expr index;  /* in a loop's body */
     qog_map done[2]; /* from an expression to its step: as it is, and converted to a real */
-    QOG_LIST(qog_expr) taken;
+    QOG_GROWING(qog_expr) taken;
 } builder;
 
 static int add_step(builder *b, qog_step step) {
@@ -73,7 +73,7 @@ static int place_operation(builder *b, qog_expr x) {
     for (int k = 0; k < x->count; k++)
         step.args[k] = place(b, x->args[k], step.on_reals && !(x->op == QOG_OP_SELECT && k == 0));
     b->program->work +=
-        x->op == QOG_OP_SEARCH ? qog_least(x->column->count, 16) : fmin(fmax(own_cost, 1), 40);
+        x->op == QOG_OP_SEARCH ? fmin((double)x->column->count, 16) : fmin(fmax(own_cost, 1), 40);
     b->program->device_only |= x->object && !x->column->host;
     return add_step(b, step);
 }

@@ -23,8 +23,8 @@ typedef struct qog_step {
 } qog_step;
 
 struct qog_program {
-    QOG_LIST(qog_step) steps;
-    QOG_LIST(int) inputs; /* in a loop's body: its index, then what it takes from outside */
+    QOG_GROWING(qog_step) steps;
+    QOG_GROWING(int) inputs; /* in a loop's body: its index, then what it takes from outside */
     int output_count;
     int outputs[QOG_MOST_OUTPUTS];
     double work;      /* operations for one run, estimated */

@@ -77,7 +77,7 @@ void qog_scope_defer(qog_scope *scope, void (*undo)(void *), void *object);
 void qog_scope_defer_device(qog_scope *scope, void (*undo)(void *), void *object);
 
 /* A list that grows. All zeros is an empty one. */
-#define QOG_LIST(type)          \
+#define QOG_GROWING(type)       \
     struct {                    \
         type *items;            \
         size_t count, capacity; \

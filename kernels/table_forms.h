@@ -13,16 +13,16 @@ struct qog_table {
     int rank;
     int64_t shape[QOG_MAX_RANK];
     int64_t size; /* the product of the shape */
-    bool sparse;
     qog_column values;
     qog_column keys;       /* if sparse: strictly increasing */
     long double low, high; /* over all elements, the absent ones too */
     int64_t nonzeros;
+    bool sparse;
     const qog_labels *labels[QOG_MAX_RANK];
 
     pthread_mutex_t lock; /* over all that follows, and the columns' device copies */
-    qog_arena arena;
     qog_column forms[QOG_FORMS];
+    qog_arena arena;
     enum { QOG_UNTESTED, QOG_IS_SYMMETRIC, QOG_IS_ASYMMETRIC } symmetry;
     void (*release)(void *context);
     void *context;

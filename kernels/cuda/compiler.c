@@ -16,11 +16,12 @@
 
 enum { OLDEST_ARCHITECTURE = 75, LARGEST_ENTRY = 64 << 20 };
 
-#define NVRTC_FUNCTIONS(X)                                                                        \
-    X(nvrtcVersion)                                                                               \
-    X(nvrtcGetErrorString)                                                                        \
-    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
-        X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+/* clang-format off */
+#define NVRTC_FUNCTIONS(X) \
+    X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) \
+    X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) \
+    X(nvrtcGetCUBIN)
+/* clang-format on */
 
 #define DECLARE(name) __typeof__(name) *(name);
 #define LOOK_UP(name)                                       \

@@ -9,12 +9,12 @@
 
 /* What the runtime API lacks. The driver is loaded on first use, so that the server starts
  * without one. */
-#define QOG_DRIVER_FUNCTIONS(X)                                                                \
-    X(cuGetErrorString)                                                                        \
-    X(cuModuleLoadData)                                                                        \
-    X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel) X(cuMemCreate) X(cuMemRelease)  \
-        X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess) \
-            X(cuMemExportToShareableHandle)
+/* clang-format off */
+#define QOG_DRIVER_FUNCTIONS(X) \
+    X(cuGetErrorString) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
+    X(cuLaunchKernel) X(cuMemCreate) X(cuMemRelease) X(cuMemAddressReserve) X(cuMemAddressFree) \
+    X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle)
+/* clang-format on */
 
 #define QOG_DRIVER_FIELD(name) __typeof__(name) *(name);
 

@@ -35,7 +35,7 @@ typedef struct qog_var {
     qog_encoding encoding;
     qog_shape shape;
     qog_expr low, span; /* whole; the span is the highest value less the lowest */
-    QOG_LIST(qog_fixed) fixed;
+    QOG_GROWING(qog_fixed) fixed;
 
     /* Set by qog_var_lay_out, which also brings the fixed elements into `low` and `span`. */
     int64_t size; /* elements */
@@ -48,7 +48,7 @@ typedef struct qog_var {
     qog_column *before;  /* and how many free ones come before each */
 } qog_var;
 
-typedef QOG_LIST(qog_var *) qog_vars;
+typedef QOG_GROWING(qog_var *) qog_vars;
 
 int64_t qog_shape_size(const qog_shape *shape);
 

@@ -69,12 +69,12 @@ struct qog_checked {
     qog_vars vars;      /* in the order of their bits */
     qog_var *all_bits;  /* one binary array over every bit, for terms that are listed by number */
     int64_t bits;
-    QOG_LIST(qog_named *) tables;
-    QOG_LIST(qog_named *) reports;
-    QOG_LIST(qog_demand) demands;
-    QOG_LIST(qog_piece) pieces; /* the objective first */
-    QOG_LIST(const qog_param *) params;
-    QOG_LIST(const char *) warnings;
+    QOG_GROWING(qog_named *) tables;
+    QOG_GROWING(qog_named *) reports;
+    QOG_GROWING(qog_demand) demands;
+    QOG_GROWING(qog_piece) pieces; /* the objective first */
+    QOG_GROWING(const qog_param *) params;
+    QOG_GROWING(const char *) warnings;
 
     /* What weighing fills in, once. It ends by switching `info` to the second. */
     pthread_mutex_t weighing;

@@ -222,12 +222,8 @@ static qog_expr take_extreme(qog_elaborator *e, const qog_syntax *node, qog_quer
         body->real ? (qog_value){.real = (double)worst} : (qog_value){.whole = (int64_t)worst};
     body = qog_select(s, qog_query_condition(s, &over), body,
                       qog_expr_parameter(s, body->real, value));
-    for (int k = over.indices.count - 1; k >= 0; k--) {
-        qog_expr index = over.indices.items[k];
-        body =
-            qog_expr_loop(s, node->op, index, qog_whole(s, (int64_t)index->low),
-                          qog_whole(s, (int64_t)index->high), body, (double)qog_index_size(index));
-    }
+    for (int k = over.indices.count - 1; k >= 0; k--)
+        body = qog_index_loop(s, node->op, over.indices.items[k], body);
     return body;
 }
 

@@ -3,12 +3,11 @@
 
 enum { ENTRY_COST = 16, MOST_GATHERED = 64 };
 
-qog_query qog_term_pin(qog_scope *s, const qog_term *term, const qog_exprs *owners) {
+qog_query qog_term_pin(qog_scope *s, const qog_term *term, qog_exprs owners) {
     qog_query q = term->q;
     q.carried = (qog_exprs){0};
-    for (int k = 0; k < term->degree; k++)
-        for (int axis = 0; axis < owners[k].count; axis++)
-            qog_query_guard(s, &q, qog_equal(s, qog_term_at(term, k)[axis], owners[k].items[axis]));
+    for (int k = 0; k < owners.count; k++)
+        qog_query_guard(s, &q, qog_equal(s, term->q.carried.items[k], owners.items[k]));
     return q;
 }
 
@@ -57,7 +56,7 @@ typedef struct stripe {
 } stripe;
 
 typedef struct linear_plan {
-    QOG_LIST(stripe *) stripes;
+    QOG_GROWING(stripe *) stripes;
     qog_map stripe_of;
     qog_listings listings; /* all in row 0 */
 } linear_plan;
@@ -87,7 +86,7 @@ static linear_plan plan_linear(qog_scope *s, const qog_shares *shares, bool roun
         const qog_share *share = &shares->items[k];
         stripe *own = stripe_for(s, &plan, share->term.refs[0].var);
         double bits = (double)own->var->bit_count;
-        qog_query pinned = qog_term_pin(s, &share->term, &own->owner);
+        qog_query pinned = qog_term_pin(s, &share->term, own->owner);
         qog_query listed = qog_term_number_bits(s, &share->term);
         if (own->terms < MOST_GATHERED &&
             (forced ? gather : should_gather(s, &pinned, &listed, bits))) {

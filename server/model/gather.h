@@ -10,11 +10,11 @@ typedef struct qog_share {
     const char *title; /* of its piece */
 } qog_share;
 
-typedef QOG_LIST(qog_share) qog_shares;
+typedef QOG_GROWING(qog_share) qog_shares;
 
-/* The term's query, where the bit of its variable k is the one that owners[k] describes. Each of
- * those is from qog_var_indices. */
-qog_query qog_term_pin(qog_scope *s, const qog_term *term, const qog_exprs *owners);
+/* The term's query, where its bits are the ones that `owners` describes: qog_var_indices of each
+ * of its variables in turn. */
+qog_query qog_term_pin(qog_scope *s, const qog_term *term, qog_exprs owners);
 
 /* Turns a formula in those indices into one in the bit's number. */
 qog_expr qog_owner_resolve(qog_scope *s, const qog_var *var, qog_exprs owner, qog_expr bit,

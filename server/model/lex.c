@@ -29,9 +29,9 @@ typedef struct lexer {
     qog_scope *scope;
     qog_script *script;
     const char *next;
-    QOG_LIST(qog_token) tokens;
-    QOG_LIST(qog_place) brackets; /* that are open */
-    size_t indent;                /* of the statement's first line */
+    QOG_GROWING(qog_token) tokens;
+    QOG_GROWING(qog_place) brackets; /* that are open */
+    size_t indent;                   /* of the statement's first line */
 } lexer;
 
 static bool starts_with(const char *text, const char *prefix) {

@@ -60,7 +60,7 @@ static bool open_group(qog_scope *s, qog_query *q, qog_expr only, double runs, q
         qog_expr guard = q->guards.items[g];
         qog_expr own = own_side(q, guard);
         double count = own ? qog_exprs_volume(own->free) : 0;
-        if (count < 8 || (only && (own->free.count > 1 || own->free.items[0] != only)))
+        if (!own || count < 8 || (only && (own->free.count > 1 || own->free.items[0] != only)))
             continue;
         *loop = whole_range(s, qog_expr_index(s, 0, (int64_t)count - 1));
         loop->trips = count / fmin(count, (double)(own->high - own->low) + 1);

@@ -108,7 +108,8 @@ static qog_expr gather_order(qog_scope *s, const qog_term *term, int first, cell
     owners[1 - first] = qog_var_indices(s, column_var);
     double cells =
         (double)(c.row->high - c.row->low + 1) * (double)(c.column->high - c.column->low + 1);
-    qog_expr x = qog_query_sum(s, qog_term_pin(s, term, owners), cells);
+    qog_expr x =
+        qog_query_sum(s, qog_term_pin(s, term, qog_exprs_join(s, owners[0], owners[1])), cells);
     x = qog_owner_resolve(s, row_var, owners[first], c.row, x);
     return qog_owner_resolve(s, column_var, owners[1 - first], c.column, x);
 }
@@ -200,7 +201,7 @@ static bool should_gather(lowering *l, const qog_term *term, const qog_query *li
     double cells = (double)term->refs[0].var->bit_count * (double)term->refs[1].var->bit_count / 2;
     qog_exprs owners[] = {qog_var_indices(s, term->refs[0].var),
                           qog_var_indices(s, term->refs[1].var)};
-    qog_query pinned = qog_term_pin(s, term, owners);
+    qog_query pinned = qog_term_pin(s, term, qog_exprs_join(s, owners[0], owners[1]));
     qog_query_solve(s, &pinned);
     qog_estimate each = qog_query_estimate(s, pinned, cells);
     /* A few operations with no loop and no search hide behind the stores. */
@@ -244,7 +245,7 @@ static double share_at(qog_scope *s, const qog_share *share, int64_t row, int64_
         const qog_var *var = share->term.refs[0].var;
         qog_exprs owner = qog_var_indices(s, var);
         x = qog_owner_resolve(s, var, owner, qog_whole(s, row),
-                              qog_query_sum(s, qog_term_pin(s, &share->term, &owner), 1));
+                              qog_query_sum(s, qog_term_pin(s, &share->term, owner), 1));
     } else {
         x = gather_cell(s, share, (cell){qog_whole(s, row), qog_whole(s, column)});
     }

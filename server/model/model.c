@@ -36,16 +36,16 @@ static void create(qog_scope *s, void *context) {
     qog_checked_publish(model);
 }
 
-qog_status qog_checked_create(const qog_job *job, const qog_source *source, qog_checked **made) {
-    qog_checked *model = calloc(1, sizeof *model);
-    if (!model)
+qog_status qog_checked_create(const qog_job *job, const qog_source *source, qog_checked **model) {
+    qog_checked *made = calloc(1, sizeof *made);
+    if (!made)
         return QOG_NO_MEMORY();
-    pthread_mutex_init(&model->weighing, NULL);
-    qog_status status = qog_scope_run(&model->scope, job, create, &(creation){model, source});
+    pthread_mutex_init(&made->weighing, NULL);
+    qog_status status = qog_scope_run(&made->scope, job, create, &(creation){made, source});
     if (status == QOG_OK)
-        *made = model;
+        *model = made;
     else
-        qog_checked_free(model);
+        qog_checked_free(made);
     return status;
 }
 

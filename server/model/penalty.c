@@ -40,7 +40,7 @@ static bool choose(qog_scope *s, qog_piece *piece, qog_form form, int sign, qog_
 /* A product that must stay at its least, or at its most, is its own penalty. */
 static bool try_linear(qog_scope *s, qog_piece *piece) {
     const qog_demand *d = &piece->scaled;
-    if (qog_poly_degree(&d->body) < 2 || (d->low ? d->low : d->high)->real)
+    if (qog_poly_degree(&d->body) < 2 || (d->low && d->low->real))
         return false;
     for (size_t k = 0; k < d->body.terms.count; k++) {
         const qog_term *term = &d->body.terms.items[k];
@@ -80,7 +80,7 @@ static bool try_pairs(qog_scope *s, qog_piece *piece) {
 typedef struct instances {
     qog_scope *scope;
     int rank;
-    QOG_LIST(int64_t) columns[QOG_MAX_RANK];
+    QOG_GROWING(int64_t) columns[QOG_MAX_RANK];
 } instances;
 
 static bool add_instance(void *context, long double one, const long double *row) {

@@ -81,7 +81,17 @@ qog_poly qog_poly_multiply(qog_scope *s, qog_poly p, qog_poly q) {
     return result;
 }
 
-/* The terms of p's square, or of half of it. */
+/* Whether the linear term counts each of its bits once, so that its square has it as a diagonal. */
+static bool is_plain_count(qog_scope *s, const qog_term *term) {
+    qog_ref ref = term->refs[0];
+    bool plain = ref.var->widest_span == 1 && ref.var->widest == 1 &&
+                 qog_expr_is_truth(qog_query_product(s, &term->q));
+    for (int k = 0; k < term->q.indices.count; k++)
+        plain &= qog_exprs_has(term->q.carried, term->q.indices.items[k]);
+    return plain;
+}
+
+/* The terms of p's square. For pairs: half of it, without the diagonals of plain counts. */
 static qog_terms square_terms(qog_scope *s, qog_poly p, bool half) {
     qog_terms terms = {0};
     qog_expr twice = qog_whole(s, half ? 1 : 2);
@@ -91,6 +101,7 @@ static qog_terms square_terms(qog_scope *s, qog_poly p, bool half) {
             qog_term term = multiply_terms(s, p.terms.items[a], &p.terms.items[b]);
             term.symmetric = a == b && term.degree == 2;
             term.half = a == b && half;
+            term.distinct = term.half && is_plain_count(s, &p.terms.items[a]);
             qog_query_factor(s, &term.q, a == b ? qog_whole(s, 1) : twice);
             push(s, &terms, term);
         }
@@ -179,26 +190,12 @@ void qog_terms_add(qog_scope *s, qog_terms *terms, qog_poly p, qog_query over) {
     push_scaled(s, terms, &p.terms, qog_whole(s, 1));
 }
 
-/* Whether the linear term counts each of its bits once, so that its square has it as a diagonal. */
-static bool is_plain_count(qog_scope *s, const qog_term *term) {
-    qog_ref ref = term->refs[0];
-    bool plain = ref.var->widest_span == 1 && ref.var->widest == 1 &&
-                 qog_expr_is_truth(qog_query_product(s, &term->q));
-    for (int k = 0; k < term->q.indices.count; k++)
-        plain &= qog_exprs_has(term->q.carried, term->q.indices.items[k]);
-    return plain;
-}
-
 void qog_terms_add_pairs(qog_scope *s, qog_terms *terms, qog_poly p, qog_query over) {
     qog_terms squares = square_terms(s, p, true);
     qog_poly rest = qog_poly_of(qog_multiply(s, p.data, qog_plus(s, p.data, -1)));
-    for (size_t k = 0, square = 0; k < p.terms.count; k++, square++) {
-        while (!squares.items[square].symmetric)
-            square++;
-        squares.items[square].distinct = is_plain_count(s, &p.terms.items[k]);
-        if (!squares.items[square].distinct)
+    for (size_t k = 0; k < p.terms.count; k++)
+        if (!is_plain_count(s, &p.terms.items[k]))
             push_scaled(s, &rest.terms, &(qog_terms){&p.terms.items[k], 1, 1}, qog_whole(s, -1));
-    }
     qog_terms_add(s, terms, (qog_poly){qog_whole(s, 0), squares}, over);
     size_t first = terms->count;
     qog_terms_add(s, terms, rest, over);
@@ -235,5 +232,5 @@ qog_query qog_term_number_bits(qog_scope *s, const qog_term *term) {
         qog_query_guard(s, &q, qog_less(s, part, qog_shape_apply(s, &var->shape, var->width, at)));
         q.carried = qog_exprs_with(s, q.carried, qog_var_bit(s, var, at, part));
     }
-    return q;
+    return qog_query_sum_unrelated(s, q);
 }

@@ -28,7 +28,7 @@ typedef struct qog_term {
     bool half;      /* it counts half. Only symmetric terms and those of a lower degree do */
 } qog_term;
 
-typedef QOG_LIST(qog_term) qog_terms;
+typedef QOG_GROWING(qog_term) qog_terms;
 
 /* data + terms. Each term has a variable. */
 typedef struct qog_poly {

@@ -31,7 +31,7 @@ void qog_query_factor(qog_scope *s, qog_query *q, qog_expr factor) {
     enum { MOST_FACTORS = 32 };
     const qog_expr *args = factor->args;
     bool splits = !factor->known && q->factors.count < MOST_FACTORS;
-    if (splits && factor->op == QOG_OP_MULTIPLY && args[0] != args[1]) {
+    if (splits && factor->op == QOG_OP_MULTIPLY && (args[0] != args[1] || factor->overflowed)) {
         qog_query_factor(s, q, args[0]);
         qog_query_factor(s, q, args[1]);
     } else if (splits && factor->op == QOG_OP_SUBTRACT && qog_expr_is(args[0], 0)) {
@@ -224,6 +224,22 @@ qog_query qog_query_detach(qog_scope *s, qog_query *q, qog_expr seed) {
     return part;
 }
 
+qog_query qog_query_sum_unrelated(qog_scope *s, qog_query q) {
+    qog_query_solve(s, &q);
+    qog_query result = {0};
+    while (q.indices.count) {
+        qog_query part = qog_query_detach(s, &q, q.indices.items[0]);
+        bool related = false;
+        for (int k = 0; k < q.carried.count; k++)
+            related |= qog_expr_uses_any(q.carried.items[k], part.indices);
+        if (related)
+            result = qog_query_join(s, result, part);
+        else
+            qog_query_factor(s, &result, qog_query_formula(s, part));
+    }
+    return qog_query_join(s, q, result);
+}
+
 /* Indices are made from the outermost in, so a lower rank changes less often. */
 static uint64_t rank_of(qog_expr x) {
     if (!x->free.count)
@@ -257,13 +273,15 @@ qog_expr qog_query_condition(qog_scope *s, const qog_query *q) {
     return q->empty ? qog_whole(s, 0) : combine(s, QOG_OP_AND, q->guards);
 }
 
+qog_expr qog_index_loop(qog_scope *s, qog_op op, qog_expr index, qog_expr body) {
+    qog_expr first = qog_whole(s, (int64_t)index->low), last = qog_whole(s, (int64_t)index->high);
+    return qog_expr_loop(s, op, index, first, last, body, (double)qog_index_size(index));
+}
+
 qog_expr qog_query_formula(qog_scope *s, qog_query q) {
     qog_expr x = qog_when(s, qog_query_condition(s, &q), qog_query_product(s, &q));
-    for (int k = q.indices.count - 1; k >= 0; k--) {
-        qog_expr index = q.indices.items[k];
-        x = qog_expr_loop(s, QOG_OP_SUM, index, qog_whole(s, (int64_t)index->low),
-                          qog_whole(s, (int64_t)index->high), x, (double)qog_index_size(index));
-    }
+    for (int k = q.indices.count - 1; k >= 0; k--)
+        x = qog_index_loop(s, QOG_OP_SUM, q.indices.items[k], x);
     return x;
 }
 

@@ -19,7 +19,7 @@ typedef struct qog_query {
     bool empty;        /* a guard is false, or a factor is zero */
 } qog_query;
 
-typedef QOG_LIST(qog_query) qog_queries;
+typedef QOG_GROWING(qog_query) qog_queries;
 
 /* A loop of no more trips than this may be spelled out. */
 enum { QOG_UNROLLED = 16 };
@@ -43,6 +43,10 @@ void qog_query_solve(qog_scope *s, qog_query *q);
 /* Moves out of `q` what is tied, directly or not, to its index `seed`. */
 qog_query qog_query_detach(qog_scope *s, qog_query *q, qog_expr seed);
 
+/* Turns the indices that are not tied to any carried expression into factors, so that they add no
+ * rows. */
+qog_query qog_query_sum_unrelated(qog_scope *s, qog_query q);
+
 /* The factors' product and the guards' conjunction, ordered so that outer parts can be hoisted. */
 qog_expr qog_query_product(qog_scope *s, const qog_query *q);
 qog_expr qog_query_condition(qog_scope *s, const qog_query *q);
@@ -50,7 +54,10 @@ qog_expr qog_query_condition(qog_scope *s, const qog_query *q);
 /* The query as one expression, with nothing planned. */
 qog_expr qog_query_formula(qog_scope *s, qog_query q);
 
-/* The reverse, for a QOG_OP_SUM. */
+/* `body` over all the values of an index, by that kind of loop. */
+qog_expr qog_index_loop(qog_scope *s, qog_op op, qog_expr index, qog_expr body);
+
+/* The query that a QOG_OP_SUM stands for. */
 qog_query qog_query_of_sum(qog_scope *s, qog_expr x);
 
 /* Choosing loops (loops.c) */

@@ -13,8 +13,8 @@ typedef struct product {
 } product;
 
 typedef struct entries {
-    QOG_LIST(int64_t) bits[2];
-    QOG_LIST(qog_value) values;
+    QOG_GROWING(int64_t) bits[2];
+    QOG_GROWING(qog_value) values;
 } entries;
 
 typedef struct reducer {
@@ -22,7 +22,7 @@ typedef struct reducer {
     const qog_piece *piece;
     int degree; /* of the term that is being listed */
     bool real;
-    QOG_LIST(product) products;
+    QOG_GROWING(product) products;
     entries by_degree[2];
     int64_t next_bit;
 } reducer;
@@ -151,7 +151,7 @@ static int64_t reduce_piece(qog_checked *model, qog_piece *piece, int64_t next_b
     product *products = r.products.items;
     if (products)
         qsort(products, r.products.count, sizeof *products, by_bits);
-    for (size_t k = 0; k < r.products.count;) {
+    for (size_t k = 0; products && k < r.products.count;) {
         product sum = products[k];
         for (k++; k < r.products.count && compare_bits(&sum, &products[k]) == 0; k++)
             sum.value += products[k].value;

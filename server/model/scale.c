@@ -189,7 +189,7 @@ bool qog_piece_scale(qog_checked *model, qog_piece *piece, const qog_demand *dem
     int64_t scale =
         bounds_too ? common_multiple(for_terms, common_multiple(low.denominator, high.denominator))
                    : for_terms;
-    if (scale && (equality || scale == 1 || scale * demand->resolution <= 1 + noise)) {
+    if (scale && (equality || scale == 1 || (double)scale * demand->resolution <= 1 + noise)) {
         int64_t for_bounds = common_multiple(low.denominator, high.denominator);
         scale_exactly(&c, piece, scale, for_bounds && scale % for_bounds == 0);
         return true;

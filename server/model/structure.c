@@ -5,7 +5,7 @@
 
 enum { MOST_BITS = 1 << 28, MOST_ENTRIES = 1 << 27 };
 
-typedef QOG_LIST(int64_t) numbers;
+typedef QOG_GROWING(int64_t) numbers;
 
 /* A bit's coefficient in one instance of a constraint, or with bit -1 that instance's constant. */
 typedef struct entry {
@@ -17,11 +17,11 @@ typedef struct lister {
     qog_checked *model;
     qog_arena *arena;
     qog_structure *structure;
-    QOG_LIST(entry) entries;
+    QOG_GROWING(entry) entries;
 
     numbers group_start, group_bits;
-    QOG_LIST(uint8_t) group_exact;
-    QOG_LIST(int32_t) group_constraint;
+    QOG_GROWING(uint8_t) group_exact;
+    QOG_GROWING(int32_t) group_constraint;
     numbers slack_first_bit, slack_width, slack_constant, slack_start, term_bit, term_weight;
 } lister;
 
@@ -62,8 +62,9 @@ static void list_residual(lister *l, const qog_piece *piece) {
         qog_query_visit(s, q, add_entry, l);
     }
     entry *entries = l->entries.items;
-    if (entries)
-        qsort(entries, l->entries.count, sizeof *entries, by_place);
+    if (!entries)
+        return;
+    qsort(entries, l->entries.count, sizeof *entries, by_place);
     size_t kept = 0;
     for (size_t k = 0; k < l->entries.count; k++) {
         if (kept && by_place(&entries[kept - 1], &entries[k]) == 0)

@@ -55,7 +55,7 @@ typedef enum qog_syntax_kind {
 } qog_syntax_kind;
 
 typedef struct qog_syntax qog_syntax;
-typedef QOG_LIST(const qog_syntax *) qog_syntaxes;
+typedef QOG_GROWING(const qog_syntax *) qog_syntaxes;
 
 /* `name`, `name in first..last`, or in a declaration just an axis's length. */
 typedef struct qog_binder {
@@ -66,7 +66,7 @@ typedef struct qog_binder {
 } qog_binder;
 
 typedef struct qog_binders {
-    QOG_LIST(qog_binder) list;
+    QOG_GROWING(qog_binder) list;
     const qog_syntax *where;
 } qog_binders;
 
@@ -105,7 +105,7 @@ typedef struct qog_statement {
     const qog_syntax *weight, *resolution;
 } qog_statement;
 
-typedef QOG_LIST(qog_statement) qog_statements;
+typedef QOG_GROWING(qog_statement) qog_statements;
 
 qog_statements qog_script_parse(qog_scope *s, qog_script *script);
 

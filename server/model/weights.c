@@ -30,7 +30,7 @@ typedef struct weigher {
 } weigher;
 
 typedef struct family {
-    QOG_LIST(size_t) members; /* pieces */
+    QOG_GROWING(size_t) members; /* pieces */
     qog_map vars;
 } family;
 
@@ -74,8 +74,31 @@ static qog_total range_of(weigher *w) {
     return w->range;
 }
 
-/* The most that setting (1) or clearing (-1) a bit of the family's variables can add to f. */
-static qog_total flip_bound(weigher *w, const family *f, int direction) {
+/* In a partial matching a line has at most one bit. So if an index runs along a line of the term's
+ * variable k, and along nothing else, its sum is no more than its largest part. */
+static qog_term largest_in_line(qog_scope *s, qog_term term, int k) {
+    for (int axis = 1; axis >= 0; axis--) {
+        qog_expr index = qog_term_at(&term, k)[axis];
+        int uses = 0;
+        for (int c = 0; c < term.q.carried.count; c++)
+            uses += qog_expr_uses(term.q.carried.items[c], index);
+        if (uses != 1 || !qog_exprs_has(term.q.indices, index))
+            continue;
+        qog_exprs others = qog_exprs_without(s, term.q.indices, index);
+        term.q.indices = index->free;
+        qog_query line = qog_query_detach(s, &term.q, index);
+        line.indices = (qog_exprs){0};
+        term.q.indices = others;
+        qog_query_factor(s, &term.q,
+                         qog_index_loop(s, QOG_OP_LOOP_MAX, index, qog_query_formula(s, line)));
+        break;
+    }
+    return term;
+}
+
+/* The most that setting (1) or clearing (-1) a bit of the family's variables can add to f. With
+ * `matched`, no line of the family's array has two bits. */
+static qog_total flip_bound(weigher *w, const family *f, int direction, bool matched) {
     qog_scope *s = w->scope;
     qog_shares shares = {0};
     for (size_t t = 0; t < w->terms.count; t++) {
@@ -87,7 +110,11 @@ static qog_total flip_bound(weigher *w, const family *f, int direction) {
             if (!qog_map_get(&f->vars, term->refs[k].var) &&
                 term->refs[k].var != w->model->all_bits)
                 continue;
-            qog_term part = term->degree == 2 ? at_reach(s, magnitude_of(s, *term), 1 - k) : *term;
+            qog_term part = term->degree == 2 ? magnitude_of(s, *term) : *term;
+            if (term->degree == 2 && matched && qog_map_get(&f->vars, term->refs[1 - k].var) &&
+                qog_expr_is_finite(coefficient))
+                part = largest_in_line(s, part, 1 - k);
+            part = term->degree == 2 ? at_reach(s, part, 1 - k) : part;
             qog_query_factor(s, &part.q, qog_whole(s, term->degree == 2 ? 1 : direction));
             if (!part.q.empty)
                 QOG_PUSH(s, &shares,
@@ -147,7 +174,9 @@ static int axis_of_lines(const qog_piece *piece, const qog_var **var) {
 
 static bool is_permutation(const weigher *w, const family *f) {
     const qog_var *var = NULL;
-    if (f->members.count != 2)
+    /* The repair may trade one constraint for the other, so both weights must be above the bound.
+     */
+    if (f->members.count != 2 || member(w, f, 0)->judge.weight || member(w, f, 1)->judge.weight)
         return false;
     int first = axis_of_lines(member(w, f, 0), &var), second = axis_of_lines(member(w, f, 1), &var);
     if (first < 0 || second < 0 || first == second)
@@ -201,8 +230,9 @@ static qog_total above(qog_total bound) {
 static qog_total bound_for(weigher *w, const family *f, rule chosen) {
     if (chosen == RANGE)
         return range_of(w);
-    qog_total up = chosen == PACKING ? qog_total_whole(0) : flip_bound(w, f, 1);
-    qog_total down = chosen == COVERING ? qog_total_whole(0) : flip_bound(w, f, -1);
+    qog_total up =
+        chosen == PACKING ? qog_total_whole(0) : flip_bound(w, f, 1, chosen == PERMUTATION);
+    qog_total down = chosen == COVERING ? qog_total_whole(0) : flip_bound(w, f, -1, false);
     return chosen != ONE_HOT                          ? qog_total_add(up, down)
            : up.value > down.value || isnan(up.value) ? up
                                                       : down;

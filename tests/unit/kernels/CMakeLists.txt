@@ -1,0 +1,1 @@
+qog_test(kernels_numbers SOURCES test_numbers.c LIBRARIES qog_test_support qog_kernels qog_base)

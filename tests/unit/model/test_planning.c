@@ -1,0 +1,125 @@
+/* That work follows a model's structure, and that its weights and sums are what the manual says.
+ *
+ * The large models here have 1e10 pairs of bits, so the work limit refuses any plan that walks
+ * them. It goes by an estimate, not by a clock. */
+#include "harness.h"
+
+#include "fail.h"
+
+enum { N = 100000 };
+
+static const table *ring(void) {
+    static int64_t keys[N];
+    static double ones[N], next[N], group[N];
+    static table tables[] = {{"edge", 2, {N, N}, ones, N, .keys = keys},
+                             {"next", 1, {N}, .values = next},
+                             {"group", 1, {N}, .values = group},
+                             {0}};
+    for (int64_t k = 0; k < N; k++) {
+        keys[k] = k * N + (k + 1) % N;
+        ones[k] = 1;
+        next[k] = (double)((k + 7) % N);
+        group[k] = (double)(k % (N / 4));
+    }
+    return tables;
+}
+
+static void a_sparse_model_is_built_by_its_nonzeros(void **state) {
+    static const struct {
+        const char *statement;
+        int pairs;
+    } models[] = {
+        {"minimize sum(i, j) edge[i, j] * x[i] * x[j]", N},
+        {"for (i, j where i < j and (edge[i, j] != 0 or edge[j, i] != 0)) x[i] + x[j] <= 1", N},
+        {"let both[i, j] = max(edge[i, j], edge[j, i])\nminimize sum(i, j) both[i, j] * (x[i] - "
+         "x[j])^2",
+         N},
+        {"minimize sum(s) (sum(r) edge[r, s] * x[r] + x[s])^2", N},
+        {"minimize sum(i, j, k) edge[i, k] * edge[k, j] * x[i] * x[j]", N},
+        {"minimize sum(i) x[i] * x[next[i]]", N},
+        {"for (g in 0..max(i) group[i]) sum(i where group[i] == g) x[i] == 1", N / 4 * 6},
+        {"minimize sum(i, j where abs(i - j) <= 2) x[i] * x[j]", 2 * N - 3},
+        {"minimize sum(i, j where i < j) (if i // 2 == j // 2 then 2 else if j == i + 5 then 1 "
+         "else 0) * x[i] * x[j]",
+         N / 2 + N - 5},
+        {"for (a in 0..n // 4 - 1) sum(b in 0..3) x[4 * a + b] == 1", N / 4 * 6},
+    };
+    harness *h = *state;
+    h->job.work_limit = 1.0 / qog_backend_describe(h->job.backend)->threads;
+    for (size_t k = 0; k < QOG_COUNT(models); k++) {
+        const char *source = qog_test_format(
+            "data edge[n, n]\ndata next[n]\ndata group[n]\nbinary x[n]\n%s", models[k].statement);
+        if (harness_load(h, source, ring()) != QOG_OK || harness_build(h, QOG_CSR) != QOG_OK)
+            QOG_TEST_FAIL("%s: %s", models[k].statement, qog_error_message());
+        assert_int_equal(h->built.geometry.shape[0], 2 * models[k].pairs);
+    }
+    QOG_ASSERT_OK(
+        harness_load(h, "binary x[100000]\nminimize sum(i, j) (i + j) % 7 * x[i] * x[j]", NULL));
+    QOG_ASSERT_STATUS(harness_build(h, QOG_CSR), QOG_LIMIT);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "over the work limit");
+}
+
+static void loading_does_no_work_for_each_bit(void **state) {
+    harness *h = *state;
+    h->job.work_limit = 1e-4;
+    QOG_ASSERT_OK(harness_load(
+        h, "param n = 1000000\nbinary x[n, n]\nfor (t) sum(i) x[t, i] == 1\nfix x[0, 0] = 1",
+        NULL));
+    assert_int_equal(qog_checked_describe(h->model)->bits, 999999999999);
+}
+
+static void indices_that_no_bit_depends_on_add_no_products(void **state) {
+    harness *h = *state;
+    QOG_ASSERT_OK(
+        harness_load(h, "binary x[4]\nminimize (sum(i in 0..99, j in 0..99, q) x[q] + 1)^3", NULL));
+    assert_int_equal(qog_checked_describe(h->model)->bits, 4 + 4);
+}
+
+static void each_structure_gets_its_own_small_weight(void **state) {
+    static const struct {
+        const char *constraints, *rule, *weight;
+    } models[] = {
+        /* The coefficients run from -3 to 5, and their sizes add up to 21. */
+        {"for (i) sum(j) (j + 1) * x[i, j] <= 3", "packing", "4"},
+        {"for (i) sum(j) x[i, j] >= 1", "covering", "6"},
+        {"for (i) sum(j) x[i, j] == 1", "one-hot", "6"},
+        {"for (i) sum(j) x[i, j] == 1\nfor (j) sum(i) x[i, j] <= 1", "permutation", "9"},
+        {"for (i) sum(j) x[i, j] == 1\nfor (j) sum(i) x[i, j] <= 1 weight 1", "range", "22"},
+        {"for (i) sum(j) (j + 1) * x[i, j] == 3", "range", "22"},
+    };
+    harness *h = *state;
+    for (size_t k = 0; k < QOG_COUNT(models); k++) {
+        QOG_ASSERT_OK(harness_load(
+            h,
+            qog_test_format("binary x[3, 3]\nminimize sum(i, j) (3 * i + j - 3) * x[i, j]\n%s",
+                            models[k].constraints),
+            NULL));
+        assert_false(qog_checked_describe(h->model)->weighed);
+        QOG_ASSERT_OK(qog_checked_weigh(&h->job, h->model));
+        assert_string_equal(qog_checked_describe(h->model)->constraints[0]->rule, models[k].rule);
+        assert_string_equal(qog_checked_describe(h->model)->constraints[0]->weight.text,
+                            models[k].weight);
+    }
+}
+
+static void offsets_and_energies_are_exact_past_64_bits(void **state) {
+    harness *h = *state;
+    QOG_ASSERT_OK(
+        harness_load(h, "binary x\nminimize x\nc: x == 4000000001 weight 1000000007", NULL));
+    qog_result result;
+    QOG_ASSERT_OK(qog_checked_evaluate(&h->job, h->model, (uint8_t[]){1}, &h->arena, &result));
+    assert_string_equal(qog_checked_describe(h->model)->offset.text,
+                        "16000000120000000057000000007");
+    assert_string_equal(result.energy.text, "16000000112000000000000000001");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        HARNESS_TEST(a_sparse_model_is_built_by_its_nonzeros),
+        HARNESS_TEST(loading_does_no_work_for_each_bit),
+        HARNESS_TEST(indices_that_no_bit_depends_on_add_no_products),
+        HARNESS_TEST(each_structure_gets_its_own_small_weight),
+        HARNESS_TEST(offsets_and_energies_are_exact_past_64_bits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
