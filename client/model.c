@@ -2,6 +2,7 @@
 #include "connection.h"
 
 #include "answer.h"
+#include "model_algebra.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -153,6 +154,18 @@ qog_status qog_model_structure(qog_model *model, qog_structure **structure) {
     if (status == QOG_OK)
         status = qog_read_structure(qog_answer_frame(answer), answer);
     *structure = qog_answer_finish(answer, status);
+    return status;
+}
+
+qog_status qog_model_algebra(qog_model *model, qog_algebra **algebra) {
+    Qog__Held held = QOG__HELD__INIT;
+    held.id = model->pin;
+    void *answer;
+    qog_status status = qog_server_ask(model->server, &QOG_REQUEST(ALGEBRA, algebra, &held), NULL,
+                                       sizeof **algebra, &answer);
+    if (status == QOG_OK)
+        status = qog_read_algebra(qog_answer_frame(answer), answer);
+    *algebra = qog_answer_finish(answer, status);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #ifndef QOG_PROTO_CONVERT_H
 #define QOG_PROTO_CONVERT_H
 
+#include "algebra.h"
 #include "frame.h"
 
 #include <qog/model.h>
@@ -27,6 +28,7 @@ Qog__Event *qog_write_event(qog_heap *heap, const qog_event *event);
 Qog__ViewSummary *qog_write_view(qog_heap *heap, const qog_view_summary *view);
 Qog__ModelInfo *qog_write_info(qog_response *response, const qog_model_info *info);
 Qog__Structure *qog_write_structure(qog_outgoing *frame, const qog_structure *structure);
+Qog__Algebra *qog_write_algebra(qog_outgoing *frame, const qog_algebra *algebra);
 
 /* Makes room for `count` results, all of one model, which qog_write_result then appends. */
 void qog_write_results(qog_response *response, size_t count);
@@ -41,6 +43,7 @@ qog_status qog_read_server(qog_incoming *frame, qog_server_info *info);
 qog_status qog_read_event(qog_incoming *frame, qog_event *event);
 qog_status qog_read_summaries(qog_incoming *frame, qog_model_list *list);
 qog_status qog_read_structure(qog_incoming *frame, qog_structure *structure);
+qog_status qog_read_algebra(qog_incoming *frame, qog_algebra *algebra);
 qog_status qog_read_results(qog_incoming *frame, qog_result_list *list);
 
 #endif

@@ -224,9 +224,41 @@ qog_status qog_read_structure(qog_incoming *frame, qog_structure *structure) {
     return frame->heap.status;
 }
 
+static bool is_sound(const qog_algebra *algebra) {
+    bool sound = algebra->row_names->count > 0;
+    for (int64_t r = 0; r < algebra->row_names->count; r++)
+        sound &=
+            algebra->rows[r].first_term >= 0 && algebra->rows[r].end_term <= algebra->term_count;
+    for (int64_t k = 0, n = algebra->variable_names->count; k < algebra->term_count; k++)
+        sound &= algebra->terms[k].first >= 0 && algebra->terms[k].first < n &&
+                 algebra->terms[k].second < n;
+    return sound;
+}
+
+qog_status qog_read_algebra(qog_incoming *frame, qog_algebra *algebra) {
+    const Qog__Algebra *wire = ((const Qog__Reply *)frame->body)->algebra;
+    if (!wire || !wire->variable_names || !wire->row_names)
+        return INCOMPLETE();
+    *algebra =
+        (qog_algebra){qog_incoming_labels(frame, wire->variable_names),
+                      qog_incoming_labels(frame, wire->row_names), .term_count = wire->term_count};
+    algebra->low =
+        qog_incoming_blob(frame, wire->low, wire->variable_names->count, sizeof(int64_t));
+    algebra->high =
+        qog_incoming_blob(frame, wire->high, wire->variable_names->count, sizeof(int64_t));
+    algebra->rows =
+        qog_incoming_blob(frame, wire->rows, wire->row_names->count, sizeof *algebra->rows);
+    algebra->terms =
+        qog_incoming_blob(frame, wire->terms, wire->term_count, sizeof *algebra->terms);
+    QOG_TRY(frame->heap.status);
+    return is_sound(algebra) ? QOG_OK : QOG_MALFORMED("a term out of range");
+}
+
 static const qog_violation *read_violation(qog_heap *heap, const Qog__Violation *wire) {
     qog_violation violation = {.constraint = wire->constraint, .amount = wire->amount};
     violation.rank = read_axes(heap, wire->index, wire->n_index, violation.index);
+    for (size_t k = 0; k < wire->n_labels && k < QOG_MAX_RANK; k++)
+        violation.labels[k] = *wire->labels[k] ? wire->labels[k] : NULL;
     return QOG_KEEP(heap, violation);
 }
 

@@ -219,11 +219,26 @@ Qog__Structure *qog_write_structure(qog_outgoing *frame, const qog_structure *st
     return QOG_KEEP(&frame->heap, wire);
 }
 
+Qog__Algebra *qog_write_algebra(qog_outgoing *frame, const qog_algebra *algebra) {
+    Qog__Algebra wire = QOG__ALGEBRA__INIT;
+    wire.variable_names = qog_outgoing_labels(frame, algebra->variable_names);
+    wire.row_names = qog_outgoing_labels(frame, algebra->row_names);
+    wire.low = ITEMS(algebra->low, algebra->variable_names->count);
+    wire.high = ITEMS(algebra->high, algebra->variable_names->count);
+    wire.rows = ITEMS(algebra->rows, algebra->row_names->count);
+    wire.term_count = algebra->term_count;
+    wire.terms = ITEMS(algebra->terms, algebra->term_count);
+    return QOG_KEEP(&frame->heap, wire);
+}
+
 static Qog__Violation *write_violation(qog_heap *heap, const qog_violation *violation) {
     Qog__Violation wire = QOG__VIOLATION__INIT;
     wire.constraint = text(violation->constraint);
     wire.index = write_axes(heap, violation->index, violation->rank, &wire.n_index);
     wire.amount = violation->amount;
+    wire.labels = qog_heap_list(heap, (size_t)violation->rank, &wire.n_labels);
+    for (size_t k = 0; k < wire.n_labels; k++)
+        wire.labels[k] = text(violation->labels[k]);
     return QOG_KEEP(heap, wire);
 }
 

@@ -1,4 +1,4 @@
-/* Requests that only ask: the status, summaries of models, and a model's structure. */
+/* Requests that only ask: the status, summaries of models, and a model's structure or algebra. */
 #include "session.h"
 
 #include <stdlib.h>
@@ -116,4 +116,19 @@ static qog_status run_structure(qog_task *task) {
 qog_status qog_handle_structure(qog_call *call) {
     static const qog_task_kind structuring = {run_structure, NULL};
     return qog_task_run_pinned(call, &structuring, call->request->structure->id);
+}
+
+static qog_status pack_algebra(void *context, const qog_algebra *algebra) {
+    qog_task *task = context;
+    task->response.body.algebra = qog_write_algebra(&task->response.frame, algebra);
+    return qog_task_pack(task);
+}
+
+static qog_status run_algebra(qog_task *task) {
+    return qog_checked_algebra(&task->job, task->model->checked, pack_algebra, task);
+}
+
+qog_status qog_handle_algebra(qog_call *call) {
+    static const qog_task_kind listing = {run_algebra, NULL};
+    return qog_task_run_pinned(call, &listing, call->request->algebra->id);
 }

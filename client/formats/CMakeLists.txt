@@ -1,4 +1,5 @@
 find_package(ZLIB REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_library(
   qog_formats OBJECT
@@ -7,12 +8,14 @@ add_library(
   # Tables.
   numbers.c names.c layout.c sheet.c context.c table.c grid.c keyed.c
   # Text out.
-  output.c triangle.c
+  output.c matrix.c triangle.c labels.c
   # One file for each format.
   compact.c conf.c costs.c dimacs.c gset.c npy.c qaplib.c qbsolv.c qog.c whole.c allocation.c
   biqmac.c cnf.c mknap.c mqlib.c orlib.c port.c tsplib.c distances.c instances.c pairs.c
+  bqm.c bqpjson.c coo.c mtx.c quadratic.c binary.c
+  lp.c lp_lex.c lp_recipe.c lp_write.c
   # The public calls.
   format.c input.c export.c samples.c solutions.c listener.c)
 qog_embed(qog_formats qog_allocation_source allocation.qog)
-target_link_libraries(qog_formats PRIVATE qog_common qog_recipe_private ZLIB::ZLIB)
-target_link_libraries(qog PRIVATE qog_formats ZLIB::ZLIB)
+target_link_libraries(qog_formats PRIVATE qog_common qog_recipe_private ZLIB::ZLIB PkgConfig::JANSSON)
+target_link_libraries(qog PRIVATE qog_formats ZLIB::ZLIB PkgConfig::JANSSON)

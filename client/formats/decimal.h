@@ -19,6 +19,11 @@ static inline qog_decimal qog_decimal_from_whole(int64_t whole) {
 
 qog_decimal qog_decimal_from_double(double real);
 
+static inline qog_decimal qog_decimal_negate(qog_decimal number) {
+    return number.is_whole && number.whole != INT64_MIN ? qog_decimal_from_whole(-number.whole)
+                                                        : (qog_decimal){.real = -number.real};
+}
+
 /* Reads all of `span` as a finite number in C's spelling, such as -12, .5 or 1.5E+3. */
 bool qog_decimal_parse(qog_span span, qog_decimal *number);
 

@@ -1,11 +1,14 @@
 /* Writes a model to a file, and says what the file's format loses. */
 #include "fail.h"
-#include "format.h"
+#include "labels.h"
 #include "listener.h"
+#include "matrix.h"
 #include "sized.h"
 
-/* With QOG_AUTO, an exact view that is already built saves building another. */
-static qog_dtype choose_dtype(const qog_model_summary *summary, qog_layout layout) {
+#include <stdlib.h>
+
+/* The type of a view that is already built in that layout, or else QOG_AUTO. */
+static qog_dtype find_built(const qog_model_summary *summary, qog_layout layout) {
     for (size_t k = 0; k < summary->view_count; k++) {
         const qog_geometry *geometry = summary->views[k]->geometry;
         if (geometry->layout == layout)
@@ -14,12 +17,12 @@ static qog_dtype choose_dtype(const qog_model_summary *summary, qog_layout layou
     return QOG_AUTO;
 }
 
-static qog_status acquire(qog_model *model, const qog_model_summary *summary,
-                          const qog_format *format, const qog_export_options *options,
-                          qog_view **view) {
-    qog_view_options request = {.size = sizeof request,
-                                .layout = format->layout,
-                                .dtype = choose_dtype(summary, format->layout)};
+/* With QOG_AUTO, an exact view that is already built saves building another. */
+static qog_status acquire_layout(qog_model *model, const qog_model_summary *summary,
+                                 qog_layout layout, const qog_export_options *options,
+                                 qog_view **view) {
+    qog_view_options request = {
+        .size = sizeof request, .layout = layout, .dtype = find_built(summary, layout)};
     if (options->dtype == QOG_AUTO && request.dtype != QOG_AUTO &&
         qog_view_acquire(model, &request, view) == QOG_OK)
         return QOG_OK;
@@ -28,14 +31,23 @@ static qog_status acquire(qog_model *model, const qog_model_summary *summary,
     return qog_view_acquire(model, &request, view);
 }
 
-static bool has_labels(const qog_model_info *info) {
-    for (size_t k = 0; k < info->variable_count; k++) {
-        for (int axis = 0; axis < info->variables[k]->array->rank; axis++) {
-            if (info->variables[k]->array->labels[axis])
-                return true;
-        }
+/* Dense rows stand in for sparse ones if they are built already, or if only they fit. */
+static qog_status acquire(qog_model *model, const qog_model_summary *summary, qog_layout layout,
+                          const qog_export_options *options, qog_view **view) {
+    if (layout != QOG_CSR)
+        return acquire_layout(model, summary, layout, options, view);
+    bool dense =
+        find_built(summary, QOG_CSR) == QOG_AUTO && find_built(summary, QOG_SYMMETRIC) != QOG_AUTO;
+    qog_status status =
+        acquire_layout(model, summary, dense ? QOG_SYMMETRIC : QOG_CSR, options, view);
+    char *refusal = status == QOG_LIMIT ? strdup(qog_error_message()) : NULL;
+    if (refusal) {
+        status = acquire_layout(model, summary, dense ? QOG_CSR : QOG_SYMMETRIC, options, view);
+        if (status == QOG_LIMIT)
+            qog_error_set("%s", refusal);
     }
-    return false;
+    free(refusal);
+    return status;
 }
 
 static void tell_losses(const qog_listener *listener, const qog_format *format,
@@ -46,7 +58,7 @@ static void tell_losses(const qog_listener *listener, const qog_format *format,
                           "the %s format has no place for the offset; add %s to the matrix's "
                           "value to get the energy",
                           name, offset->text);
-    if (!format->keeps_labels && has_labels(info))
+    if (!format->keeps_labels && qog_model_info_has_labels(info))
         qog_listener_note(listener, QOG_WARNING,
                           "the %s format has no place for labels; 'qogctl show --bits' lists "
                           "what each bit stands for",
@@ -65,16 +77,22 @@ qog_status qog_model_export(qog_model *model, const qog_export_options *given) {
     qog_model_summary *summary = NULL;
     qog_view *view = NULL;
     qog_output output;
+    qog_writing writing = {model, .output = &output, .listener = options.listener,
+                           .dtype = options.dtype};
     qog_status status = qog_output_open(&output, options.path, options.listener);
     if (status == QOG_OK)
         status = qog_model_describe(model, false, &summary);
+    writing.info = summary ? summary->info : NULL;
+    if (status == QOG_OK && summary && !format->algebraic)
+        status = acquire(model, summary, format->layout, &options, &view);
+    if (status == QOG_OK && view)
+        status = qog_matrix_create(view, &output, &writing.matrix);
     if (status == QOG_OK)
-        status = acquire(model, summary, format, &options, &view);
-    if (status == QOG_OK)
-        status = format->write(&(qog_writing){model, view, &output});
+        status = format->write(&writing);
     status = qog_output_close(&output, status);
-    if (status == QOG_OK && summary)
-        tell_losses(options.listener, format, summary->info, &qog_view_describe(view)->offset);
+    if (status == QOG_OK && view && writing.info)
+        tell_losses(options.listener, format, writing.info, &qog_view_describe(view)->offset);
+    free(writing.matrix);
     qog_view_release(view);
     qog_free(summary);
     return status;

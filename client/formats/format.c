@@ -10,10 +10,11 @@ static const qog_format *const formats[] = {
     &qog_format_compact, &qog_format_qbsolv, &qog_format_npy,    &qog_format_gset,
     &qog_format_qaplib,  &qog_format_dimacs, &qog_format_biqmac, &qog_format_mqlib,
     &qog_format_orlib,   &qog_format_tsplib, &qog_format_cnf,    &qog_format_mknap,
-    &qog_format_port};
+    &qog_format_port,    &qog_format_coo,    &qog_format_bqm,    &qog_format_mtx,
+    &qog_format_bqpjson, &qog_format_lp};
 
 /* Many of these look like a format above, and would be misread as it. */
-static const char unread_extensions[] = "coo bqm lp mtx json mps";
+static const char unread_extensions[] = "mps";
 
 const qog_format_info *qog_format_at(size_t index) {
     return index < QOG_COUNT(formats) ? &formats[index]->info : NULL;

@@ -26,6 +26,7 @@ typedef struct qog_reading {
     bool guessed;      /* no flag named the format */
     bool asked;        /* a flag said what the table is for */
     bool instance_given;
+    const char *const *settings; /* each KEY=VALUE, which is applied afterwards; or NULL */
 } qog_reading;
 
 /* Puts `text` in the place of `old` in the recipe's source, or at its end if `old` is "". */
@@ -33,8 +34,11 @@ qog_status qog_reading_edit_source(const qog_reading *reading, const char *old, 
 
 typedef struct qog_writing {
     qog_model *model;
-    const qog_view *view;
+    const qog_model_info *info;
+    struct qog_matrix *matrix; /* NULL for an algebraic format */
     qog_output *output;
+    const qog_listener *listener;
+    qog_dtype dtype; /* as it was asked for */
 } qog_writing;
 
 typedef enum qog_content {
@@ -50,11 +54,13 @@ typedef struct qog_format {
     qog_match (*probe)(qog_scanner *scanner); /* looks ahead, and rewinds */
 
     qog_content content;
-    const char *problem; /* the built-in problem that its files are, or NULL */
+    const char *problem;       /* the built-in problem that its files are, or NULL */
+    const char *other_problem; /* one more that --problem may name, or NULL */
     bool has_instances;
     qog_status (*read)(const qog_reading *reading);
 
-    qog_layout layout; /* of the view that `write` is given */
+    qog_layout layout; /* of the matrix that `write` is given. For csr it may be symmetric */
+    bool algebraic;    /* it holds the model as it was written, and needs no matrix */
     bool keeps_offset, keeps_labels;
     qog_status (*write)(const qog_writing *writing);
 } qog_format;
@@ -68,6 +74,9 @@ extern const qog_format qog_format_biqmac, qog_format_mqlib, qog_format_orlib, q
 
 /* For a probe: lets `judge` read rows of numbers, and then rewinds. */
 qog_match qog_format_look_ahead(qog_scanner *scanner, qog_match (*judge)(qog_scanner *scanner));
+
+extern const qog_format qog_format_coo, qog_format_bqm, qog_format_mtx, qog_format_bqpjson,
+    qog_format_lp;
 
 /* The format of this name, in any case. */
 qog_status qog_format_find(const char *name, bool to_write, const qog_format **format);

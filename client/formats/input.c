@@ -47,6 +47,8 @@ static bool is_graph(const char *table) {
 
 /* Whether a file in this format can be read by its own reader, for the problem that was named. */
 static bool suits(const qog_format *format, const char *problem, const char *table) {
+    if (format->other_problem && qog_span_is_among(qog_span_of(problem), format->other_problem))
+        return true;
     if (format->content == QOG_HOLDS_MODEL)
         return format->problem && qog_span_is_among(qog_span_of(problem), format->problem);
     return format->content == QOG_HOLDS_TABLE || is_graph(table);
@@ -84,6 +86,7 @@ static qog_status read_scanner(const qog_input_options *options, qog_context *co
                            .recipe = context->recipe,
                            .table = table,
                            .instance = options->instance ? options->instance : 1,
+                           .settings = options->settings,
                            .guessed = !options->format,
                            .asked = options->problem,
                            .instance_given = options->instance};

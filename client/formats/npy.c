@@ -2,38 +2,19 @@
  */
 #include "npy.h"
 
+#include "binary.h"
 #include "fail.h"
-#include "format.h"
-#include "half.h"
+#include "matrix.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static const char magic[] = "\x93NUMPY";
 
-typedef struct element {
-    char kind; /* 'b', 'i', 'u' or 'f' */
-    size_t size;
-    bool big_endian;
-} element;
-
 bool qog_npy_starts(const qog_infile *stream) {
     return stream->head_length >= strlen(magic) && memcmp(stream->head, magic, strlen(magic)) == 0;
-}
-
-static qog_status read_exactly(qog_infile *stream, void *bytes, size_t size) {
-    size_t got;
-    QOG_TRY(qog_infile_read(stream, bytes, size, &got));
-    if (got < size)
-        return QOG_FAIL(QOG_INVALID, "%s: the array is cut off; get a whole copy", stream->name);
-    return QOG_OK;
-}
-
-static uint64_t load(const unsigned char *bytes, size_t size, bool big_endian) {
-    uint64_t bits = 0;
-    for (size_t k = 0; k < size; k++)
-        bits = bits << 8 | bytes[big_endian ? k : size - 1 - k];
-    return bits;
 }
 
 /* What follows `key` and its colon in the header, which is a Python dictionary. */
@@ -43,11 +24,11 @@ static const char *find_value(const char *header, const char *key) {
     return at ? at + 1 + strspn(at + 1, " ") : "";
 }
 
-static bool parse_element(const char *text, element *type) {
+static bool parse_element(const char *text, qog_element *type) {
     if (!qog_is_among(text[0], "'\"") || !qog_is_among(text[1], "<>|=") ||
         !qog_is_among(text[2], "biuf") || !qog_is_among(text[3], "1248") || text[4] != text[0])
         return false;
-    *type = (element){text[2], (size_t)(text[3] - '0'), text[1] == '>'};
+    *type = (qog_element){text[2], (size_t)(text[3] - '0'), text[1] == '>'};
     return type->kind != 'f' || type->size > 1;
 }
 
@@ -66,35 +47,15 @@ static bool parse_shape(const char *text, qog_npy *array, int64_t *count) {
     return *text == ')';
 }
 
-static qog_decimal decode(const unsigned char *bytes, element type) {
-    uint64_t bits = load(bytes, type.size, type.big_endian);
-    uint64_t sign = 1ULL << (8 * type.size - 1);
-    if (type.kind == 'i')
-        return qog_decimal_from_whole((int64_t)((bits ^ sign) - sign));
-    if (type.kind != 'f')
-        return bits <= INT64_MAX ? qog_decimal_from_whole((int64_t)bits)
-                                 : qog_decimal_from_double((double)bits);
-    union {
-        uint64_t bits;
-        double real;
-    } wide = {bits};
-    union {
-        uint32_t bits;
-        float real;
-    } narrow = {(uint32_t)bits};
-    return qog_decimal_from_double(type.size == 8   ? wide.real
-                                   : type.size == 4 ? narrow.real
-                                                    : qog_half_to_double((uint16_t)bits));
-}
-
-static qog_status read_cells(qog_infile *stream, element type, int64_t count, qog_numbers *cells) {
+static qog_status read_cells(qog_infile *stream, qog_element type, int64_t count,
+                             qog_numbers *cells) {
     enum { BATCH = 2048 };
     unsigned char bytes[BATCH * sizeof(double)];
     while (cells->count < count) {
         size_t batch = count - cells->count < BATCH ? (size_t)(count - cells->count) : BATCH;
-        QOG_TRY(read_exactly(stream, bytes, batch * type.size));
+        QOG_TRY(qog_binary_read(stream, bytes, batch * type.size));
         for (size_t k = 0; k < batch; k++) {
-            qog_decimal number = decode(bytes + k * type.size, type);
+            qog_decimal number = qog_element_decode(bytes + k * type.size, type);
             if (!isfinite(number.real))
                 return QOG_FAIL(QOG_INVALID,
                                 "%s: element %" PRId64 " is not a finite number; replace it",
@@ -102,12 +63,7 @@ static qog_status read_cells(qog_infile *stream, element type, int64_t count, qo
             QOG_TRY(qog_numbers_add(cells, number));
         }
     }
-    size_t more;
-    QOG_TRY(qog_infile_read(stream, bytes, 1, &more));
-    if (more)
-        return QOG_FAIL(QOG_INVALID, "%s: more follows the array; save one array to a file",
-                        stream->name);
-    return QOG_OK;
+    return qog_binary_end(stream, "array");
 }
 
 static qog_status read_header(qog_infile *stream, char *header, size_t room) {
@@ -115,20 +71,23 @@ static qog_status read_header(qog_infile *stream, char *header, size_t room) {
     if (!qog_npy_starts(stream))
         return QOG_FAIL(QOG_INVALID, "%s is not a NumPy array; write it with numpy.save",
                         stream->name);
-    QOG_TRY(read_exactly(stream, start, 8));
+    QOG_TRY(qog_binary_read(stream, start, 8));
+    if (start[6] < 1 || start[6] > 3)
+        return QOG_FAIL(QOG_INVALID, "%s: version %d is not known; save it again with numpy.save",
+                        stream->name, start[6]);
     size_t width = start[6] == 1 ? 2 : 4; /* of the header's length, by version */
-    QOG_TRY(read_exactly(stream, start + 8, width));
-    size_t length = load(start + 8, width, false);
+    QOG_TRY(qog_binary_read(stream, start + 8, width));
+    size_t length = (size_t)qog_element_decode(start + 8, (qog_element){'u', width, false}).whole;
     if (length >= room)
         return QOG_FAIL(QOG_INVALID, "%s: the header is too long; save a plain array of numbers",
                         stream->name);
     header[length] = '\0';
-    return read_exactly(stream, header, length);
+    return qog_binary_read(stream, header, length);
 }
 
 qog_status qog_npy_read(qog_infile *stream, qog_npy *array) {
     char header[4096];
-    element type;
+    qog_element type;
     int64_t count;
     *array = (qog_npy){0};
     QOG_TRY(read_header(stream, header, sizeof header));
@@ -163,11 +122,49 @@ static qog_status read_npy(const qog_reading *reading) {
     return status;
 }
 
+static void write_header(qog_output *output, qog_dtype dtype, bool big_endian, int64_t n) {
+    enum { HEADER_BYTES = 118 }; /* with the 10 before it, a multiple of 64 */
+    char header[HEADER_BYTES];
+    snprintf(header, sizeof header,
+             "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 "), }",
+             big_endian ? '>' : '<', *qog_dtype_name(dtype), qog_dtype_size(dtype), n, n);
+    qog_output_text(output, magic);
+    qog_binary_write_whole(output, 1, 2); /* the version: 1, then 0 */
+    qog_binary_write_whole(output, HEADER_BYTES, 2);
+    qog_output_print(output, "%-*s\n", HEADER_BYTES - 1, header);
+}
+
+/* Unless a narrow type was asked for, cells are widened: NumPy's x @ Q @ x would overflow in one.
+ */
+static qog_status write_npy(const qog_writing *writing) {
+    qog_output *output = writing->output;
+    qog_matrix *matrix = writing->matrix;
+    qog_dtype dtype = matrix->geometry->dtype;
+    bool widened = writing->dtype == QOG_AUTO && dtype != QOG_I64;
+    dtype = widened ? QOG_F64 : dtype;
+    size_t size = qog_dtype_size(dtype);
+    write_header(output, dtype, !widened && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, matrix->n);
+    for (int64_t i = 0, next = 0; i < matrix->n && output->status == QOG_OK; i++) {
+        qog_matrix_progress(matrix, i);
+        for (int64_t j = 0; j < matrix->n; j++) {
+            if (j < i)
+                qog_binary_write_whole(output, 0, size);
+            else if (widened)
+                qog_binary_write_real(output, qog_matrix_value(matrix, next++).real);
+            else
+                qog_output_bytes(output, qog_matrix_bytes(matrix, next++), size);
+        }
+    }
+    return output->status;
+}
+
 const qog_format qog_format_npy = {
-    .info = {"npy", "a NumPy array; a square one means x'Qx", .reads = true},
+    .info = {"npy", "a NumPy array; a square one means x'Qx", .reads = true, .writes = true},
     .extensions = "npy",
     .magic = magic,
     .content = QOG_HOLDS_TABLE,
     .problem = "qubo",
     .read = read_npy,
+    .layout = QOG_PACKED,
+    .write = write_npy,
 };

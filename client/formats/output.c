@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -166,6 +167,24 @@ void qog_output_bytes(qog_output *output, const void *bytes, size_t size) {
         next += step;
         size -= step;
     }
+}
+
+void qog_output_text(qog_output *output, const char *text) {
+    qog_output_bytes(output, text, strlen(text));
+}
+
+void qog_output_print(qog_output *output, const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        fail_with_errno(output);
+        return;
+    }
+    qog_output_bytes(output, text, (size_t)length);
+    free(text);
 }
 
 /* Writes digits / 10^decimals. */

@@ -30,6 +30,9 @@ qog_status qog_output_close(qog_output *output, qog_status status);
 
 void qog_output_bytes(qog_output *output, const void *bytes, size_t size);
 void qog_output_char(qog_output *output, char c);
+void qog_output_text(qog_output *output, const char *text);
+void qog_output_print(qog_output *output, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 void qog_output_whole(qog_output *output, int64_t value);
 
 /* The shortest decimal that reads back as the same double. */

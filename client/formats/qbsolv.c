@@ -1,7 +1,9 @@
 /* The `qbsolv` format: `p qubo 0 n diagonals couplers`, then `i j value`, counted from 0. */
 #include "fail.h"
-#include "format.h"
+#include "matrix.h"
 #include "numbers.h"
+
+#include <inttypes.h>
 
 static const char header_form[] = "p qubo 0 VARIABLES DIAGONALS COUPLERS";
 
@@ -72,7 +74,7 @@ static qog_status read_lines(const qog_reading *reading, qubo *found) {
             QOG_TRY(read_comment(reading, line));
         else if (qog_to_lower(*line.text) == 'p' && is_header(line))
             QOG_TRY(read_header(scanner, found));
-        else if (found->has_header || !qog_is_letter(*line.text)) /* else it is a title */
+        else if (found->has_header || qog_is_digit(*line.text)) /* else it is a title */
             QOG_TRY(read_cell(scanner, found));
     }
     if (!found->has_header)
@@ -93,10 +95,28 @@ static qog_status read_qbsolv(const qog_reading *reading) {
     return status;
 }
 
+static qog_status write_qbsolv(const qog_writing *writing) {
+    const qog_line_style style = {0};
+    qog_matrix *matrix = writing->matrix;
+    qog_output_print(writing->output,
+                     "c scale : 1\nc offset : %s\np qubo 0 %" PRId64 " %" PRId64 " %" PRId64 "\n",
+                     qog_view_describe(matrix->view)->offset.text, matrix->n, matrix->n,
+                     qog_matrix_couplings(matrix));
+    for (int64_t i = 0; i < matrix->n; i++)
+        qog_matrix_write_cell(matrix, style, i, i, qog_matrix_diagonal(matrix, i));
+    for (int64_t i = 0; i < matrix->n && writing->output->status == QOG_OK; i++)
+        qog_matrix_write_row(matrix, style, i);
+    return writing->output->status;
+}
+
 const qog_format qog_format_qbsolv = {
-    .info = {"qbsolv", "a sparse QUBO: p qubo ..., then i j value, from 0", .reads = true},
+    .info = {"qbsolv", "a sparse QUBO: p qubo ..., then i j value, from 0", .reads = true,
+             .writes = true},
     .extensions = "qubo",
     .probe = probe,
     .problem = "qubo",
     .read = read_qbsolv,
+    .layout = QOG_CSR,
+    .keeps_offset = true,
+    .write = write_qbsolv,
 };

@@ -115,7 +115,8 @@ typedef struct qog_violation {
     const char *constraint;
     int rank; /* the number of the constraint's `for` indices */
     int64_t index[QOG_MAX_RANK];
-    double amount; /* how far outside its bounds, in the user's units */
+    double amount;                    /* how far outside its bounds, in the user's units */
+    const char *labels[QOG_MAX_RANK]; /* of each index; NULL for one that has none */
 } qog_violation;
 
 typedef struct qog_values {

@@ -256,6 +256,10 @@ static void check_constraint(checker *c, const qog_statement *statement) {
     qog_map_put(s, &c->constraints, demand.name, statement);
     demand.domain = qog_binders_enter(
         e, &statement->binders, (const qog_syntax *[]){statement->value, statement->weight}, 2);
+    const qog_symbol *index = e->indices;
+    for (size_t k = statement->binders.list.count; k-- > 0; index = index->outer)
+        if (k < QOG_MAX_RANK)
+            demand.axes[k] = index->runs_along;
     demand.weight = check_weight(e, statement);
     if (statement->resolution) {
         demand.resolution =

@@ -18,7 +18,8 @@ typedef struct qog_named {
 typedef struct qog_demand {
     const char *name;
     qog_place place;
-    qog_query domain; /* it carries the `for` indices */
+    qog_query domain;                   /* it carries the `for` indices */
+    const qog_axis *axes[QOG_MAX_RANK]; /* that each of those runs along, or NULL */
     qog_poly body;
     qog_expr low, high; /* either may be NULL. In an equality they are the same */
     bool soft;

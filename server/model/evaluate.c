@@ -163,8 +163,12 @@ static bool add_violation(void *context, long double one, const long double *row
         qog_violation *violation = answer(v, 1, sizeof *violation);
         *violation = (qog_violation){piece->judge.name, piece->judge.domain.carried.count,
                                      .amount = (double)(row[0] / piece->judge_scale)};
-        for (int k = 0; k < violation->rank; k++)
+        for (int k = 0; k < violation->rank; k++) {
+            const qog_axis *axis = piece->judge.axes[k];
             violation->index[k] = (int64_t)row[2 + k];
+            violation->labels[k] =
+                axis && axis->labels ? axis->labels->names[violation->index[k]] : NULL;
+        }
         v->violations[result->violations_listed++] = violation;
     }
     return true;

@@ -6,6 +6,7 @@
 #ifndef QOG_MODEL_MODEL_H
 #define QOG_MODEL_MODEL_H
 
+#include "algebra.h"
 #include "arena.h"
 #include "backend.h"
 #include "table.h"
@@ -77,5 +78,11 @@ qog_status qog_checked_evaluate(const qog_job *job, qog_checked *model, const ui
                                 qog_arena *arena, qog_result *result);
 qog_status qog_checked_structure(const qog_job *job, qog_checked *model, qog_arena *arena,
                                  qog_structure *structure);
+
+/* Shows `read` the model's algebra, which lasts only for that call. Fails for what algebra cannot
+ * hold: a degree past two, or a soft inequality. */
+typedef qog_status qog_algebra_reader(void *context, const qog_algebra *algebra);
+qog_status qog_checked_algebra(const qog_job *job, const qog_checked *model,
+                               qog_algebra_reader *read, void *context);
 
 #endif

@@ -91,8 +91,13 @@ static void print_violations(FILE *stream, const qog_result *result) {
         const qog_violation *violation = result->violations[v];
         qog_console_pad(stream, v ? "" : "violated", QOG_REPORT_COLUMN);
         qog_console_write(stream, violation->constraint);
-        for (int axis = 0; axis < violation->rank; axis++)
-            fprintf(stream, "%s%" PRId64, axis ? ", " : "[", violation->index[axis]);
+        for (int axis = 0; axis < violation->rank; axis++) {
+            fputs(axis ? ", " : "[", stream);
+            if (violation->labels[axis])
+                qog_console_write(stream, violation->labels[axis]);
+            else
+                fprintf(stream, "%" PRId64, violation->index[axis]);
+        }
         fprintf(stream, "%s by %s\n", violation->rank ? "]" : "",
                 qog_number_from_double(violation->amount).text);
     }
@@ -152,6 +157,23 @@ static void write_labels(qog_json *json, const qog_array *array) {
     qog_json_close_array(json);
 }
 
+/* If any index has a label: one for each index, or null for one that has none. */
+static void write_violation_labels(qog_json *json, const qog_violation *violation) {
+    bool any = false;
+    for (int axis = 0; axis < violation->rank; axis++)
+        any = any || violation->labels[axis];
+    if (!any)
+        return;
+    qog_json_open_array(json, "labels");
+    for (int axis = 0; axis < violation->rank; axis++) {
+        if (violation->labels[axis])
+            qog_json_string(json, NULL, violation->labels[axis]);
+        else
+            qog_json_null(json, NULL);
+    }
+    qog_json_close_array(json);
+}
+
 static void write_violation(qog_json *json, const qog_violation *violation) {
     qog_json_open_object(json, NULL);
     qog_json_string(json, "constraint", violation->constraint);
@@ -160,6 +182,7 @@ static void write_violation(qog_json *json, const qog_violation *violation) {
         qog_json_whole(json, NULL, violation->index[axis]);
     qog_json_close_array(json);
     qog_json_real(json, "amount", violation->amount);
+    write_violation_labels(json, violation);
     qog_json_close_object(json);
 }
 

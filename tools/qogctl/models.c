@@ -118,15 +118,15 @@ const qog_verb qog_verb_drop = {
 static qog_export_options export_options = {.size = sizeof export_options,
                                             .listener = &qog_console_listener};
 static const char *export_dtype = "auto";
-static const qog_option export_flags[] = {
-    {"output", 'o', QOG_OPTION_TEXT, &export_options.path, "FILE",
-     "where to write (default: standard output)"},
-    {"to", 0, QOG_OPTION_TEXT, &export_options.format, "F", "the format (default: whole)"},
-    {"dtype", 0, QOG_OPTION_TEXT, &export_dtype, "T",
-     "the cells' type (default: one that is exact)"},
-    {"round", 0, QOG_OPTION_FLAG, &export_options.round, NULL,
-     "round cells that the type cannot hold exactly"},
-    {0}};
+static const qog_option export_flags[] = {{"output", 'o', QOG_OPTION_TEXT, &export_options.path,
+                                           "FILE", "where to write (default: standard output)"},
+                                          {"to", 0, QOG_OPTION_TEXT, &export_options.format, "F",
+                                           "the format (default: by extension, else whole)"},
+                                          {"dtype", 0, QOG_OPTION_TEXT, &export_dtype, "T",
+                                           "the cells' type (default: one that is exact)"},
+                                          {"round", 0, QOG_OPTION_FLAG, &export_options.round, NULL,
+                                           "round cells that the type cannot hold exactly"},
+                                          {0}};
 
 static void list_writers(void) {
     puts("\nFormats (a name that ends in .gz is gzipped):");
@@ -141,9 +141,10 @@ static qog_status run_export(qog_call *call) {
     return qog_model_export(call->model, &export_options);
 }
 
-const qog_verb qog_verb_export = {
-    {"qogctl export", "NAME",
-     "Write a model's matrix.\nA file is replaced only once the new one is complete.", .least = 1,
-     .most = 1, .tables = {export_flags, qog_socket_flag}, .more_help = list_writers},
-    QOG_NEEDS_MODEL,
-    run_export};
+const qog_verb qog_verb_export = {{"qogctl export", "NAME",
+                                   "Write a model's matrix, or with lp its constraints.\nA file is "
+                                   "replaced only once the new one is complete.",
+                                   .least = 1, .most = 1, .tables = {export_flags, qog_socket_flag},
+                                   .more_help = list_writers},
+                                  QOG_NEEDS_MODEL,
+                                  run_export};

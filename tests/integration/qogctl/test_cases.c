@@ -75,11 +75,6 @@ static void every_case_gives_its_answer(void **state) {
         at = take_field(at, test.flags, sizeof test.flags);
         at = take_field(at, test.check, sizeof test.check);
         at = take_field(at, test.expected, sizeof test.expected);
-        if (strstr(test.file, ".coo") || strstr(test.file, ".lp")) {
-            print_message("skipped, since its format is not read: %s\n", test.file);
-            CTL_REFUSED(5, "cannot be read", "load", qog_test_format("tests/cases/%s", test.file));
-            continue;
-        }
         check_row(&test);
         checked++;
     }

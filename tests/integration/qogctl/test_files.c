@@ -108,7 +108,7 @@ static void a_failed_export_leaves_the_old_file(void **state) {
     CTL("load", "tests/cases/stiff.qog");
     CTL_REFUSED(5, "f32", "export", "stiff", "-o", path, "--dtype", "f32");
     CTL_REFUSED(2, "use one of whole, compact", "export", "stiff", "-o", path, "--to", "gset");
-    CTL_REFUSED(5, "cannot be written", "export", "stiff", "-o", qog_test_path("m.lp"));
+    CTL_REFUSED(5, "cannot be written", "export", "stiff", "-o", qog_test_path("m.mps"));
     CTL_REFUSED(1, "free some space", "export", "stiff", "-o", "/dev/full");
     assert_string_equal(qog_test_read(path, NULL), "old");
 }

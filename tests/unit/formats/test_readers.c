@@ -150,7 +150,7 @@ static void an_unclear_file_is_refused_with_the_choices(void **state) {
     CHECK_REFUSED({"a.txt", "", "is empty"},
                   {"a.txt", "dear reader\n", "give --format with one of qog, conf"},
                   {"a.dat", "1\n2\n3\n", "--format compact or --format qaplib"});
-    QOG_ASSERT_CONTAINS(READ_TEXT("a.coo", "0 0 1\n0 1 1\n1 1 1\n"), "!5 ");
+    QOG_ASSERT_CONTAINS(READ_TEXT("a.mps", "0 0 1\n0 1 1\n1 1 1\n"), "!5 ");
     QOG_ASSERT_CONTAINS(READ(.path = qog_test_write_bytes("a.xlsx", "PK\3\4\0\0a", 7)),
                         "save a workbook as CSV");
     QOG_ASSERT_CONTAINS(READ(.path = qog_test_path("absent")), "!2 cannot open");

@@ -1,0 +1,12 @@
+/* Asking for a model's algebra, which the formats that keep constraints are written from. */
+#ifndef QOG_CLIENT_MODEL_ALGEBRA_H
+#define QOG_CLIENT_MODEL_ALGEBRA_H
+
+#include "algebra.h"
+
+#include <qog/model.h>
+
+/* Free the answer with qog_free. */
+qog_status qog_model_algebra(qog_model *model, qog_algebra **algebra);
+
+#endif
