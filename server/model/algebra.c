@@ -20,7 +20,7 @@ typedef struct instance {
     long double low, high;
 } instance;
 
-typedef QOG_LIST(const char *) names;
+typedef QOG_GROWING(const char *) names;
 
 typedef struct lister {
     qog_scope *scope;
@@ -29,15 +29,15 @@ typedef struct lister {
     void *context;
 
     qog_map firsts; /* from a declared array to the number of its first variable */
-    QOG_LIST(int64_t) low, high;
+    QOG_GROWING(int64_t) low, high;
     names variable_names, row_names;
-    QOG_LIST(qog_algebra_row) rows;
-    QOG_LIST(qog_algebra_term) terms;
+    QOG_GROWING(qog_algebra_row) rows;
+    QOG_GROWING(qog_algebra_term) terms;
 
     const qog_demand *demand; /* what is being listed; NULL for the objective */
     const qog_term *term;
-    QOG_LIST(entry) entries;
-    QOG_LIST(instance) instances;
+    QOG_GROWING(entry) entries;
+    QOG_GROWING(instance) instances;
 } lister;
 
 static void check_count(lister *l, double count, const char *things) {
