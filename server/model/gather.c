@@ -30,7 +30,7 @@ qog_expr qog_share_check(qog_scope *s, const qog_share *share, qog_expr x, bool 
 
 void qog_share_list(qog_scope *s, const qog_share *share, qog_query q, bool round,
                     qog_listings *listings) {
-    qog_queries cases = qog_query_split(s, q, 1);
+    qog_queries cases = qog_query_split(s, qog_query_sum_unrelated(s, q), 1);
     for (size_t k = 0; k < cases.count; k++) {
         qog_rows rows = qog_query_rows(s, cases.items[k]);
         qog_expr value =

@@ -232,5 +232,5 @@ qog_query qog_term_number_bits(qog_scope *s, const qog_term *term) {
         qog_query_guard(s, &q, qog_less(s, part, qog_shape_apply(s, &var->shape, var->width, at)));
         q.carried = qog_exprs_with(s, q.carried, qog_var_bit(s, var, at, part));
     }
-    return qog_query_sum_unrelated(s, q);
+    return q;
 }

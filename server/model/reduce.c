@@ -128,7 +128,7 @@ static qog_term term_of(const reducer *r, const qog_var *all_bits, int degree) {
 
 static void list_products(reducer *r, qog_term term) {
     term = qog_term_split_bits(r->scope, term);
-    qog_query q = qog_term_number_bits(r->scope, &term);
+    qog_query q = qog_query_sum_unrelated(r->scope, qog_term_number_bits(r->scope, &term));
     qog_expr coefficient = qog_query_product(r->scope, &q);
     if (coefficient->overflowed)
         QOG_RAISE(r->scope, QOG_LIMIT, "a coefficient of %s may be past 64 bits; scale it down",
