@@ -44,6 +44,20 @@ install_packages() {
         "${missing[@]}" >&2 || die "apt-get failed; install ${missing[*]}, then run this again"
 }
 
+# install_python fills the virtual environment $venv from tests/python/requirements.txt. All build
+# folders share it.
+venv=$root/build-venv
+install_python() {
+    local wanted=$root/tests/python/requirements.txt
+    if cmp -s "$wanted" "$venv/requirements.txt" && "$venv/bin/python" -c '' 2>/dev/null; then return; fi
+    install_packages test
+    say "Installing Python packages into $venv"
+    python3 -m venv --clear "$venv" >&2 || die "python3 -m venv failed; install Python 3.10 or later, with venv"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$wanted" >&2 ||
+        die "pip failed; check that it reaches a package index, then run this again"
+    cp "$wanted" "$venv/requirements.txt"
+}
+
 # configure FOLDER [CMAKE_FLAG...]. A folder that exists keeps its generator and its settings.
 configure() {
     local folder=$1

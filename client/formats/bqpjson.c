@@ -26,8 +26,13 @@ static qog_match probe(qog_scanner *scanner) {
 /* Feeds jansson from the scanner, which undoes gzip, encodings and line ends. */
 static size_t feed(void *buffer, size_t room, void *context) {
     qog_scanner *scanner = context;
-    if (!scanner->at && !qog_scan_any_line(scanner))
-        return 0;
+    if (!scanner->at) {
+        if (!qog_scan_any_line(scanner))
+            return 0;
+        qog_span line = qog_scan_rest(scanner);
+        if (qog_span_take(&line, '`') || qog_span_take(&line, '/')) /* a fence, or a comment */
+            scanner->at = scanner->end;
+    }
     qog_span rest = qog_scan_rest(scanner);
     size_t length = rest.length < room ? rest.length : room;
     memcpy(buffer, rest.text, length);
@@ -44,14 +49,18 @@ static qog_decimal decimal_of(const json_t *number) {
                                    : qog_decimal_from_double(json_real_value(number));
 }
 
+/* An id may be spelled 2.0, as it is after a trip through a table of reals. */
+static bool spell_id(const json_t *id, qog_number *spelled) {
+    *spelled = qog_number_from_whole(decimal_of(id).whole);
+    return json_is_number(id) && decimal_of(id).is_whole;
+}
+
 static qog_status find_variable(qog_scanner *scanner, const qog_quadratic *model,
                                 const json_t *term, const char *key, const char *list, size_t k,
                                 int64_t *position) {
-    const json_t *id = json_object_get(term, key);
+    qog_number id;
     *position =
-        json_is_integer(id)
-            ? qog_names_find(&model->labels, qog_number_from_whole(json_integer_value(id)).text)
-            : -1;
+        spell_id(json_object_get(term, key), &id) ? qog_names_find(&model->labels, id.text) : -1;
     if (*position < 0)
         return QOG_SCAN_FAIL(
             scanner, "%s[%zu] has no \"%s\" that is among variable_ids; correct it", list, k, key);
@@ -94,10 +103,12 @@ static qog_status read_variables(qog_scanner *scanner, const json_t *root, qog_q
     model->spin = qog_span_is_among(qog_span_of(domain), "spin");
     model->n = (int64_t)json_array_size(ids);
     for (size_t k = 0; k < json_array_size(ids); k++) {
-        if (!json_is_integer(json_array_get(ids, k)))
+        qog_number id;
+        if (!spell_id(json_array_get(ids, k), &id))
             return QOG_SCAN_FAIL(scanner, "variable_ids[%zu] is not an integer; make it one", k);
+        QOG_TRY(qog_names_append(&model->labels, qog_span_of(id.text)));
     }
-    return qog_labels_from_json(ids, &model->labels);
+    return QOG_OK;
 }
 
 static qog_status read_root(const qog_reading *reading, const json_t *root, qog_quadratic *model) {

@@ -46,7 +46,7 @@ qog_lp_token qog_lp_next(qog_scanner *scanner);
 /* The section whose heading the text starts with. `*end` is set to the heading's end. */
 qog_lp_section qog_lp_heading(qog_span text, const char **end);
 
-/* The program (lp.c) */
+/* The program (lp_parse.c) */
 
 typedef struct qog_lp_term {
     int32_t first, second; /* variables; `second` is -1 in a linear term */
@@ -78,6 +78,8 @@ typedef struct qog_lp_program {
     qog_lp_term *terms; /* the objective's come first */
     int64_t term_count, objective_terms;
 } qog_lp_program;
+
+qog_status qog_lp_read(const qog_reading *reading);
 
 /* lp_recipe.c */
 qog_status qog_lp_commit(const qog_lp_program *program, const qog_reading *reading);

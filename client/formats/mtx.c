@@ -43,6 +43,7 @@ static qog_status read_banner(qog_scanner *scanner, market *found) {
     } while (!take_banner(&line));
     for (int k = 0; k < 4; k++) {
         qog_span_take(&line, scanner->separator);
+        line = qog_span_trim(line);
         words[k] = qog_span_take_word(&line);
     }
     if (qog_span_is_among(words[2], "complex"))

@@ -4,7 +4,7 @@ add_library(qog_test_ctl STATIC ctl.c)
 target_link_libraries(qog_test_ctl PUBLIC qog qog_common qog_test_support PkgConfig::JANSSON)
 add_dependencies(qog_test_ctl qogd qogctl)
 
-foreach(part cases data distances errors examples files libraries problems verbs)
+foreach(part cases data distances errors examples files libraries problems programs verbs writers)
   qog_test(qogctl_${part} SOURCES test_${part}.c LIBRARIES qog_test_ctl)
 endforeach()
 add_dependencies(test_qogctl_examples qog-solve)
