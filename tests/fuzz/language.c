@@ -34,7 +34,7 @@ static qog_backend *open_backend(void) {
     if (!backend) {
         qog_backend_options options = {.name = "cpu", .debug = "poison"};
         QOG_FUZZ_REQUIRE(qog_backend_open(&options, &backend) == QOG_OK);
-        qog_backend_set_ledger(backend, (qog_ledger){reserve, release, NULL});
+        qog_backend_set_ledger(backend, (qog_ledger){.reserve = reserve, .release = release});
     }
     return backend;
 }

@@ -187,7 +187,7 @@ static void results_come_back_whole_with_labels_sent_once(void **state) {
     qog_labels labels = {3, QOG_LIST("north", "", "south")};
     qog_array array = {"x", 3, {3, 3, 7}, {"n", "n", ""}, {&labels, &labels}};
     qog_values values = {&array, BITS, numbers};
-    qog_violation violation = {"fits", 2, {4, -5}, 0.5};
+    qog_violation violation = {"fits", 2, {4, -5}, .amount = 0.5};
     qog_result result = {.energy = qog_number_from_whole((qog_wide)1 << 100),
                          .objective = qog_number_from_real(0.1),
                          .violation_count = 9,
