@@ -47,6 +47,11 @@ qog_status qog_recipe_adopt_sparse(qog_recipe *recipe, const char *name, int ran
                                    const int64_t *shape, int64_t count, int64_t *keys,
                                    qog_dtype dtype, void *values);
 
+/* The same for two memfds, unsealed, that each hold `count` items and over QOG_INLINE_BYTES. */
+qog_status qog_recipe_adopt_filled(qog_recipe *recipe, const char *name, int rank,
+                                   const int64_t *shape, int64_t count, int keys, qog_dtype dtype,
+                                   int values);
+
 /* These two give NULL when there is no such entry. An entry lasts until the recipe next changes. */
 static inline qog_recipe_table *qog_recipe_find_table(const qog_recipe *recipe, const char *name) {
     for (size_t k = 0; k < recipe->table_count; k++)

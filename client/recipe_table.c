@@ -37,6 +37,14 @@ static void discard(const char *bytes, size_t size) {
         madvise((void *)(bytes + skip), (size - skip) / page * page, MADV_DONTNEED);
 }
 
+static qog_status seal_array(int descriptor, const void **kept) {
+    qog_mapped mapped;
+    QOG_TRY(qog_sealed_finish(descriptor));
+    QOG_TRY(qog_sealed_map(descriptor, &mapped));
+    *kept = mapped.bytes;
+    return QOG_OK;
+}
+
 static qog_status keep_array(const void *array, size_t bytes, bool ours, const void **kept,
                              int *descriptor) {
     if (bytes <= QOG_INLINE_BYTES) {
@@ -53,11 +61,7 @@ static qog_status keep_array(const void *array, size_t bytes, bool ours, const v
         if (ours && bytes > MOVE_BYTES)
             discard((const char *)array + at, step);
     }
-    qog_mapped mapped;
-    QOG_TRY(qog_sealed_finish(*descriptor));
-    QOG_TRY(qog_sealed_map(*descriptor, &mapped));
-    *kept = mapped.bytes;
-    return QOG_OK;
+    return seal_array(*descriptor, kept);
 }
 
 /* Fills in all of a dense table but its name and its values. */
@@ -106,6 +110,17 @@ static qog_status place(qog_recipe *recipe, const qog_recipe_table *table) {
     return QOG_OK;
 }
 
+static qog_status place_or_clear(qog_recipe *recipe, const char *name, qog_recipe_table *table,
+                                 qog_status status) {
+    if (status == QOG_OK) {
+        table->name = strdup(name);
+        status = table->name ? place(recipe, table) : QOG_NO_MEMORY();
+    }
+    if (status != QOG_OK)
+        qog_recipe_table_clear(table);
+    return status;
+}
+
 static qog_status keep_table(qog_recipe *recipe, const char *name, qog_recipe_table table,
                              const int64_t *keys, const void *values, bool values_ours) {
     size_t count = (size_t)table.count;
@@ -115,12 +130,7 @@ static qog_status keep_table(qog_recipe *recipe, const char *name, qog_recipe_ta
     if (status == QOG_OK && table.sparse)
         status = keep_array(keys, count * sizeof *keys, true, &kept_keys, &table.keys_descriptor);
     table.keys = kept_keys;
-    table.name = strdup(name);
-    if (status == QOG_OK)
-        status = table.name ? place(recipe, &table) : QOG_NO_MEMORY();
-    if (status != QOG_OK)
-        qog_recipe_table_clear(&table);
-    return status;
+    return place_or_clear(recipe, name, &table, status);
 }
 
 static qog_status set_dense(qog_recipe *recipe, const char *name, int rank, const int64_t *shape,
@@ -191,6 +201,24 @@ qog_status qog_recipe_adopt_sparse(qog_recipe *recipe, const char *name, int ran
     free(keys);
     free(values);
     return status;
+}
+
+qog_status qog_recipe_adopt_filled(qog_recipe *recipe, const char *name, int rank,
+                                   const int64_t *shape, int64_t count, int keys, qog_dtype dtype,
+                                   int values) {
+    qog_recipe_table table = {0};
+    const void *kept_keys = NULL;
+    qog_status status = outline(name, rank, shape, dtype, &table);
+    table.sparse = true;
+    table.count = count;
+    table.keys_descriptor = keys;
+    table.values_descriptor = values;
+    if (status == QOG_OK)
+        status = seal_array(values, &table.values);
+    if (status == QOG_OK)
+        status = seal_array(keys, &kept_keys);
+    table.keys = kept_keys;
+    return place_or_clear(recipe, name, &table, status);
 }
 
 qog_status qog_recipe_set_labels(qog_recipe *recipe, const char *table, int axis,

@@ -1,12 +1,15 @@
 find_package(ZLIB REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+# The archive, where there is one, leaves libqog a library less to find.
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
 
 add_library(
   qog_formats OBJECT
   # Text in: bytes, lines, fields, numbers.
   infile.c recoder.c scanner.c sniff.c fields.c decimal.c span.c
   # Tables.
-  numbers.c names.c layout.c sheet.c context.c table.c grid.c keyed.c
+  numbers.c entries.c names.c unicode.c layout.c sheet.c context.c table.c grid.c keyed.c
   # Text out.
   output.c matrix.c triangle.c labels.c
   # One file for each format.
@@ -17,5 +20,8 @@ add_library(
   # The public calls.
   format.c input.c export.c samples.c solutions.c listener.c)
 qog_embed(qog_formats qog_allocation_source allocation.qog)
-target_link_libraries(qog_formats PRIVATE qog_common qog_recipe_private ZLIB::ZLIB PkgConfig::JANSSON)
+target_link_libraries(qog_formats PRIVATE qog_common qog_proto qog_recipe_private ZLIB::ZLIB
+                                          PkgConfig::JANSSON)
 target_link_libraries(qog PRIVATE qog_formats ZLIB::ZLIB PkgConfig::JANSSON)
+target_include_directories(qog_formats SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
+target_link_libraries(qog PRIVATE ${UTF8PROC_LIBRARY})

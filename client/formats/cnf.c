@@ -37,7 +37,7 @@ static qog_match probe(qog_scanner *scanner) {
     return qog_scan_finds(scanner, is_hard_clause) ? QOG_MATCH_SHAPE : QOG_MATCH_NONE;
 }
 
-/* Until n is known, a key is clause * QOG_LONGEST_AXIS + variable. */
+/* Until n is known, a key is clause << QOG_ROW_SHIFT | variable. */
 typedef struct clause_list {
     int64_t count;
     qog_entries literals;
@@ -140,7 +140,7 @@ static qog_status add_clause(clause_list *list, const qog_numbers *sorted) {
         int64_t literal = sorted->items[k].whole;
         if (!k || literal != sorted->items[k - 1].whole)
             QOG_TRY(qog_entries_add(&list->literals,
-                                    list->count * QOG_LONGEST_AXIS + llabs(literal) - 1,
+                                    list->count << QOG_ROW_SHIFT | (llabs(literal) - 1),
                                     qog_decimal_from_whole(literal > 0 ? 1 : -1)));
     }
     list->count++;
@@ -168,9 +168,7 @@ static qog_status read_clause(formula *found) {
 
 static qog_status commit_list(const qog_reading *reading, clause_list *list, const char *name,
                               int64_t n) {
-    qog_item *keys = list->literals.keys.items;
-    for (int64_t k = 0; k < list->literals.keys.count; k++)
-        keys[k].whole = keys[k].whole / QOG_LONGEST_AXIS * n + keys[k].whole % QOG_LONGEST_AXIS;
+    QOG_TRY(qog_entries_set_width(&list->literals, n));
     return qog_entries_commit(&list->literals, reading->recipe, name, 2,
                               (int64_t[]){list->count, n});
 }
@@ -213,7 +211,8 @@ static qog_status read_formula(const qog_reading *reading, formula *found) {
 }
 
 static qog_status read_cnf(const qog_reading *reading) {
-    formula found = {.scanner = reading->scanner};
+    formula found = {
+        .scanner = reading->scanner, .soft.literals.streams = true, .hard.literals.streams = true};
     qog_status status = read_formula(reading, &found);
     qog_numbers_free(&found.pending);
     qog_entries_free(&found.soft.literals);

@@ -1,43 +1,60 @@
 /* Decimal numbers from text, quickly, correctly rounded, and the same in every locale. */
 #include "decimal.h"
 
+#include "fail.h"
 #include "number.h"
 
-#include <endian.h>
-#include <float.h>
-#include <math.h>
+#include <stdlib.h>
 
 enum { LONGEST = 400, MOST_DIGITS = 19 };
 
-qog_decimal qog_decimal_from_double(double real) {
-    if (fabs(real) < 0x1p63 && real == (double)(int64_t)real)
-        return qog_decimal_from_whole((int64_t)real);
-    return (qog_decimal){.real = real};
+/* The first 64 bits of a power of five, and of its reciprocal, cut off rather than rounded. */
+typedef struct power {
+    uint64_t up, down;
+    int bits; /* of the power itself */
+} power;
+
+#define BITS(five) (64 - __builtin_clzll(five))
+#define POWER(five)                                                                      \
+    {                                                                                    \
+        (uint64_t)(five) << (64 - BITS(five)),                                           \
+            (uint64_t)(((unsigned __int128)1 << (63 + BITS(five))) / (five)), BITS(five) \
+    }
+#define THREE_POWERS(five) POWER(five), POWER(5 * (five)), POWER(25 * (five))
+#define NINE_POWERS(five) \
+    THREE_POWERS(five), THREE_POWERS(125 * (five)), THREE_POWERS(15625 * (five))
+
+static const power fives[] = {NINE_POWERS(1ULL), NINE_POWERS(1953125ULL),
+                              NINE_POWERS(3814697265625ULL), POWER(7450580596923828125ULL)};
+
+/* The product's first word is short by less than 2, so it settles the rounding unless it lies at
+ * the half-way point between two doubles, or just under it. */
+static bool scale_widely(uint64_t digits, int exponent, double *real) {
+    const power *five = &fives[abs(exponent)];
+    int lead = __builtin_clzll(digits);
+    uint64_t factor = exponent < 0 ? five->down : five->up;
+    uint64_t word = (uint64_t)((unsigned __int128)(digits << lead) * factor >> 64);
+    int dropped = 10 + (int)(word >> 63);
+    uint64_t half = 1ULL << (dropped - 1);
+    uint64_t rest = word & (2 * half - 1);
+    int scale = dropped - lead + exponent + (exponent < 0 ? 1 - five->bits : five->bits);
+    uint64_t bits = ((uint64_t)(scale + 1074) << 52) + (word >> dropped) + (rest > half);
+    memcpy(real, &bits, sizeof bits);
+    return half - rest > 1;
 }
 
-/* digits * 10^exponent, when one operation on exact operands gives it. */
-static bool scale_exactly(uint64_t digits, int64_t exponent, double *real) {
-    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
-                                         1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
-                                         1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
-                                         1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
-    int64_t size = exponent < 0 ? -exponent : exponent;
-    if (digits <= 1ULL << 53 && size <= 22) {
-        double power = (double)powers[size];
-        *real = exponent < 0 ? (double)digits / power : (double)digits * power;
+bool qog_decimal_scale(uint64_t digits, int64_t exponent, double *real) {
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    size_t size = (size_t)llabs(exponent);
+    /* This would be exact up to 2^53, but full doubles print with digits on either side of that,
+     * and a branch there could not be predicted. */
+    if (digits <= 1ULL << 40 && size < QOG_COUNT(tens)) {
+        *real = exponent < 0 ? (double)digits / tens[size] : (double)digits * tens[size];
         return true;
     }
-#if LDBL_MANT_DIG == 64
-    /* Rounding first to 64 bits does harm only if that lands half way between two doubles. */
-    if (size <= 27) {
-        long double wide = exponent < 0 ? digits / powers[size] : digits * powers[size];
-        uint64_t significand;
-        memcpy(&significand, &wide, sizeof significand);
-        *real = (double)wide;
-        return (significand & 0x7ff) != 0x400;
-    }
-#endif
-    return false;
+    return digits && size < QOG_COUNT(fives) && scale_widely(digits, (int)exponent, real);
 }
 
 static bool parse_slowly(qog_span span, qog_decimal *number) {
@@ -54,19 +71,6 @@ static bool parse_slowly(qog_span span, qog_decimal *number) {
     return true;
 }
 
-/* Converts eight digits at once, by joining neighbours into pairs, then fours. */
-static inline bool take_eight(const char *at, uint64_t *value) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    word = le64toh(word) ^ 0x3030303030303030U;
-    if ((word | (word + 0x7676767676767676U)) & 0x8080808080808080U)
-        return false;
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-    *value = *value * 100000000 + ((word * 10000 + (word >> 32)) & 0xffffffffU);
-    return true;
-}
-
 /* `count` leaves out leading zeros. Past MOST_DIGITS, `digits` has wrapped. */
 static inline const char *take_digits(const char *at, const char *end, uint64_t *digits,
                                       int64_t *count) {
@@ -74,8 +78,8 @@ static inline const char *take_digits(const char *at, const char *end, uint64_t 
         at++;
     const char *start = at;
     uint64_t value = *digits;
-    while (end - at >= 8 && take_eight(at, &value))
-        at += 8;
+    for (; end - at >= 8 && qog_digits_count(qog_digits_load(at)) == 8; at += 8)
+        value = value * 100000000 + qog_digits_join(qog_digits_load(at), 8);
     for (; at < end && qog_is_digit(*at); at++)
         value = value * 10 + (uint64_t)(*at - '0');
     *digits = value;
@@ -124,7 +128,7 @@ const char *qog_decimal_take(const char *text, const char *end, qog_decimal *num
     double real;
     if (count <= MOST_DIGITS && exponent == 0 && digits <= INT64_MAX)
         *number = qog_decimal_from_whole(negative ? -(int64_t)digits : (int64_t)digits);
-    else if (count <= MOST_DIGITS && scale_exactly(digits, exponent, &real))
+    else if (count <= MOST_DIGITS && qog_decimal_scale(digits, exponent, &real))
         *number = qog_decimal_from_double(negative ? -real : real);
     else if (!parse_slowly(qog_span_between(text, at), number))
         return NULL;

@@ -4,6 +4,8 @@
 
 #include "span.h"
 
+#include <endian.h>
+#include <math.h>
 #include <stdint.h>
 
 typedef struct qog_decimal {
@@ -17,7 +19,35 @@ static inline qog_decimal qog_decimal_from_whole(int64_t whole) {
     return (qog_decimal){.real = (double)whole, .whole = whole, .is_whole = true};
 }
 
-qog_decimal qog_decimal_from_double(double real);
+static inline qog_decimal qog_decimal_from_double(double real) {
+    if (fabs(real) < 0x1p63 && real == (double)(int64_t)real)
+        return qog_decimal_from_whole((int64_t)real);
+    return (qog_decimal){.real = real};
+}
+
+/* Eight bytes at once, the first lowest, with each digit turned into its value. */
+static inline uint64_t qog_digits_load(const char *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word) ^ 0x3030303030303030U;
+}
+
+/* How many of them, from the first on, are digits. */
+static inline int qog_digits_count(uint64_t word) {
+    uint64_t others = (word | (word + 0x7676767676767676U)) & 0x8080808080808080U;
+    return others ? __builtin_ctzll(others) / 8 : 8;
+}
+
+/* The number that the first `count` spell, from 0 to 8. It joins them into pairs, then fours. */
+static inline uint64_t qog_digits_join(uint64_t word, int count) {
+    word = word << (32 - 4 * count) << (32 - 4 * count);
+    word = (word * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ffU;
+    word = (word * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffffU;
+    return word * (10000ULL << 32 | 1) >> 32;
+}
+
+/* digits * 10^exponent, correctly rounded, if there is a quick way to it. */
+bool qog_decimal_scale(uint64_t digits, int64_t exponent, double *real);
 
 static inline qog_decimal qog_decimal_negate(qog_decimal number) {
     return number.is_whole && number.whole != INT64_MIN ? qog_decimal_from_whole(-number.whole)

@@ -92,6 +92,8 @@ bool qog_scan_row(qog_scanner *scanner) {
     enum { MOST_LINES_IN_A_ROW = 100 };
     while (qog_scan_any_line(scanner)) {
         qog_span line = qog_scan_rest(scanner);
+        if (scanner->separator == ' ' && qog_is_digit(*line.text) && qog_is_digit(scanner->end[-1]))
+            return true;
         if (line.length && !qog_is_digit(*line.text))
             line = qog_span_trim(line);
         if (!line.length || is_comment(scanner, line))
@@ -221,13 +223,66 @@ static qog_status take_number(qog_scanner *scanner, const char *what, qog_span *
     return qog_scan_convert(scanner, *field, number);
 }
 
-qog_status qog_scan_number(qog_scanner *scanner, const char *what, qog_decimal *number) {
+typedef struct numeral {
+    uint64_t digits; /* wrapped, if there are more than 19 */
+    int length;
+} numeral;
+
+/* Appends up to eight digits from `at`, or none unless `wanted`, and returns how many. */
+static inline int append_digits(numeral *read, const char *at, bool wanted) {
+    static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    uint64_t word = qog_digits_load(at);
+    int count = qog_digits_count(word) & -(int)wanted;
+    read->digits = read->digits * powers[count] + qog_digits_join(word, count);
+    read->length += count;
+    return count;
+}
+
+/* Takes a field such as -1.25 or 1.25e-3, where that gives it exactly. Lengths, signs and exponents
+ * vary from row to row, so it avoids branching on them. */
+static bool take_fraction(qog_scanner *scanner, qog_decimal *number) {
+    static const double signs[] = {1, -1};
+    bool negative = *scanner->at == '-';
+    numeral read = {0}, power = {0};
+    const char *point = scanner->at + negative;
+    point += append_digits(&read, point, true);
+    if (*point != '.')
+        return false;
+    int places = append_digits(&read, point + 1, true);
+    if (places == 8) {
+        places += append_digits(&read, point + 9, true);
+        places += append_digits(&read, point + 17, places == 16);
+    }
+    const char *stop = point + 1 + places;
+    bool scaled = (*stop | 0x20) == 'e';
+    bool shrinks = stop[1] == '-';
+    stop += scaled + (scaled & (shrinks | (stop[1] == '+')));
+    stop += append_digits(&power, stop, scaled);
+    if (!places || read.length > 19 || (scaled & !power.length))
+        return false;
+    int64_t exponent = ((int64_t)power.digits ^ -(int64_t)shrinks) + shrinks - places;
+    double real;
+    if (stop > scanner->end || (stop < scanner->end && *stop != scanner->separator) ||
+        !qog_decimal_scale(read.digits, exponent, &real) || real >= 0x1p53) /* which may be whole */
+        return false;
+    /* Field by field, since a copy of the whole would wait for these stores. */
+    number->real = signs[negative] * real + 0.0;
+    number->whole = (int64_t)number->real;
+    number->is_whole = (double)number->whole == number->real;
+    scanner->at = stop < scanner->end ? stop + 1 : NULL;
+    return true;
+}
+
+qog_status qog_scan_any_number(qog_scanner *scanner, const char *what, qog_decimal *number) {
+    if (scanner->at && scanner->mark == '.' && take_fraction(scanner, number))
+        return QOG_OK;
     qog_span field;
     return take_number(scanner, what, &field, number);
 }
 
-qog_status qog_scan_whole(qog_scanner *scanner, const char *what, int64_t least, int64_t most,
-                          int64_t *value) {
+qog_status qog_scan_any_whole(qog_scanner *scanner, const char *what, int64_t least, int64_t most,
+                              int64_t *value) {
     qog_span field;
     qog_decimal number;
     QOG_TRY(take_number(scanner, what, &field, &number));
@@ -239,7 +294,7 @@ qog_status qog_scan_whole(qog_scanner *scanner, const char *what, int64_t least,
     return QOG_OK;
 }
 
-qog_status qog_scan_end_row(qog_scanner *scanner, const char *form) {
+qog_status qog_scan_any_end(qog_scanner *scanner, const char *form) {
     qog_span field;
     if (qog_scan_field(scanner, &field) && !(field.length && *field.text == '#'))
         return QOG_SCAN_FAIL(scanner, "the line goes on with '%.*s'; it should be '%s'",

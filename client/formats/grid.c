@@ -4,14 +4,18 @@
 #include "fail.h"
 #include "listener.h"
 #include "number.h"
+#include "recipe_private.h"
+#include "unicode.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 typedef struct grid {
     qog_sheet *sheet;
     const qog_array *declared;
     int64_t shape[2];
     qog_names labels[2]; /* of the rows, then of the columns; either may be empty */
+    bool *counted;
 } grid;
 
 /* Whether a first column of numbers is an index, rather than data. */
@@ -22,17 +26,63 @@ static bool is_index(const grid *table) {
     if (qog_declared_square(table->declared) && sheet->width == sheet->rows)
         return false;
     qog_span corner = qog_span_of(sheet->header.names[0]);
-    return !corner.length || qog_span_is_among(corner, "id index rownames name label") ||
-           (corner.length > 1 && qog_heading_is_key(corner, table->declared));
+    return !corner.length || qog_heading_is_index(corner, table->declared);
 }
 
-/* Labels that only count from 0 say nothing. */
-static void drop_if_counting(qog_names *labels) {
+static bool count_from_zero(const qog_names *labels) {
     for (int64_t k = 0; k < labels->count; k++) {
         if (strcmp(labels->names[k], qog_number_from_whole(k).text) != 0)
-            return;
+            return false;
     }
-    qog_names_free(labels);
+    return labels->count > 0;
+}
+
+static bool has_label(qog_axis axis, const qog_names *labels) {
+    return axis.labels && axis.labels->count && qog_names_find(labels, axis.labels->names[0]) >= 0;
+}
+
+static int64_t count_distinct(const qog_names *names) {
+    int64_t distinct = 0;
+    for (int64_t k = 0; k < names->count; k++)
+        distinct += *names->names[k] && qog_names_find(names, names->names[k]) == k;
+    return distinct;
+}
+
+/* With picks, any column of text or of ids may label the rows. The best shares a label with another
+ * table, and the next best tells all rows apart. One that does neither names kinds, not rows. */
+static void choose_row_labels(grid *table, qog_context *context) {
+    qog_sheet *sheet = table->sheet;
+    qog_names *best = NULL;
+    int best_score = 0;
+    const char *doubted = NULL;
+    for (int k = -1; k < sheet->aside_count; k++) {
+        qog_names *names = k < 0 ? &table->labels[0] : &sheet->aside[k].names;
+        int64_t distinct = count_distinct(names);
+        bool shared = false;
+        for (int axis = 0; axis < table->declared->rank; axis++) {
+            qog_axis known = qog_context_axis(context, table->declared, axis);
+            shared |= known.length == sheet->rows && has_label(known, names);
+        }
+        int score = 2 * shared + (distinct == sheet->rows);
+        if (score > best_score) {
+            best = names;
+            best_score = score;
+        }
+        if (!doubted && distinct < sheet->rows && 2 * distinct > sheet->rows)
+            doubted = names->names[0];
+    }
+    if (!best && doubted)
+        qog_listener_note(sheet->listener, QOG_WARNING,
+                          "%s: taking its rows in their order, since the column that starts with "
+                          "'%.*s' has gaps or repeats; mend them if it is to label the rows",
+                          sheet->path, QOG_LABEL(doubted));
+    if (best == &table->labels[0])
+        return;
+    qog_names_free(&table->labels[0]);
+    if (best) {
+        table->labels[0] = *best;
+        *best = (qog_names){0};
+    }
 }
 
 static qog_status fail_on_text(const qog_sheet *sheet, int64_t column) {
@@ -45,7 +95,7 @@ static qog_status fail_on_text(const qog_sheet *sheet, int64_t column) {
 }
 
 /* Moves the labels out of the sheet, and leaves it the numbers alone. */
-static qog_status take_labels(grid *table) {
+static qog_status take_labels(grid *table, qog_context *context) {
     qog_sheet *sheet = table->sheet;
     int64_t first = is_index(table);
     first += sheet->text[first];
@@ -61,10 +111,8 @@ static qog_status take_labels(grid *table) {
                                  qog_span_of(qog_sheet_label(sheet, row, first - 1, &number))));
     for (int64_t column = first; column < sheet->header.count; column++)
         QOG_TRY(qog_names_append(&table->labels[1], qog_span_of(sheet->header.names[column])));
-    if (sheet->picked && qog_names_find_repeat(&table->labels[0])) /* it names kinds, not rows */
-        qog_names_free(&table->labels[0]);
-    drop_if_counting(&table->labels[0]);
-    drop_if_counting(&table->labels[1]);
+    if (sheet->picked)
+        choose_row_labels(table, context);
     int64_t width = sheet->width - first;
     for (int64_t row = 0; first && row < sheet->rows; row++)
         memmove(sheet->cells.items + row * width, sheet->cells.items + row * sheet->width + first,
@@ -75,10 +123,6 @@ static qog_status take_labels(grid *table) {
     if (width == 1) /* a lone column's heading names the table, not a position */
         qog_names_free(&table->labels[1]);
     return QOG_OK;
-}
-
-static bool has_label(qog_axis axis, const qog_names *labels) {
-    return axis.labels && axis.labels->count && qog_names_find(labels, axis.labels->names[0]) >= 0;
 }
 
 /* A list of items has a row for each, where size[m, n] wants a column for each. */
@@ -121,10 +165,40 @@ static qog_status check_shape(const grid *table) {
     return QOG_OK;
 }
 
+/* The server matches labels too, but it would show two look-alikes as they look. */
+static qog_status refuse_twins(const char *path, const qog_names *labels, qog_axis known) {
+    qog_names theirs = {0};
+    qog_status status = QOG_OK;
+    for (int64_t k = 0; known.firm && known.labels && status == QOG_OK && k < known.length; k++)
+        status = qog_names_append(&theirs, qog_span_of(known.labels->names[k]));
+    for (int64_t k = 0; theirs.count && status == QOG_OK && k < labels->count; k++) {
+        if (qog_names_find(&theirs, labels->names[k]) < 0) {
+            status = qog_label_refuse_twin(path, labels->names[k], known.labels, known.owner);
+            break;
+        }
+    }
+    qog_names_free(&theirs);
+    return status;
+}
+
+static qog_status set_labels(grid *table, qog_context *context, int axis) {
+    const qog_names *labels = &table->labels[axis];
+    const char *path = table->sheet->path;
+    const char *repeat = qog_names_find_repeat(labels);
+    if (repeat)
+        return QOG_FAIL(QOG_INVALID, "%s has the label '%.*s' twice; make the labels differ", path,
+                        QOG_LABEL(repeat));
+    table->counted[axis] = count_from_zero(labels);
+    if (!labels->count || table->counted[axis])
+        return QOG_OK;
+    QOG_TRY(refuse_twins(path, labels, qog_context_axis(context, table->declared, axis)));
+    return qog_recipe_set_labels(context->recipe, table->declared->name, axis, labels->names);
+}
+
 static qog_status commit(grid *table, qog_context *context) {
     const qog_array *declared = table->declared;
     const qog_sheet *sheet = table->sheet;
-    QOG_TRY(take_labels(table));
+    QOG_TRY(take_labels(table, context));
     QOG_TRY(check_shape(table));
     bool across = declared->rank == 2 && lies_across(table, context);
     if (across && table->shape[1] > 1 && !sheet->picked)
@@ -135,20 +209,39 @@ static qog_status commit(grid *table, qog_context *context) {
         QOG_TRY(turn(table));
     QOG_TRY(qog_numbers_commit(&table->sheet->cells, context->recipe, declared->name,
                                declared->rank, table->shape));
-    for (int axis = 0; axis < declared->rank; axis++) {
-        const qog_names *labels = &table->labels[axis];
-        const char *repeat = qog_names_find_repeat(labels);
-        if (repeat)
-            return QOG_FAIL(QOG_INVALID, "%s has the label '%.*s' twice; make the labels differ",
-                            sheet->path, QOG_LABEL(repeat));
-        if (labels->count)
-            QOG_TRY(qog_recipe_set_labels(context->recipe, declared->name, axis, labels->names));
+    for (int axis = 0; axis < declared->rank; axis++)
+        QOG_TRY(set_labels(table, context, axis));
+    return QOG_OK;
+}
+
+static qog_status label_with_positions(qog_recipe *recipe, const qog_recipe_table *table,
+                                       int axis) {
+    qog_names labels = {0};
+    qog_status status = QOG_OK;
+    for (int64_t k = 0; status == QOG_OK && k < table->shape[axis]; k++)
+        status = qog_names_append(&labels, qog_span_of(qog_number_from_whole(k).text));
+    if (status == QOG_OK)
+        status = qog_recipe_set_labels(recipe, table->name, axis, labels.names);
+    qog_names_free(&labels);
+    return status;
+}
+
+qog_status qog_grid_finish(const qog_table_file *file, qog_context *context) {
+    for (int axis = 0; axis < 2; axis++) {
+        if (!file->counted[axis])
+            continue;
+        const qog_recipe_table *table = qog_recipe_find_table(context->recipe, file->shape.name);
+        const qog_labels *others = qog_declared_square(&file->shape) && table->labels[!axis]
+                                       ? table->labels[!axis]
+                                       : qog_context_axis(context, &file->shape, axis).labels;
+        if (others && others->count && qog_decimal_is_meant(qog_span_of(others->names[0])))
+            QOG_TRY(label_with_positions(context->recipe, table, axis));
     }
     return QOG_OK;
 }
 
 qog_status qog_grid_commit(qog_table_file *file, qog_context *context) {
-    grid table = {.sheet = &file->sheet, .declared = &file->shape};
+    grid table = {.sheet = &file->sheet, .declared = &file->shape, .counted = file->counted};
     qog_status status = commit(&table, context);
     qog_names_free(&table.labels[0]);
     qog_names_free(&table.labels[1]);

@@ -6,6 +6,7 @@
 
 #include "fail.h"
 #include "listener.h"
+#include "unicode.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -78,11 +79,14 @@ static qog_status place(shared_axis *axis, const qog_sheet *sheet, int64_t row, 
         qog_number number;
         const char *label = qog_sheet_label(sheet, row, column, &number);
         QOG_TRY(qog_names_intern(&axis->labels, qog_span_of(label), position));
-        if (axis->known.firm && axis->known.labels && *position >= axis->known.length)
+        if (axis->known.firm && axis->known.labels && *position >= axis->known.length) {
+            QOG_TRY(
+                qog_label_refuse_twin(sheet->path, label, axis->known.labels, axis->known.owner));
             return QOG_FAIL(QOG_INVALID,
                             "%s has the label '%.*s', which table '%s' does not; spell it the "
                             "same in both",
                             sheet->path, QOG_LABEL(label), axis->known.owner);
+        }
     }
     axis->length = *position >= axis->length ? *position + 1 : axis->length;
     return QOG_OK;
@@ -121,22 +125,21 @@ static qog_status visit_rows(keying *all, size_t k, qog_entries *entries) {
     return QOG_OK;
 }
 
-/* Labels that differ only in case or in a last full stop are likely to be meant as one. */
+/* Labels that differ only in case, say, or in an invisible character are likely to be meant as one.
+ */
 static qog_status warn_of_twins(const qog_sheet *sheet, const qog_names *labels) {
     qog_names plain = {0};
     qog_status status = QOG_OK;
     for (int64_t k = 0, twin = 0; status == QOG_OK && k < labels->count; k++) {
-        char text[256];
-        size_t length = 0;
-        for (const char *at = labels->names[k]; *at && length < sizeof text; at++)
-            text[length++] = qog_to_lower(*at);
-        length -= length && text[length - 1] == '.';
-        status = qog_names_intern(&plain, qog_span_between(text, text + length), &twin);
+        char *folded = qog_label_fold(labels->names[k]);
+        status = folded ? qog_names_intern(&plain, qog_span_of(folded), &twin) : QOG_NO_MEMORY();
+        free(folded);
         if (status == QOG_OK && twin != k) {
             qog_listener_note(
                 sheet->listener, QOG_WARNING,
-                "%s: '%.*s' and '%.*s' are two labels; spell them the same if they are one",
-                sheet->path, QOG_LABEL(labels->names[twin]), QOG_LABEL(labels->names[k]));
+                "%s: '%s' and '%s' are two labels; spell them the same if they are one",
+                sheet->path, qog_label_escape(labels->names[twin]).text,
+                qog_label_escape(labels->names[k]).text);
             break;
         }
     }

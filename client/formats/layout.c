@@ -162,6 +162,11 @@ bool qog_heading_is_key(qog_span heading, const qog_array *declared) {
                                       "dst node1 node2");
 }
 
+bool qog_heading_is_index(qog_span heading, const qog_array *declared) {
+    return qog_span_is_among(heading, "id index rownames name label") ||
+           (heading.length > 1 && qog_heading_is_key(heading, declared));
+}
+
 static bool names_a_pick(const survey *seen, int row) {
     for (const char *pick = seen->picks; pick && *pick;) {
         const char *end = strchrnul(pick, ',');

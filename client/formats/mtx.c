@@ -156,7 +156,7 @@ static qog_status read_columns(const qog_reading *reading, market *found) {
 }
 
 static qog_status read_mtx(const qog_reading *reading) {
-    market found = {0};
+    market found = {.entries.streams = true};
     QOG_TRY(read_banner(reading->scanner, &found));
     QOG_TRY(read_sizes(reading, &found));
     qog_status status = (found.dense ? read_columns : read_entries)(reading, &found);

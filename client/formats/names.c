@@ -3,6 +3,7 @@
 
 #include "fail.h"
 #include "recoder.h"
+#include "unicode.h"
 
 #include <stdlib.h>
 
@@ -59,6 +60,7 @@ static qog_status spell_out(qog_names *names, qog_span field) {
         text->bytes[text->length] = '\0';
     }
     qog_recode_legacy(text);
+    qog_unicode_compose(text);
     return text->failed ? QOG_NO_MEMORY() : QOG_OK;
 }
 

@@ -15,7 +15,7 @@
 /* All zeros is an empty list. */
 typedef struct qog_names {
     int64_t count;
-    const char **names; /* in UTF-8 */
+    const char **names; /* in composed UTF-8 */
 
     /* Private. */
     int64_t *slots; /* a hash table of positions plus one */

@@ -18,17 +18,13 @@ static qog_status grow(qog_numbers *numbers) {
     return QOG_OK;
 }
 
-qog_status qog_numbers_add(qog_numbers *numbers, qog_decimal number) {
-    if (numbers->count == numbers->capacity)
-        QOG_TRY(grow(numbers));
-    if (!number.is_whole && !numbers->real) {
+qog_status qog_numbers_prepare(qog_numbers *numbers, bool real) {
+    if (real && !numbers->real) {
         for (int64_t k = 0; k < numbers->count; k++)
             numbers->items[k].real = (double)numbers->items[k].whole;
         numbers->real = true;
     }
-    numbers->items[numbers->count++] =
-        numbers->real ? (qog_item){.real = number.real} : (qog_item){.whole = number.whole};
-    return QOG_OK;
+    return numbers->count == numbers->capacity ? grow(numbers) : QOG_OK;
 }
 
 qog_decimal qog_numbers_get(const qog_numbers *numbers, int64_t index) {
@@ -109,48 +105,4 @@ qog_status qog_table_read_wrapped(qog_scanner *scanner, qog_recipe *recipe, cons
         status = qog_numbers_commit(&cells, recipe, name, rank, shape);
     qog_numbers_free(&cells);
     return status;
-}
-
-qog_status qog_entries_add(qog_entries *entries, int64_t key, qog_decimal value) {
-    QOG_TRY(qog_numbers_add(&entries->keys, qog_decimal_from_whole(key)));
-    return qog_numbers_add(&entries->values, value);
-}
-
-void qog_entries_free(qog_entries *entries) {
-    qog_numbers_free(&entries->keys);
-    qog_numbers_free(&entries->values);
-}
-
-qog_status qog_entries_commit(qog_entries *entries, qog_recipe *recipe, const char *name, int rank,
-                              const int64_t *shape) {
-    qog_entries given = *entries;
-    *entries = (qog_entries){0};
-    return qog_recipe_adopt_sparse(recipe, name, rank, shape, given.keys.count,
-                                   (int64_t *)given.keys.items,
-                                   given.values.real ? QOG_F64 : QOG_I64, given.values.items);
-}
-
-qog_status qog_entries_add_edge(qog_entries *entries, int64_t n, int64_t u, int64_t v,
-                                qog_decimal weight) {
-    QOG_TRY(qog_entries_add(entries, u * n + v, weight));
-    return u == v ? QOG_OK : qog_entries_add(entries, v * n + u, weight);
-}
-
-static int compare_keys(const void *a, const void *b) {
-    int64_t left = ((const qog_item *)a)->whole;
-    int64_t right = ((const qog_item *)b)->whole;
-    return (left > right) - (left < right);
-}
-
-void qog_entries_drop_repeats(qog_entries *entries) {
-    qog_item *keys = entries->keys.items;
-    if (!entries->keys.count)
-        return;
-    qsort(keys, (size_t)entries->keys.count, sizeof *keys, compare_keys);
-    int64_t kept = 1;
-    for (int64_t k = 1; k < entries->keys.count; k++) {
-        if (keys[k].whole != keys[kept - 1].whole)
-            keys[kept++] = keys[k];
-    }
-    entries->keys.count = entries->values.count = kept;
 }

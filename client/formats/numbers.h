@@ -2,6 +2,7 @@
 #ifndef QOG_FORMATS_NUMBERS_H
 #define QOG_FORMATS_NUMBERS_H
 
+#include "fail.h"
 #include "scanner.h"
 
 #include <qog/recipe.h>
@@ -21,7 +22,17 @@ typedef struct qog_numbers {
     bool real;
 } qog_numbers;
 
-qog_status qog_numbers_add(qog_numbers *numbers, qog_decimal number);
+/* Makes room for one more. With `real`, the array holds reals from now on. */
+qog_status qog_numbers_prepare(qog_numbers *numbers, bool real);
+
+static inline qog_status qog_numbers_add(qog_numbers *numbers, qog_decimal number) {
+    if (numbers->count == numbers->capacity || !(number.is_whole || numbers->real))
+        QOG_TRY(qog_numbers_prepare(numbers, !number.is_whole));
+    numbers->items[numbers->count++] =
+        numbers->real ? (qog_item){.real = number.real} : (qog_item){.whole = number.whole};
+    return QOG_OK;
+}
+
 qog_decimal qog_numbers_get(const qog_numbers *numbers, int64_t index);
 void qog_numbers_free(qog_numbers *numbers);
 
@@ -43,19 +54,42 @@ qog_status qog_numbers_read(qog_numbers *numbers, qog_scanner *scanner, const ch
 qog_status qog_table_read_wrapped(qog_scanner *scanner, qog_recipe *recipe, const char *name,
                                   int rank, const int64_t *shape);
 
-/* A sparse table that grows. A key is a row-major position. */
+/* A sparse table that grows (entries.c). A key is a row-major position. */
 typedef struct qog_entries {
     qog_numbers keys, values;
+    /* Set it if entries are only added and committed. The arrays then hold just the last few, and
+     * the rest go straight to shared memory, which halves the pages that a large file touches. */
+    bool streams;
+
+    /* Private. */
+    int64_t sent;
+    bool sent_real;
+    int opened, descriptors[2];
 } qog_entries;
 
-qog_status qog_entries_add(qog_entries *entries, int64_t key, qog_decimal value);
+qog_status qog_entries_make_room(qog_entries *entries);
+
+static inline qog_status qog_entries_add(qog_entries *entries, int64_t key, qog_decimal value) {
+    if (entries->keys.count == entries->keys.capacity)
+        QOG_TRY(qog_entries_make_room(entries));
+    entries->keys.items[entries->keys.count++].whole = key;
+    return qog_numbers_add(&entries->values, value);
+}
+
+/* While a matrix's width is unknown, a key is row << QOG_ROW_SHIFT | column. This mends them. */
+enum { QOG_ROW_SHIFT = 31 };
+qog_status qog_entries_set_width(qog_entries *entries, int64_t width);
+
 void qog_entries_free(qog_entries *entries);
 qog_status qog_entries_commit(qog_entries *entries, qog_recipe *recipe, const char *name, int rank,
                               const int64_t *shape);
 
 /* Fills both triangles of an n by n table. */
-qog_status qog_entries_add_edge(qog_entries *entries, int64_t n, int64_t u, int64_t v,
-                                qog_decimal weight);
+static inline qog_status qog_entries_add_edge(qog_entries *entries, int64_t n, int64_t u, int64_t v,
+                                              qog_decimal weight) {
+    QOG_TRY(qog_entries_add(entries, u * n + v, weight));
+    return u == v ? QOG_OK : qog_entries_add(entries, v * n + u, weight);
+}
 
 /* For entries whose values are all the same: keeps one of each key. */
 void qog_entries_drop_repeats(qog_entries *entries);

@@ -32,8 +32,8 @@ static const wording of_qubos = {"the number of variables",
 typedef struct block {
     qog_scanner *scanner;
     const wording *words;
-    bool refuses_loops;
-    int64_t n, listed;
+    bool is_graph, refuses_loops, for_data;
+    int64_t n, listed, loops;
     uint64_t balance; /* 0 if each pair is listed as often one way as the other */
     qog_entries entries;
 } block;
@@ -41,6 +41,19 @@ typedef struct block {
 static uint64_t scramble(int64_t key) {
     uint64_t bits = (uint64_t)key * 0x9e3779b97f4a7c15U;
     return (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9U;
+}
+
+/* A built-in model needs only the upper triangle: there an edge counts once, and a cell of Q stands
+ * for its mirror image too. A sorted file then gives sorted keys, which the server uses in place.
+ */
+static qog_status add_pair(block *found, int64_t i, int64_t j, qog_decimal value) {
+    bool doubles = !found->is_graph && i != j;
+    if (found->for_data || (doubles && fabs(value.real) >= 0x1p61))
+        return qog_entries_add_edge(&found->entries, found->n, i, j, value);
+    if (doubles)
+        value = value.is_whole ? qog_decimal_from_whole(2 * value.whole)
+                               : (qog_decimal){.real = 2 * value.real};
+    return qog_entries_add(&found->entries, i < j ? i * found->n + j : j * found->n + i, value);
 }
 
 static qog_status read_pair(block *found) {
@@ -59,8 +72,9 @@ static qog_status read_pair(block *found) {
                              "or --format gset for a graph with loops",
                              i, j);
     found->listed++;
+    found->loops += i == j;
     found->balance += scramble(i * n + j) - scramble(j * n + i);
-    return qog_entries_add_edge(&found->entries, n, i - 1, j - 1, value);
+    return add_pair(found, i - 1, j - 1, value);
 }
 
 static qog_status read_block(block *found, bool more_follow) {
@@ -84,10 +98,13 @@ static qog_status read_block(block *found, bool more_follow) {
 qog_status qog_pairs_read(const qog_reading *reading, qog_pairs_options options) {
     block found = {.scanner = reading->scanner,
                    .words = options.is_graph ? &of_graphs : &of_qubos,
+                   .is_graph = options.is_graph,
+                   .for_data = reading->for_data,
+                   .entries.streams = true,
                    .refuses_loops = options.is_graph && reading->guessed};
     qog_status status = read_block(&found, options.more_follow);
     if (status == QOG_OK && !options.discard) {
-        if (!found.balance && found.entries.keys.count > found.listed)
+        if (!found.balance && found.loops < found.listed)
             qog_scan_note(reading->scanner, QOG_WARNING,
                           "each %s is listed in both directions, and the two add; list it once if "
                           "they should not",

@@ -1,5 +1,5 @@
 /* The look that `gset`, `biqmac`, `mqlib` and `orlib` share: `n m`, then m rows `i j value`,
- * counted from 1. A row fills both triangles of a symmetric table. */
+ * counted from 1. A row stands for both triangles of a symmetric table. */
 #ifndef QOG_FORMATS_PAIRS_H
 #define QOG_FORMATS_PAIRS_H
 

@@ -3,16 +3,14 @@
 
 #include "fail.h"
 
-/* A key needs n, which is known only at the end. Until then a row is 2^ROW_SHIFT long. */
-enum { ROW_SHIFT = 31 };
-
 qog_status qog_quadratic_add(qog_quadratic *model, int64_t i, int64_t j, qog_decimal value) {
     int64_t row = i < j ? i : j, column = i < j ? j : i;
     model->n = column < model->n ? model->n : column + 1;
     if (value.real == 0)
         return QOG_OK;
-    return model->spin && i == j ? qog_entries_add(&model->linear, i, value)
-                                 : qog_entries_add(&model->pairs, row << ROW_SHIFT | column, value);
+    return model->spin && i == j
+               ? qog_entries_add(&model->linear, i, value)
+               : qog_entries_add(&model->pairs, row << QOG_ROW_SHIFT | column, value);
 }
 
 static qog_status commit(qog_quadratic *model, const qog_reading *reading) {
@@ -28,10 +26,7 @@ static qog_status commit(qog_quadratic *model, const qog_reading *reading) {
     QOG_TRY(qog_problem_find(model->spin ? "ising" : "qubo", &problem));
     QOG_TRY(qog_recipe_set_source(reading->recipe, problem->source,
                                   model->spin ? "<ising>" : "<qubo>"));
-    for (int64_t k = 0; k < model->pairs.keys.count; k++) {
-        int64_t *key = &model->pairs.keys.items[k].whole;
-        *key = (*key >> ROW_SHIFT) * model->n + (*key & QOG_LONGEST_AXIS);
-    }
+    QOG_TRY(qog_entries_set_width(&model->pairs, model->n));
     int64_t shape[] = {model->n, model->n};
     QOG_TRY(qog_entries_commit(&model->pairs, reading->recipe, table, 2, shape));
     if (model->spin)
@@ -43,7 +38,7 @@ static qog_status commit(qog_quadratic *model, const qog_reading *reading) {
 
 qog_status qog_quadratic_read(const qog_reading *reading,
                               qog_status (*read)(const qog_reading *, qog_quadratic *)) {
-    qog_quadratic model = {0};
+    qog_quadratic model = {.pairs.streams = true};
     qog_status status = read(reading, &model);
     reading->scanner->line = 0;
     if (status == QOG_OK)

@@ -20,10 +20,11 @@ qog_status qog_scan_open(qog_scanner *scanner, const char *path, const qog_liste
 
 qog_status qog_scan_open_text(qog_scanner *scanner, const char *name, const char *text) {
     *scanner = (qog_scanner){.stream.name = name, .separator = ' ', .comments = "", .ended = true};
-    scanner->buffer = strdup(text);
+    scanner->filled = strlen(text);
+    scanner->buffer = calloc(scanner->filled + QOG_SCAN_SLACK, 1);
     if (!scanner->buffer)
         return QOG_NO_MEMORY();
-    scanner->filled = strlen(text);
+    memcpy(scanner->buffer, text, scanner->filled);
     return QOG_OK;
 }
 
@@ -59,7 +60,7 @@ static qog_status make_room(qog_scanner *scanner) {
     if (scanner->capacity - scanner->filled >= CHUNK_BYTES)
         return QOG_OK;
     size_t capacity = 2 * scanner->filled + CHUNK_BYTES;
-    char *buffer = realloc(scanner->buffer, capacity);
+    char *buffer = realloc(scanner->buffer, capacity + QOG_SCAN_SLACK);
     if (!buffer)
         return QOG_NO_MEMORY();
     scanner->buffer = buffer;
@@ -84,6 +85,7 @@ static qog_status read_more(qog_scanner *scanner) {
                             : "check that it is the right file, and undamaged");
     scanner->ended = !got;
     scanner->filled += mend_line_ends(scanner, bytes, got);
+    memset(scanner->buffer + scanner->filled, 0, QOG_SCAN_SLACK);
     return QOG_OK;
 }
 
@@ -109,8 +111,15 @@ static bool take_line(qog_scanner *scanner, size_t searched) {
 }
 
 bool qog_scan_any_line(qog_scanner *scanner) {
-    if (!take_line(scanner, 0))
+    size_t left = scanner->status == QOG_OK ? scanner->filled - scanner->next : 0;
+    const char *newline = left ? memchr(scanner->buffer + scanner->next, '\n', left) : NULL;
+    if (newline) {
+        scanner->at = scanner->buffer + scanner->next;
+        scanner->end = newline;
+        scanner->next = (size_t)(newline + 1 - scanner->buffer);
+    } else if (!take_line(scanner, left)) {
         return false;
+    }
     scanner->line = scanner->next_line++;
     return true;
 }

@@ -9,6 +9,9 @@
 #include "decimal.h"
 #include "infile.h"
 
+/* So many bytes past a line's end may be read, though they mean nothing. */
+enum { QOG_SCAN_SLACK = 32 };
+
 typedef struct qog_scanner {
     qog_infile stream; /* a binary format reads this, and no line */
     qog_status status;
@@ -82,13 +85,52 @@ bool qog_scan_field(qog_scanner *scanner, qog_span *field);
 
 qog_status qog_scan_convert(qog_scanner *scanner, qog_span field, qog_decimal *number);
 
+/* The general cases of the three functions below, whose commonest ones are inline. */
+qog_status qog_scan_any_number(qog_scanner *scanner, const char *what, qog_decimal *number);
+qog_status qog_scan_any_whole(qog_scanner *scanner, const char *what, int64_t least, int64_t most,
+                              int64_t *value);
+qog_status qog_scan_any_end(qog_scanner *scanner, const char *form);
+
+/* Takes a field of up to eight digits that lies in the range, with no branch on its length. */
+static inline bool qog_scan_short(qog_scanner *scanner, bool signs, int64_t least, int64_t most,
+                                  int64_t *value) {
+    const char *at = scanner->at;
+    if (!at)
+        return false;
+    int64_t negative = signs && *at == '-';
+    uint64_t word = qog_digits_load(at + negative);
+    int count = qog_digits_count(word);
+    const char *stop = at + negative + count;
+    if (!count || stop > scanner->end || (stop < scanner->end && *stop != scanner->separator))
+        return false;
+    *value = ((int64_t)qog_digits_join(word, count) ^ -negative) + negative;
+    if (*value < least || *value > most)
+        return false;
+    scanner->at = stop < scanner->end ? stop + 1 : NULL;
+    return true;
+}
+
 /* These take the next field. `what` names it in messages, as "the number of edges" does. */
-qog_status qog_scan_number(qog_scanner *scanner, const char *what, qog_decimal *number);
-qog_status qog_scan_whole(qog_scanner *scanner, const char *what, int64_t least, int64_t most,
-                          int64_t *value);
+static inline qog_status qog_scan_number(qog_scanner *scanner, const char *what,
+                                         qog_decimal *number) {
+    int64_t whole;
+    if (!qog_scan_short(scanner, true, INT64_MIN, INT64_MAX, &whole))
+        return qog_scan_any_number(scanner, what, number);
+    *number = qog_decimal_from_whole(whole);
+    return QOG_OK;
+}
+
+static inline qog_status qog_scan_whole(qog_scanner *scanner, const char *what, int64_t least,
+                                        int64_t most, int64_t *value) {
+    return qog_scan_short(scanner, least < 0, least, most, value)
+               ? QOG_OK
+               : qog_scan_any_whole(scanner, what, least, most, value);
+}
 
 /* Fails if the row has more. `form` shows a right row, such as "i j weight". */
-qog_status qog_scan_end_row(qog_scanner *scanner, const char *form);
+static inline qog_status qog_scan_end_row(qog_scanner *scanner, const char *form) {
+    return scanner->at ? qog_scan_any_end(scanner, form) : QOG_OK;
+}
 
 /* Fails, saying that a header counts other than the file has of `things`, such as "edges". */
 qog_status qog_scan_fail_count(qog_scanner *scanner, const char *things, int64_t counted,

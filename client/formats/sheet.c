@@ -3,6 +3,7 @@
 
 #include "fail.h"
 #include "number.h"
+#include "unicode.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -77,8 +78,31 @@ static qog_status take_pick(const reader *from, const char **rest, int64_t *sour
     return find_pick(from, pick, source);
 }
 
+static bool is_chosen(const reader *from, int64_t source) {
+    for (int64_t column = 0; column < from->sheet->width; column++) {
+        if (source_of(from, column) == source)
+            return true;
+    }
+    return false;
+}
+
+static void set_columns_aside(reader *from, const qog_array *declared) {
+    const qog_sheet_layout *layout = &from->layout;
+    qog_sheet *sheet = from->sheet;
+    for (int text = 1; text >= 0; text--) {
+        for (int64_t k = 0; k < layout->width && sheet->aside_count < QOG_MOST_ASIDE; k++) {
+            const char *heading = layout->header.count ? layout->header.names[k] : NULL;
+            bool is_index =
+                heading &&
+                (*heading ? qog_heading_is_index(qog_span_of(heading), declared) : k == 0);
+            if (layout->text[k] == text && (text || is_index) && !is_chosen(from, k))
+                sheet->aside[sheet->aside_count++].column = k;
+        }
+    }
+}
+
 /* A first column of text labels the rows, even if it is not picked. It may follow an index. */
-static qog_status choose_columns(reader *from, const char *picks) {
+static qog_status choose_columns(reader *from, const char *picks, const qog_array *declared) {
     const qog_sheet_layout *layout = &from->layout;
     for (int64_t source = 0; !picks && source < layout->width; source++)
         QOG_TRY(add_column(from, source));
@@ -87,17 +111,20 @@ static qog_status choose_columns(reader *from, const char *picks) {
     int64_t source = 0;
     int64_t labels = !layout->text[0] && layout->header.count && !*layout->header.names[0];
     bool labelled = labels < layout->width && layout->text[labels];
+    bool picks_text = false;
     for (const char *rest = picks; rest;) {
         QOG_TRY(take_pick(from, &rest, &source));
-        labelled &= !layout->text[source];
+        picks_text |= layout->text[source];
     }
-    if (labelled)
+    if (labelled && !picks_text)
         QOG_TRY(add_column(from, labels));
     for (const char *rest = picks; rest;) {
         QOG_TRY(take_pick(from, &rest, &source));
         QOG_TRY(add_column(from, source));
     }
     from->sheet->picked = true;
+    if (!picks_text)
+        set_columns_aside(from, declared);
     return QOG_OK;
 }
 
@@ -119,6 +146,16 @@ static qog_status read_cell(reader *from, int64_t column) {
         QOG_TRY(qog_scan_convert(from->scanner, from->fields.spans[at], &number));
     }
     return qog_numbers_add(&sheet->cells, number);
+}
+
+static qog_status read_aside(reader *from, qog_aside *aside) {
+    int64_t at = from->layout.margin + aside->column;
+    qog_span cell = at < from->fields.count ? from->fields.spans[at] : qog_span_of("");
+    qog_decimal number;
+    if (!from->layout.text[aside->column] && qog_decimal_parse(cell, &number) && number.is_whole)
+        return qog_names_append(&aside->names,
+                                qog_span_of(qog_number_from_whole(number.whole).text));
+    return qog_names_append(&aside->names, cell);
 }
 
 /* Typists double a tab to line up columns. */
@@ -149,6 +186,8 @@ static qog_status read_row(reader *from) {
                              fields->count, full);
     for (int64_t column = 0; column < from->sheet->width; column++)
         QOG_TRY(read_cell(from, column));
+    for (int k = 0; k < from->sheet->aside_count; k++)
+        QOG_TRY(read_aside(from, &from->sheet->aside[k]));
     from->sheet->rows++;
     return QOG_OK;
 }
@@ -156,7 +195,14 @@ static qog_status read_row(reader *from) {
 static qog_status read_rows(reader *from, const char *picks, const qog_array *declared) {
     qog_sheet *sheet = from->sheet;
     QOG_TRY(qog_sheet_survey(from->scanner, picks, declared, &from->layout));
-    QOG_TRY(choose_columns(from, picks));
+    qog_text composed = {0}; /* as the header's names are */
+    if (picks)
+        qog_text_print(&composed, "%s", picks);
+    qog_unicode_compose(&composed);
+    qog_status status =
+        composed.failed ? QOG_NO_MEMORY() : choose_columns(from, composed.bytes, declared);
+    qog_text_free(&composed);
+    QOG_TRY(status);
     bool doubted = from->layout.width > 1; /* in a lone column, an empty cell is a blank line */
     for (int64_t line = from->scanner->line; qog_scan_row(from->scanner);
          line = from->scanner->line) {
@@ -201,4 +247,6 @@ void qog_sheet_free(qog_sheet *sheet) {
     qog_names_free(&sheet->header);
     for (int column = 0; column < QOG_TEXT_COLUMNS; column++)
         qog_names_free(&sheet->keys[column]);
+    for (int k = 0; k < sheet->aside_count; k++)
+        qog_names_free(&sheet->aside[k].names);
 }

@@ -12,6 +12,14 @@
 /* Text may stand in the key columns of any rank, after an index column. */
 enum { QOG_TEXT_COLUMNS = QOG_MAX_RANK + 1 };
 
+/* A column that was not picked, but may label the rows. It has a name for each, which may be "". */
+typedef struct qog_aside {
+    int64_t column; /* in the file, from 0 */
+    qog_names names;
+} qog_aside;
+
+enum { QOG_MOST_ASIDE = 8 };
+
 typedef struct qog_sheet {
     const char *path;
     const qog_listener *listener;
@@ -20,7 +28,9 @@ typedef struct qog_sheet {
     qog_names header;  /* a name for each column, or none */
     bool text[QOG_TEXT_COLUMNS];
     qog_names keys[QOG_TEXT_COLUMNS];
-    bool picked; /* the user chose the columns, but for a first one of labels */
+    bool picked;     /* the user chose the columns, but for a first one of labels */
+    int aside_count; /* those of text come first */
+    qog_aside aside[QOG_MOST_ASIDE];
 } qog_sheet;
 
 /* `picks` is NULL, or lists columns by name or by number from 1, such as "cost,3". Free the sheet
@@ -43,6 +53,9 @@ const char *qog_sheet_label(const qog_sheet *sheet, int64_t row, int64_t column,
 
 /* Whether a column's heading says that it holds keys, as "from" does, or an axis's name. */
 bool qog_heading_is_key(qog_span heading, const qog_array *declared);
+
+/* Whether it says that a column of numbers names the rows, as "id" does. */
+bool qog_heading_is_index(qog_span heading, const qog_array *declared);
 
 /* Where a sheet's parts lie (layout.c). */
 typedef struct qog_sheet_layout {

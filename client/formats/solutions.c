@@ -10,13 +10,25 @@ static void write_word(qog_output *output, const char *word) {
     qog_output_bytes(output, word, strlen(word));
 }
 
-/* An apostrophe keeps a spreadsheet from taking the text for a formula. Control characters and
+/* Whether a spreadsheet would show it as something else: a formula, or a number or a date that it
+ * spells in its own way, such as 007, 1e5 or 3-4. A short whole number comes through as it is. */
+static bool needs_guard(const char *text) {
+    text += strspn(text, " ");
+    size_t digits = strspn(text, "0123456789");
+    if (!text[digits])
+        return digits > 11 || (digits > 1 && *text == '0');
+    return strchr("=+-@", *text) ||
+           (strpbrk(text, "0123456789") && !strchr("eE", *text) &&
+            !text[strspn(text, "0123456789eE+-.,/:%$() ")]) ||
+           strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
+}
+
+/* An apostrophe keeps such a label text. Control characters and
  * broken UTF-8 become U+FFFD, since the file may go to a terminal. */
 static void write_label(qog_output *output, const char *text) {
-    char first = text[strspn(text, " ")];
-    bool formula = first && strchr("=+-@", first);
-    bool quoted = formula || strpbrk(text, ",;\" ");
-    write_word(output, formula ? "\"'" : quoted ? "\"" : "");
+    bool guarded = needs_guard(text);
+    bool quoted = guarded || strpbrk(text, ",;\" ");
+    write_word(output, guarded ? "\"'" : quoted ? "\"" : "");
     while (*text) {
         uint32_t code;
         size_t length = qog_utf8_decode(text, &code);

@@ -26,6 +26,14 @@ static qog_status read_file(qog_context *context, const qog_array *declared, qog
     qog_guess guess;
     qog_format_prepare(scanner);
     QOG_TRY(qog_format_guess(scanner, qog_declared_square(declared) && !picks, &guess));
+    /* Its keywords would pass for titles. But a sheet's own title may look like a line of `conf`.
+     */
+    if (guess.match > QOG_MATCH_SHAPE && guess.format->content == QOG_HOLDS_MODEL &&
+        !qog_scan_is_spreadsheet(scanner) && guess.format != &qog_format_conf && !picks)
+        return QOG_SCAN_FAIL(scanner,
+                             "a file in the %s format holds a model, not a table; give it as the "
+                             "input, or save the table as CSV",
+                             guess.format->info.name);
     bool is_sheet = guess.match < QOG_MATCH_SHAPE || guess.format->content == QOG_HOLDS_MODEL ||
                     (guess.match == QOG_MATCH_SHAPE && (picks || !qog_declared_square(declared)));
     if (is_sheet)
@@ -36,7 +44,7 @@ static qog_status read_file(qog_context *context, const qog_array *declared, qog
                              "':%s'",
                              guess.format->info.name, picks);
     return guess.format->read(&(qog_reading){scanner, context->recipe, declared->name, 1,
-                                             .guessed = true, .asked = true});
+                                             .guessed = true, .asked = true, .for_data = true});
 }
 
 static qog_status check_once(const qog_context *context, const char *name) {
@@ -189,6 +197,8 @@ qog_status qog_tables_commit(qog_context *context) {
                 QOG_TRY(qog_grid_commit(file, context));
         }
     }
+    for (size_t k = 0; k < context->file_count; k++)
+        QOG_TRY(qog_grid_finish(&context->files[k], context));
     return qog_keyed_commit(context);
 }
 

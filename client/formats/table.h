@@ -8,8 +8,9 @@
 typedef struct qog_table_file {
     qog_array shape; /* as declared; see sheet.h */
     qog_sheet sheet;
-    bool keyed;    /* it is rows of key,...,value */
-    int first_key; /* 1 if an index column comes before the keys */
+    bool keyed;      /* it is rows of key,...,value */
+    int first_key;   /* 1 if an index column comes before the keys */
+    bool counted[2]; /* a grid's labels on that axis were 0, 1, 2 and so on, and were left out */
 } qog_table_file;
 
 typedef struct qog_context {
@@ -56,6 +57,11 @@ qog_status qog_tables_commit(qog_context *context);
 
 /* grid.c: makes a dense table of a sheet. */
 qog_status qog_grid_commit(qog_table_file *file, qog_context *context);
+
+/* Labels that count from 0 say nothing, unless another table has other numbers on their axis, or
+ * the same in another order. Once all grids are committed, this gives them back where that is so.
+ */
+qog_status qog_grid_finish(const qog_table_file *file, qog_context *context);
 
 /* keyed.c: makes sparse tables of all the sheets that are keyed. */
 qog_status qog_keyed_commit(qog_context *context);

@@ -14,8 +14,12 @@ static qog_match probe(qog_scanner *scanner) {
 static qog_status read_whole(const qog_reading *reading) {
     qog_table_file file = {.shape = {.name = reading->table, .rank = 2, .axes = {"n", "n"}}};
     qog_status status = qog_sheet_read(reading->scanner, NULL, &file.shape, &file.sheet);
+    qog_context context = {.recipe = reading->recipe};
     if (status == QOG_OK)
-        status = qog_grid_commit(&file, &(qog_context){.recipe = reading->recipe});
+        status = qog_grid_commit(&file, &context);
+    if (status == QOG_OK)
+        status = qog_grid_finish(&file, &context);
+    qog_context_free(&context);
     qog_sheet_free(&file.sheet);
     return status;
 }

@@ -113,6 +113,18 @@ static void the_file_has_labels_as_text_and_reads_back(void **unused) {
     qog_samples_free(samples);
 }
 
+static void labels_that_look_like_numbers_stay_text(void **unused) {
+    (void)unused;
+    const char *path = qog_test_path("solution.csv");
+    const char *gains =
+        qog_test_write("g.csv", "007,1\n3-4,1\n1e5,1\n12,1\na1,1\nb,1\nc,1\nd,1\ne2,1\n");
+    SOLVE(qog_test_write("m.qog", "data g[n]\nbinary x[n]\nmaximize sum(i) g[i] * x[i]\n"),
+          "--data", qog_test_format("g=%s", gains), "-o", path);
+    for (const char *const *cell = QOG_LIST("\"'007\"", "\"'3-4\"", "\"'1e5\"", "12", "a1", "e2");
+         *cell; cell++)
+        QOG_ASSERT_CONTAINS(qog_test_read(path, NULL), qog_test_format(",x,%s,1,", *cell));
+}
+
 static void a_tour_is_reported(void **unused) {
     (void)unused;
     const char *table = qog_test_write("ways.csv", "0,9,1,9\n9,0,9,1\n9,1,0,9\n1,9,9,0\n");
@@ -181,6 +193,7 @@ int test_program(void) {
         cmocka_unit_test(a_search_ends_by_time_or_at_its_target),
         cmocka_unit_test(a_start_is_never_made_worse),
         cmocka_unit_test(the_file_has_labels_as_text_and_reads_back),
+        cmocka_unit_test(labels_that_look_like_numbers_stay_text),
         cmocka_unit_test(a_tour_is_reported),
         cmocka_unit_test(finding_nothing_feasible_is_a_warning),
         cmocka_unit_test(each_refusal_has_its_status_and_one_line),

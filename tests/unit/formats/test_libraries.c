@@ -3,6 +3,7 @@
 
 #include "fail.h"
 #include "recipe_private.h"
+#include "text.h"
 
 #define PLANE "TYPE : TSP\nDIMENSION : 3\nEDGE_WEIGHT_TYPE : EUC_2D\nNODE_COORD_SECTION\n"
 #define LISTED(format)                                                           \
@@ -116,13 +117,13 @@ static void weighted_clauses_may_be_hard(void **state) {
 static void pairs_count_twice_in_either_sense(void **state) {
     (void)state;
     const char *text = "# c\n2 2\n1 1 5\n# d\n1 2 -6\n";
-    const char *wanted = "Q[2,2]~5 -6 -6 0";
+    const char *wanted = "Q[2,2]~5 -12 0 0";
     const char *path = qog_test_write("q.txt", text);
     assert_string_equal(READ(.path = path, .format = "biqmac"), wanted);
     assert_string_equal(READ(.path = path, .format = "mqlib"), wanted);
     assert_int_equal(sense_of(path, "biqmac"), QOG_MINIMIZE);
     assert_int_equal(sense_of(path, "mqlib"), QOG_MAXIMIZE);
-    CHECK_READ({"q.sparse", text, wanted}, {"q.sparse", "2 1\n2 1 3\n", "Q[2,2]~0 3 3 0"});
+    CHECK_READ({"q.sparse", text, wanted}, {"q.sparse", "2 1\n2 1 3\n", "Q[2,2]~0 6 0 0"});
     CHECK_REFUSED({"q.txt", text, "--format biqmac to minimise it, --format mqlib to maximise"},
                   {"q.sparse", "2 2\n1 2 1\n", "counts 2 entries, but the file has 1"},
                   {"q.sparse", "2 1\n1 3 1\n", "q.sparse:2: the second variable is 3"});
@@ -131,7 +132,7 @@ static void pairs_count_twice_in_either_sense(void **state) {
 static void an_instance_is_picked_and_the_others_are_checked(void **state) {
     (void)state;
     const char *path = qog_test_write("b.txt", " 2 \n 2 2\n1 1 3\n1 2 -4\n\n 1 1\n1 1 7\n");
-    assert_string_equal(READ(.path = path), "Q[2,2]~3 -4 -4 0");
+    assert_string_equal(READ(.path = path), "Q[2,2]~3 -8 0 0");
     QOG_ASSERT_CONTAINS(qog_test_notes(), "first of 2 instances; --instance");
     assert_string_equal(READ(.path = path, .instance = 2), "Q[1,1]~7");
     assert_string_equal(qog_test_notes(), "");
@@ -173,6 +174,71 @@ static void correlations_become_covariances(void **state) {
                   {"p.txt", "2000000000\n.1 .2\n", "counts 2000000000 assets"});
 }
 
+/* Its entries leave the heap in batches, and its one fraction comes after several. */
+static void a_long_file_keeps_every_entry(void **state) {
+    (void)state;
+    enum { COUNT = 70000 };
+    qog_text graph = {0}, clauses = {0};
+    qog_text_print(&graph, "%d %d\n", COUNT + 1, COUNT);
+    for (int k = 1; k <= COUNT; k++) {
+        qog_text_print(&graph, "1 %d %d%s\n", k + 1, -k, k == 60000 ? ".5" : "");
+        qog_text_print(&clauses, "1 %d 0\n", k);
+    }
+    for (int is_graph = 0; is_graph < 2; is_graph++) {
+        qog_input_options options = {.size = sizeof options,
+                                     .path = is_graph ? qog_test_write("g", graph.bytes)
+                                                      : qog_test_write("f.wcnf", clauses.bytes)};
+        qog_recipe *recipe;
+        QOG_ASSERT_OK(qog_input_read(&options, &recipe));
+        const qog_recipe_table *table = &recipe->tables[0];
+        assert_int_equal(table->count, COUNT);
+        for (int64_t k = 1; k <= COUNT; k++) {
+            double value = qog_dtype_read(table->dtype, table->values, k - 1);
+            assert_int_equal(table->keys[k - 1], is_graph ? k : (k - 1) * (COUNT + 1));
+            assert_true(value == (is_graph ? (double)-k - (k == 60000) * 0.5 : 1));
+        }
+        qog_recipe_free(recipe);
+    }
+    qog_text_free(&graph);
+    qog_text_free(&clauses);
+}
+
+static const char *draw_number(unsigned *seed) {
+    static const char *const exponents[] = {"", "", "e0", "E-3", "e+07", "e-30", "E25"};
+    char digits[2][24] = {""};
+    for (int part = 0; part < 2; part++) {
+        for (int k = rand_r(seed) % (part ? 21 : 11); k >= 0; k--)
+            digits[part][k] = (char)('0' + (rand_r(seed) % 4 ? rand_r(seed) % 10 : 0));
+    }
+    bool point = rand_r(seed) % 4;
+    return qog_test_format("%s%s%s%s%s", rand_r(seed) % 2 ? "-" : "", digits[0], point ? "." : "",
+                           point ? digits[1] : "", exponents[rand_r(seed) % QOG_COUNT(exponents)]);
+}
+
+static void numbers_of_every_length_are_rounded_as_strtod_does(void **state) {
+    (void)state;
+    enum { COUNT = 20000 };
+    static double wanted[COUNT];
+    unsigned seed = 1;
+    qog_text text = {0};
+    qog_text_print(&text, "2 %d", COUNT);
+    for (int k = 0; k < COUNT; k++) {
+        const char *number = draw_number(&seed);
+        wanted[k] = strtod(number, NULL);
+        qog_text_print(&text, "\n1 2 %s", number);
+    }
+    qog_input_options options = {.size = sizeof options, .path = qog_test_write("g", text.bytes)};
+    qog_text_free(&text);
+    qog_recipe *recipe;
+    QOG_ASSERT_OK(qog_input_read(&options, &recipe));
+    for (int k = 0; k < COUNT; k++) {
+        double got = qog_dtype_read(recipe->tables[0].dtype, recipe->tables[0].values, k);
+        if (got != wanted[k])
+            QOG_TEST_FAIL("number %d is %.17g, not %.17g", k, got, wanted[k]);
+    }
+    qog_recipe_free(recipe);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tsplib_keeps_coordinates_in_the_order_of_their_numbers),
@@ -184,6 +250,8 @@ int main(void) {
         cmocka_unit_test(an_instance_is_picked_and_the_others_are_checked),
         cmocka_unit_test(knapsacks_wrap_anywhere),
         cmocka_unit_test(correlations_become_covariances),
+        cmocka_unit_test(a_long_file_keeps_every_entry),
+        cmocka_unit_test(numbers_of_every_length_are_rounded_as_strtod_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

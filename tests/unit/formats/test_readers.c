@@ -66,15 +66,15 @@ static void a_compact_vector_fills_the_upper_triangle(void **state) {
     CHECK_REFUSED({"v.csv", "1,2,3,4,5\n", "5 values do not fill"});
 }
 
-static void gset_is_a_graph_with_both_triangles(void **state) {
+static void gset_is_a_graph(void **state) {
     (void)state;
-    CHECK_READ({"g.txt", "3 2 \n1 2 4\n3 2 -1\n", "edge[3,3]~0 4 0 4 0 -1 0 -1 0"});
+    CHECK_READ({"g.txt", "3 2 \n1 2 4\n3 2 -1\n", "edge[3,3]~0 4 0 0 0 -1 0 0 0"});
     QOG_ASSERT_CONTAINS(qog_test_notes(), "max-cut");
     assert_string_equal(READ(.path = qog_test_write("g", "2 1\n2 2 5\n"), .format = "GSET"),
                         "edge[2,2]~0 0 0 5");
     assert_string_equal(qog_test_notes(), "");
-    CHECK_READ({"g.txt", "2 2\n1 2 1\n2 1 1\n", "edge[2,2]~0 2 2 0"},
-               {"g.txt", "2000000000 1\n1 2 1\n", "edge[2000000000,2000000000]~2 values"});
+    CHECK_READ({"g.txt", "2 2\n1 2 1\n2 1 1\n", "edge[2,2]~0 2 0 0"},
+               {"g.txt", "2000000000 1\n1 2 1\n", "edge[2000000000,2000000000]~1 values"});
     READ_TEXT("g.txt", "2 2\n1 2 1\n2 1 1\n");
     QOG_ASSERT_CONTAINS(qog_test_notes(), "both directions");
     CHECK_REFUSED({"g.txt", "3 2\n1 2 4\n", "counts 2 edges, but the file has 1"},
@@ -195,7 +195,7 @@ int main(void) {
         cmocka_unit_test(costs_are_cells_of_the_matrix),
         cmocka_unit_test(a_whole_matrix_keeps_both_triangles_and_its_labels),
         cmocka_unit_test(a_compact_vector_fills_the_upper_triangle),
-        cmocka_unit_test(gset_is_a_graph_with_both_triangles),
+        cmocka_unit_test(gset_is_a_graph),
         cmocka_unit_test(a_dimacs_edge_counts_once),
         cmocka_unit_test(qaplib_tables_may_wrap_anywhere),
         cmocka_unit_test(qbsolv_keeps_gaps_scale_and_offset),

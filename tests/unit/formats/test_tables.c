@@ -74,6 +74,57 @@ static void columns_are_picked_by_name_or_number(void **state) {
                         "number[1]=2");
 }
 
+static void any_column_may_label_picked_ones(void **state) {
+    (void)state;
+    const char *wanted = "t[map|rope|tent]=5 6 7";
+    assert_string_equal(read_as(vector, "profit,item\n5,map\n6,rope\n7,tent\n", ":profit"), wanted);
+    assert_string_equal(read_as(vector, "kind,p,item\na,5,map\na,6,rope\na,7,tent\n", ":p"),
+                        wanted);
+    assert_string_equal(read_as(vector, "p,id\n5,30\n6,10\n", ":p"), "t[30|10]=5 6");
+    assert_string_equal(read_as(vector, "p,kind\n5,a\n6,a\n7,b\n8,b\n", ":p"), "t[4]=5 6 7 8");
+    assert_string_equal(qog_test_notes(), "");
+    assert_string_equal(read_as(vector, "p,item\n5,a\n6,b\n7,a\n", ":p"), "t[3]=5 6 7");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "has gaps or repeats");
+    const char *both = qog_test_write("both.csv", "name,p,code\nmap,5,M\nrope,6,R\n");
+    assert_string_equal(
+        READ(.path = qog_test_write("m.qog", "data u[n]\ndata t[n]\n"),
+             .data = QOG_LIST(qog_test_format("u=%s", qog_test_write("u.csv", "R,1\nM,2\n")),
+                              qog_test_format("t=%s:p", both))),
+        "u[R|M]=1 2 t[M|R]=5 6");
+}
+
+static void ids_from_zero_are_matched_against_other_ids(void **state) {
+    (void)state;
+    const char *model = "data t[n]\ndata u[n]\n";
+    const char *counted = "id,p\n0,5\n1,6\n";
+    assert_string_equal(read_two(model, counted, "id,q\n1,7\n0,8\n"), "t[0|1]=5 6 u[1|0]=7 8");
+    assert_string_equal(read_two(model, counted, "a,7\nb,8\n"), "t[2]=5 6 u[a|b]=7 8");
+    assert_string_equal(READ_TEXT("m.csv", ",0,1\n1,1,2\n0,3,4\n"), "Q[1|0,0|1]=1 2 3 4");
+}
+
+static void labels_match_in_any_unicode_form(void **state) {
+    (void)state;
+    const char *model = "data t[n]\ndata u[n]\n";
+    assert_string_equal(read_two(model, "Zoe\xcc\x88,1\nAl,2\n", "Al,3\nZo\xc3\xab,4\n"),
+                        "t[Zo\xc3\xab|Al]=1 2 u[Al|Zo\xc3\xab]=3 4");
+    assert_string_equal(read_as(square, "Zoe\xcc\x88,Al\nAl,Zo\xc3\xab\n", ""),
+                        "t[Zo\xc3\xab|Al,Zo\xc3\xab|Al]~0 1 1 0");
+    assert_string_equal(read_as(vector, "x,e\xcc\x81\n1,2\n3,4\n", ":e\xcc\x81"), "t[2]=2 4");
+    QOG_ASSERT_CONTAINS(read_two(model, "Al\xe2\x80\x8b,1\nBo,2\n", "Bo,3\nAl,4\n"),
+                        "the label 'Al', where table 't' has 'Al\\u200b'; spell it");
+    QOG_ASSERT_CONTAINS(
+        read_two("data t[n, m]\ndata u[n]\n", "St\xc2\xa0Jo,x,1\nBo,y,2\n", "St Jo,3\nBo,4\n"),
+        "the label 'St\\u00a0Jo', where table 'u' has 'St Jo'");
+}
+
+static void a_models_file_is_no_table(void **state) {
+    (void)state;
+    const char *path = qog_test_write("a.tsp", "DIMENSION: 2\nNODE_COORD_SECTION\n1 0 0\n2 3 4\n");
+    QOG_ASSERT_CONTAINS(
+        READ(.problem = "tsp", .data = QOG_LIST(qog_test_format("distance=%s", path))),
+        "tsplib format holds a model, not a table");
+}
+
 static void a_list_of_items_is_turned_to_fit_its_declaration(void **state) {
     (void)state;
     const char *model = "data t[m, n]\ndata u[n]\n";
@@ -179,6 +230,10 @@ int main(void) {
         cmocka_unit_test(labels_keep_their_text),
         cmocka_unit_test(a_vector_may_be_a_row_or_a_column),
         cmocka_unit_test(columns_are_picked_by_name_or_number),
+        cmocka_unit_test(any_column_may_label_picked_ones),
+        cmocka_unit_test(ids_from_zero_are_matched_against_other_ids),
+        cmocka_unit_test(labels_match_in_any_unicode_form),
+        cmocka_unit_test(a_models_file_is_no_table),
         cmocka_unit_test(a_list_of_items_is_turned_to_fit_its_declaration),
         cmocka_unit_test(rows_of_keys_are_a_sparse_table_of_any_rank),
         cmocka_unit_test(three_columns_are_a_grid_unless_something_says_otherwise),

@@ -93,7 +93,7 @@ static void lines_are_counted_across_buffers(void **state) {
     const char *bad = long_graph(40000, "1 2 x\n");
     for (size_t width = 1; width <= 2; width++) {
         way how = {"", "\r\n", width, false};
-        assert_string_equal(READ(.path = save("g.txt", good, how)), "edge[1000,1000]~80002 values");
+        assert_string_equal(READ(.path = save("g.txt", good, how)), "edge[1000,1000]~40001 values");
         QOG_ASSERT_CONTAINS(READ(.path = save("g.txt", bad, how)), "g.txt:40002: 'x'");
     }
 }
