@@ -92,6 +92,7 @@ qog_entries qog_listings_collect(qog_scope *s, const qog_listings *listings, int
         if (entries.engine->ops->merge(s, &entries) < 0)
             return entries;
         qog_entries_free(&entries);
+        s->approximated = true;
         if (!round)
             QOG_RAISE(s, QOG_LIMIT,
                       "the terms of one cell add up past 2^62, which overflows; scale the data or "

@@ -25,6 +25,7 @@ typedef struct qog_scope {
     jmp_buf exit;
     qog_status status;
     qog_timing timing;
+    bool approximated; /* whole numbers overflowed, and were let through as reals */
 
     /* Expressions (expr.c). Those of the parent, which no longer changes, may be used here. */
     const struct qog_scope *parent;

@@ -20,7 +20,9 @@ qog_expr qog_owner_resolve(qog_scope *s, const qog_var *var, qog_exprs owner, qo
 }
 
 qog_expr qog_share_check(qog_scope *s, const qog_share *share, qog_expr x, bool round) {
-    if (!round && (x->overflowed || (!x->real && qog_expr_magnitude(x) > QOG_SUM_LIMIT)))
+    bool overflows = x->overflowed || (!x->real && qog_expr_magnitude(x) > QOG_SUM_LIMIT);
+    s->approximated |= overflows;
+    if (overflows && !round)
         QOG_RAISE(s, QOG_LIMIT,
                   "a coefficient of %s may reach %.2Lg, which overflows 62 bits; scale its data or "
                   "its weight down, or pass --round to compute in f64",
@@ -149,6 +151,7 @@ static qog_vector compute_vector(qog_scope *s, const linear_plan *plan, int64_t 
         }
         if (fits)
             break;
+        s->approximated = true;
         if (!round)
             QOG_RAISE(s, QOG_LIMIT,
                       "a bit's linear terms add up past 64 bits; scale the data or the weights "

@@ -107,6 +107,7 @@ static void build_table(qog_scope *s, void *context) {
         qog_build_start(s, &self->build);
         qog_expr value =
             qog_expr_plan(s, table->formula.data, qog_exprs_volume(table->shape.indices));
+        s->approximated |= value->overflowed;
         if (value->overflowed && !self->build.round)
             QOG_RAISE(s, QOG_LIMIT,
                       "table '%s' may overflow 64 bits; scale its data down, or pass --round to "
@@ -149,7 +150,8 @@ qog_status qog_checked_build(const qog_job *job, qog_checked *model,
         qog_memory_free(&self.build.memory);
         return status;
     }
-    *built = (qog_built){self.build.memory, self.build.geometry, scope.timing, self.build.rounded};
+    *built = (qog_built){self.build.memory, self.build.geometry, scope.timing,
+                         self.build.rounded || scope.approximated};
     built->timing.seconds = qog_clock_seconds() - started;
     return QOG_OK;
 }

@@ -113,6 +113,17 @@ static void offsets_and_energies_are_exact_past_64_bits(void **state) {
     assert_string_equal(result.energy.text, "16000000112000000000000000001");
 }
 
+static void an_overflow_that_was_let_through_counts_as_rounding(void **state) {
+    harness *h = *state;
+    QOG_ASSERT_OK(harness_load(
+        h, "binary x[200]\nminimize sum(i, j) (i + 4000000001) * (j + 4000000001) * x[i] * x[j]",
+        NULL));
+    QOG_ASSERT_STATUS(harness_build(h, QOG_PACKED), QOG_LIMIT);
+    QOG_ASSERT_OK(
+        qog_checked_build(&h->job, h->model, &(qog_view_request){.round = true}, &h->built));
+    assert_true(h->built.rounded);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(a_sparse_model_is_built_by_its_nonzeros),
@@ -120,6 +131,7 @@ int main(void) {
         HARNESS_TEST(indices_that_no_bit_depends_on_add_no_products),
         HARNESS_TEST(each_structure_gets_its_own_small_weight),
         HARNESS_TEST(offsets_and_energies_are_exact_past_64_bits),
+        HARNESS_TEST(an_overflow_that_was_let_through_counts_as_rounding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
