@@ -1,5 +1,7 @@
 /* A model as it was written, multiplied out: integer variables, an objective and constraints, each
  * of degree two at most. It has no bits, slack or weights. A spin s is the 0 or 1 in (s + 1) / 2.
+ * A soft constraint is a cost in the objective, and a soft inequality has a variable for its
+ * excess.
  *
  * The arrays travel as they are, so every field has eight bytes. */
 #ifndef QOG_COMMON_ALGEBRA_H
@@ -18,7 +20,7 @@ typedef struct qog_algebra_term {
     qog_amount value;
 } qog_algebra_term;
 
-/* Its terms are sorted and distinct. The two ends of a range are two rows with the same terms. */
+/* Its terms are sorted and distinct. The two ends of a range are two rows. */
 typedef struct qog_algebra_row {
     int64_t first_term, end_term;
     int64_t comparison; /* the terms are at most (-1), equal to (0) or at least (1) the bound */

@@ -23,6 +23,7 @@ typedef struct writer {
     const qog_algebra *algebra;
     spellings variables, rows;
     size_t column;
+    int64_t passed;  /* terms, for the progress bar */
     int64_t changed; /* names, and the first of them */
     const char *before, *after;
 } writer;
@@ -116,8 +117,9 @@ static void put_products(writer *w, const qog_algebra_row *row, int factor) {
     bool open = false;
     for (int64_t k = row->first_term; k < row->end_term; k++) {
         const qog_algebra_term *term = &w->algebra->terms[k];
-        if (k % 65536 == 0 &&
-            qog_output_progress(w->output, (double)k / (double)w->algebra->term_count) != QOG_OK)
+        if (++w->passed % 65536 == 0 &&
+            qog_output_progress(w->output, (double)w->passed / (double)w->algebra->term_count) !=
+                QOG_OK)
             return;
         if (term->second < 0)
             continue;
@@ -205,9 +207,9 @@ static void tell_losses(const writer *w, const qog_writing *writing) {
                           "the lp format has no spins; each is a binary variable, 1 for +1 and 0 "
                           "for -1");
     if (soft)
-        qog_listener_note(
-            writing->listener, QOG_NOTICE,
-            "the lp format has no soft constraints; their costs are in the objective");
+        qog_listener_note(writing->listener, QOG_NOTICE,
+                          "the lp format has no soft constraints; their costs are in the "
+                          "objective, and an inequality has a variable for its excess");
     if (tuned)
         qog_listener_note(writing->listener, QOG_WARNING,
                           "the lp format has no place for weights or encodings; the constraints "

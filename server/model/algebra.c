@@ -17,7 +17,7 @@ typedef struct entry {
 typedef struct instance {
     int64_t number;
     const char *name;
-    long double low, high;
+    long double low, high, weight;
 } instance;
 
 typedef QOG_GROWING(const char *) names;
@@ -37,6 +37,7 @@ typedef struct lister {
     const qog_demand *demand; /* what is being listed; NULL for the objective */
     const qog_term *term;
     QOG_GROWING(entry) entries;
+    QOG_GROWING(entry) costs; /* that soft inequalities add to the objective */
     QOG_GROWING(instance) instances;
 } lister;
 
@@ -215,30 +216,36 @@ static void add_row(lister *l, const char *name, size_t first, int comparison, l
                                 amount_of(l, bound)}));
 }
 
+static bool is_soft_equality(const qog_demand *demand) {
+    return demand->soft && demand->low == demand->high;
+}
+
 /* A soft equality costs weight * (body - bound)^2, which is one more polynomial. */
 static void list_soft(lister *l, const qog_demand *demand) {
     qog_scope *s = l->scope;
-    if (demand->low != demand->high)
-        QOG_RAISE(s, QOG_LIMIT,
-                  "%s is a soft inequality, which the lp format cannot hold; export the matrix "
-                  "instead, as with --to bqm",
-                  title_of(l));
     qog_poly cost = qog_poly_square(s, (qog_poly){qog_negate(s, demand->low), demand->body.terms});
     qog_expr weight =
         l->model->sense == QOG_MAXIMIZE ? qog_negate(s, demand->weight) : demand->weight;
     list_entries(l, qog_poly_scale(s, cost, weight), demand->domain, qog_whole(s, 0));
 }
 
+/* It comes last, since it prices the variables that soft inequalities add. */
 static void list_objective(lister *l) {
+    l->demand = NULL;
+    l->entries.count = 0;
+    for (size_t k = 0; k < l->costs.count; k++)
+        QOG_PUSH(l->scope, &l->entries, l->costs.items[k]);
     list_entries(l, l->model->objective, (qog_query){0}, qog_whole(l->scope, 0));
     for (size_t k = 0; k < l->model->demands.count; k++) {
         l->demand = &l->model->demands.items[k];
-        if (l->demand->soft && !l->demand->domain.empty)
+        if (is_soft_equality(l->demand) && !l->demand->domain.empty)
             list_soft(l, l->demand);
     }
     l->demand = NULL;
     sort_entries(l);
-    add_row(l, "obj", 0, 0, gather_terms(l, 0, &(size_t){0}));
+    int64_t first = (int64_t)l->terms.count;
+    qog_amount constant = amount_of(l, gather_terms(l, 0, &(size_t){0}));
+    l->rows.items[0] = (qog_algebra_row){first, (int64_t)l->terms.count, 0, constant};
 }
 
 static bool add_instance(void *context, long double one, const long double *row) {
@@ -253,7 +260,8 @@ static bool add_instance(void *context, long double one, const long double *row)
     const char *name = labels_stand_alone(l->model, demand->axes, rank)
                            ? demand->axes[0]->labels->names[index[0]]
                            : name_element(l->scope, demand->name, demand->axes, rank, index);
-    QOG_PUSH(l->scope, &l->instances, ((instance){(int64_t)row[0], name, row[1], row[2]}));
+    QOG_PUSH(l->scope, &l->instances,
+             ((instance){(int64_t)row[0], name, row[1], row[2], demand->soft ? row[3 + rank] : 0}));
     return true;
 }
 
@@ -275,9 +283,57 @@ static void list_instances(lister *l, const qog_demand *demand) {
     qog_expr first[] = {number, demand->low ? demand->low : zero,
                         demand->high ? demand->high : zero};
     domain.carried = qog_exprs_join(s, qog_exprs_of(s, 3, first), domain.carried);
+    if (demand->soft)
+        domain.carried = qog_exprs_with(s, domain.carried, demand->weight);
     qog_query_visit(s, domain, add_instance, l);
     if (l->instances.count)
         qsort(l->instances.items, l->instances.count, sizeof *l->instances.items, by_number);
+}
+
+/* How far the terms from `first` on can lie past the bound, or NaN unless all is whole. */
+static long double find_excess(const lister *l, size_t first, int comparison, long double bound) {
+    long double excess = bound == floorl(bound) ? comparison * bound : NAN;
+    for (size_t k = first; k < l->terms.count; k++) {
+        const qog_algebra_term *term = &l->terms.items[k];
+        long double value = (long double)term->value.real + term->value.rest, most = -INFINITY;
+        for (int corner = 0; corner < 4; corner++) {
+            long double x = (corner & 1 ? l->high.items : l->low.items)[term->first];
+            if (term->second >= 0)
+                x *= (corner & 2 ? l->high.items : l->low.items)[term->second];
+            most = fmaxl(most, -comparison * value * x);
+        }
+        excess += value == floorl(value) ? most : NAN;
+    }
+    return excess;
+}
+
+/* One side of a soft inequality gets terms of its own, and a variable that takes up its violation
+ * and costs the weight times its square. */
+static void add_soft_side(lister *l, const char *name, size_t first, size_t end, int comparison,
+                          long double bound, long double weight) {
+    qog_scope *s = l->scope;
+    size_t own = end == l->terms.count ? first : l->terms.count;
+    for (size_t k = first; k < end && own != first; k++) {
+        qog_algebra_term term = l->terms.items[k];
+        QOG_PUSH(s, &l->terms, term);
+    }
+    long double excess = find_excess(l, own, comparison, bound);
+    if (!(excess < 0x1p62L))
+        QOG_RAISE(s, QOG_LIMIT,
+                  "%s is a soft inequality whose numbers are not whole, which the lp format cannot "
+                  "hold; scale it, or export the matrix instead, as with --to bqm",
+                  title_of(l));
+    if (excess > 0) {
+        int32_t added = (int32_t)l->low.count;
+        QOG_PUSH(s, &l->low, 0);
+        QOG_PUSH(s, &l->high, (int64_t)excess);
+        QOG_PUSH(s, &l->variable_names, qog_scope_print(s, "%s.excess", name));
+        QOG_PUSH(s, &l->terms, ((qog_algebra_term){added, -1, {comparison, 0}}));
+        QOG_PUSH(s, &l->costs,
+                 ((entry){0, added, excess > 1 ? added : -1,
+                          l->model->sense == QOG_MAXIMIZE ? -weight : weight}));
+    }
+    add_row(l, name, own, comparison, bound);
 }
 
 static void list_demand(lister *l, const qog_demand *demand) {
@@ -287,14 +343,22 @@ static void list_demand(lister *l, const qog_demand *demand) {
         const instance *row = &l->instances.items[k];
         size_t first = l->terms.count;
         long double constant = gather_terms(l, row->number, &next);
-        if (!demand->low || !demand->high || row->low == row->high) {
-            add_row(l, row->name, first, !demand->high - !demand->low,
-                    (demand->low ? row->low : row->high) - constant);
+        size_t end = l->terms.count;
+        bool both = demand->low && demand->high;
+        if (both && row->low == row->high && !demand->soft) {
+            add_row(l, row->name, first, 0, row->low - constant);
             continue;
         }
-        add_row(l, qog_scope_print(l->scope, "%s.low", row->name), first, 1, row->low - constant);
-        add_row(l, qog_scope_print(l->scope, "%s.high", row->name), first, -1,
-                row->high - constant);
+        for (int side = demand->low ? 1 : -1; side >= (demand->high ? -1 : 1); side -= 2) {
+            long double bound = (side > 0 ? row->low : row->high) - constant;
+            const char *name =
+                both ? qog_scope_print(l->scope, "%s.%s", row->name, side > 0 ? "low" : "high")
+                     : row->name;
+            if (demand->soft)
+                add_soft_side(l, name, first, end, side, bound, row->weight);
+            else
+                add_row(l, name, first, side, bound);
+        }
     }
 }
 
@@ -305,10 +369,11 @@ static void list_algebra(qog_scope *s, void *context) {
     for (size_t k = 0; k < model->vars.count; k++)
         if (model->vars.items[k]->kind <= QOG_INTEGER)
             list_variables(l, model->vars.items[k]);
-    list_objective(l);
+    add_row(l, "obj", 0, 0, 0);
     for (size_t k = 0; k < model->demands.count; k++)
-        if (!model->demands.items[k].soft && !model->demands.items[k].domain.empty)
+        if (!is_soft_equality(&model->demands.items[k]) && !model->demands.items[k].domain.empty)
             list_demand(l, &model->demands.items[k]);
+    list_objective(l);
     qog_labels variables = {(int64_t)l->variable_names.count, l->variable_names.items};
     qog_labels rows = {(int64_t)l->row_names.count, l->row_names.items};
     qog_scope_check(s,

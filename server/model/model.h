@@ -80,7 +80,7 @@ qog_status qog_checked_structure(const qog_job *job, qog_checked *model, qog_are
                                  qog_structure *structure);
 
 /* Shows `read` the model's algebra, which lasts only for that call. Fails for what algebra cannot
- * hold: a degree past two, or a soft inequality. */
+ * hold: a degree past two, or a soft inequality over fractions. */
 typedef qog_status qog_algebra_reader(void *context, const qog_algebra *algebra);
 qog_status qog_checked_algebra(const qog_job *job, const qog_checked *model,
                                qog_algebra_reader *read, void *context);

@@ -37,12 +37,24 @@ static void spins_become_bits_and_a_soft_equality_a_cost(void **state) {
                         "[ + 2 a * b ] / 2");
 }
 
+static void a_soft_inequality_prices_a_variable_for_its_excess(void **state) {
+    (void)state;
+    const char *text = export_source("integer k in -1..5\nbinary b\nmaximize 4 * k + b\n"
+                                     "near: 0 <= k + b <= 2 soft weight 0.75\n");
+    QOG_ASSERT_CONTAINS(text, " near.low: + k + b + near.low.excess >= 0\n"
+                              " near.high: + k + b - near.high.excess <= 2\n");
+    QOG_ASSERT_CONTAINS(text, " 0 <= near.high.excess <= 4\n");
+    CTL("load", qog_test_write("back.lp", text));
+    assert_true(qog_test_number(qog_test_ground_state("m"), "objective") == 13.25);
+    assert_true(qog_test_number(qog_test_ground_state("back"), "objective") == 13.25);
+}
+
 static void what_lp_cannot_hold_is_refused_and_the_old_file_stays(void **state) {
     (void)state;
     const char *path = qog_test_write("kept.lp", "old");
     CTL("load", "tests/cases/quartic.qog");
     CTL_REFUSED(5, "the objective multiplies three or more", "export", "quartic", "-o", path);
-    CTL("load", qog_test_write("m.qog", "binary x[3]\nwish: sum(i) x[i] <= 1 soft weight 2\n"));
+    CTL("load", qog_test_write("m.qog", "binary x[3]\nwish: sum(i) x[i] <= 1.5 soft weight 2\n"));
     CTL_REFUSED(5, "constraint 'wish' is a soft inequality", "export", "m", "-o", path);
     assert_string_equal(qog_test_read(path, NULL), "old");
 }
@@ -204,6 +216,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         QOG_WITH_SERVER(export_keeps_the_sense_the_bounds_and_each_constraint),
         QOG_WITH_SERVER(spins_become_bits_and_a_soft_equality_a_cost),
+        QOG_WITH_SERVER(a_soft_inequality_prices_a_variable_for_its_excess),
         QOG_WITH_SERVER(what_lp_cannot_hold_is_refused_and_the_old_file_stays),
         QOG_WITH_SERVER(names_come_back_in_values_violations_and_export),
         QOG_WITH_SERVER(long_decimals_ask_for_the_setting_that_admits_them),
