@@ -35,8 +35,9 @@ static size_t feed(void *buffer, size_t room, void *context) {
     }
     qog_span rest = qog_scan_rest(scanner);
     size_t length = rest.length < room ? rest.length : room;
-    memcpy(buffer, rest.text, length);
-    scanner->at += length;
+    if (length)
+        memcpy(buffer, rest.text, length);
+    scanner->at = rest.text + length;
     if (length < room) {
         ((char *)buffer)[length++] = '\n';
         scanner->at = NULL;

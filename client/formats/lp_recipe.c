@@ -80,7 +80,7 @@ static int count_decimals(double value, int decimals) {
 }
 
 static double span_of(const builder *b, int32_t variable) {
-    return (double)b->high.items[variable].whole - (double)b->low.items[variable].whole;
+    return qog_numbers_get(&b->high, variable).real - qog_numbers_get(&b->low, variable).real;
 }
 
 /* A wrong guess at the body costs slack bits, and nothing else. */
@@ -90,11 +90,11 @@ static body judge_body(const builder *b, const qog_lp_row *row, sides kind, int 
     for (int64_t k = row->first_term; k < row->end_term; k++) {
         const qog_lp_term *term = &b->program->terms[k];
         double reach = term->value.real * span_of(b, term->first);
-        double base = term->value.real * (double)b->low.items[term->first].whole;
+        double base = term->value.real * qog_numbers_get(&b->low, term->first).real;
         if (term->second >= 0) {
             quadratic = true;
             reach *= span_of(b, term->second);
-            base = base != 0 || b->low.items[term->second].whole ? NAN : 0;
+            base = base != 0 || qog_numbers_get(&b->low, term->second).whole ? NAN : 0;
         }
         least += base + fmin(reach, 0);
         most += base + fmax(reach, 0);
@@ -223,7 +223,7 @@ static qog_status commit_family(builder *b, family *rows) {
 static qog_status commit_variables(builder *b) {
     bool binary = true;
     for (int64_t k = 0; k < b->n; k++)
-        binary &= b->low.items[k].whole == 0 && b->high.items[k].whole == 1;
+        binary &= qog_numbers_get(&b->low, k).whole == 0 && qog_numbers_get(&b->high, k).whole == 1;
     qog_text_print(&b->source, "%s",
                    binary ? "binary x[n]\n"
                           : "data lower[n]\ndata upper[n]\n"

@@ -141,8 +141,7 @@ static void write_objective(writer *w, qog_sense sense) {
     const qog_algebra *algebra = w->algebra;
     const qog_algebra_row *row = &algebra->rows[0];
     end_line(w, sense == QOG_MAXIMIZE ? "Maximize\n" : "Minimize\n");
-    qog_output_print(w->output, " %s:", w->rows.names[0]);
-    w->column = strlen(w->rows.names[0]) + 2;
+    put(w, "obj:", false);
     for (int64_t variable = 0, k = row->first_term; variable < algebra->variable_names->count;
          variable++) {
         while (k < row->end_term && algebra->terms[k].first < variable)
