@@ -78,11 +78,13 @@ qog_status qog_names_append(qog_names *names, qog_span field) {
     return append_scratch(names);
 }
 
-qog_status qog_names_append_distinct(qog_names *names, qog_text *text) {
-    qog_recode_legacy(text);
-    while (!text->failed && qog_names_find(names, text->bytes) >= 0)
-        qog_text_print(text, "#%lld", (long long)names->count);
-    return text->failed ? QOG_NO_MEMORY() : qog_names_append(names, qog_span_of(text->bytes));
+qog_status qog_names_append_distinct(qog_names *names, const qog_text *text) {
+    if (text->failed)
+        return QOG_NO_MEMORY();
+    QOG_TRY(spell_out(names, qog_span_of(text->bytes)));
+    while (!names->scratch.failed && qog_names_find(names, names->scratch.bytes) >= 0)
+        qog_text_print(&names->scratch, "#%lld", (long long)names->count);
+    return names->scratch.failed ? QOG_NO_MEMORY() : append_scratch(names);
 }
 
 qog_status qog_names_intern(qog_names *names, qog_span field, int64_t *position) {

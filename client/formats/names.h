@@ -30,8 +30,8 @@ int64_t qog_names_find(const qog_names *names, const char *name);
 /* Adds a file's field at the end, even if the list has it. */
 qog_status qog_names_append(qog_names *names, qog_span field);
 
-/* Adds the text, with a suffix if the list has it already. The text may be left changed. */
-qog_status qog_names_append_distinct(qog_names *names, qog_text *text);
+/* Adds the text, with a suffix if the list has it already. */
+qog_status qog_names_append_distinct(qog_names *names, const qog_text *text);
 
 /* Gives the position of a file's field, which is added if it is new. */
 qog_status qog_names_intern(qog_names *names, qog_span field, int64_t *position);
