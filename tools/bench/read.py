@@ -2,7 +2,7 @@
 """Times the reading of large text files beside scipy.io.mmread, and the loading of a large TSP.
 
 Every result is checked before it is timed. Times are the least of several runs, and are CPU time
-(user and system) on one thread, but for the TSP's wall time. It needs NumPy and SciPy 1.12 or later.
+(user and system) on one thread, but for the TSP's wall time. It needs SciPy 1.12 or later.
 """
 
 import argparse
@@ -13,6 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -51,7 +53,8 @@ class Row:
     seconds: float
     mmread_seconds: float
     mmread_ratio: float
-    peak_bytes: float
+    server_seconds: float
+    peak_bytes: float  # of qogctl and the server together, less an idle server's
 
 
 @dataclass
@@ -84,7 +87,7 @@ def draw_matrix(entries: int, values: str) -> Any:
 
 
 def write_cases(folder: Path, matrix: Any) -> list[Case]:
-    """The three files have the same lines of entries. `coo` counts from 0, so it has one more bit."""
+    """The three files have the same entries. `coo` counts from 0, so it has a bit more."""
     x = np.random.default_rng(2).integers(0, 2, VARIABLES)
     energy = float(matrix.data @ (x[matrix.row] & x[matrix.col]))
     cut = float(matrix.data @ (x[matrix.row] ^ x[matrix.col]))
@@ -108,11 +111,32 @@ def write_cases(folder: Path, matrix: Any) -> list[Case]:
     return cases
 
 
-def check(qogctl: Path, case: Case) -> None:
-    run(qogctl, "load", case.path, "--name", "m")
-    got = json.loads(run(qogctl, "eval", "m", "--bits", f"@{case.bits}", "--json"))["objective"]
+@contextmanager
+def server(qogctl: Path) -> Iterator[int]:
+    pid = json.loads(run(qogctl, "start", "--backend", "cpu", "--json"))["pid"]
+    try:
+        yield pid
+    finally:
+        run(qogctl, "stop", "--force")
+
+
+def use_so_far(pid: int) -> tuple[float, float]:
+    """CPU seconds, and the most bytes that were resident."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
+    peak = Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK"), int(peak) * 1024
+
+
+def check(qogctl: Path, case: Case) -> tuple[float, float]:
+    """Returns what the load cost a new server. The entries' shared memory is counted there."""
+    with server(qogctl) as pid:
+        idle = use_so_far(pid)
+        run(qogctl, "load", case.path, "--name", "m")
+        loaded = use_so_far(pid)
+        got = json.loads(run(qogctl, "eval", "m", "--bits", f"@{case.bits}", "--json"))["objective"]
     if not abs(got - case.objective) <= 1e-6:
         sys.exit(f"{case.format} gives the objective {got}, not {case.objective}")
+    return loaded[0] - idle[0], loaded[1] - idle[1]
 
 
 def time_mmread(path: Path, matrix: Any) -> float:
@@ -127,36 +151,47 @@ def time_mmread(path: Path, matrix: Any) -> float:
 def measure_reading(qogctl: Path, folder: Path, entries: int, values: str, runs: int) -> list[Row]:
     matrix = draw_matrix(entries, values)
     cases = write_cases(folder, matrix)
-    for case in cases:
-        check(qogctl, case)
+    served = {case.format: check(qogctl, case) for case in cases}
     baselines = []
     uses: dict[str, list[Use]] = {case.format: [] for case in cases}
-    for _ in range(runs):
-        baselines.append(time_mmread(cases[0].path, matrix))
-        for case in cases:
-            uses[case.format].append(meter(qogctl, "load", case.path, "--name", "m"))
-    rows = []
-    for name, measured in uses.items():
-        best, baseline = min(measured, key=lambda use: use.cpu_seconds), min(baselines)
-        ratio = best.cpu_seconds / baseline
-        rows.append(Row(name, values, entries, best.cpu_seconds, baseline, ratio, best.peak_bytes))
-    return rows
+    with server(qogctl):
+        for _ in range(runs):
+            baselines.append(time_mmread(cases[0].path, matrix))
+            for case in cases:
+                uses[case.format].append(meter(qogctl, "load", case.path, "--name", "m"))
+    return [
+        Row(
+            name,
+            values,
+            entries,
+            seconds=(seconds := min(use.cpu_seconds for use in measured)),
+            mmread_seconds=min(baselines),
+            mmread_ratio=seconds / min(baselines),
+            server_seconds=served[name][0],
+            peak_bytes=max(use.peak_bytes for use in measured) + served[name][1],
+        )
+        for name, measured in uses.items()
+    ]
 
 
 def measure_tsp(qogctl: Path, path: Path, runs: int) -> float:
-    model = json.loads(run(qogctl, "load", path, "--json"))
-    if model["views"] or model["bits"] != 15112**2 - 1:
-        sys.exit(f"loading {path} gives another model than its own, or builds a view")
-    return min(meter(qogctl, "load", path).wall_seconds for _ in range(runs))
+    with server(qogctl):
+        model = json.loads(run(qogctl, "load", path, "--json"))
+        if model["views"] or model["bits"] != 15112**2 - 1:
+            sys.exit(f"loading {path} gives another model than its own, or builds a view")
+        return min(meter(qogctl, "load", path).wall_seconds for _ in range(runs))
 
 
 def print_report(rows: list[Row], tenths: list[Row], tsp_seconds: float | None) -> None:
-    print("format values    entries  qogctl  mmread  ratio     peak  over a tenth: time  memory")
-    for row, tenth in zip(rows, tenths):
+    print(
+        "format values    entries  qogctl  mmread  ratio  server     peak  over 1/10: time  memory"
+    )
+    for row, tenth in zip(rows, tenths, strict=True):
         print(
             f"{row.format:6} {row.values:6} {row.entries:10} {row.seconds:5.2f} s"
-            f" {row.mmread_seconds:5.2f} s {row.mmread_ratio:6.2f} {row.peak_bytes / 1e6:5.0f} MB"
-            f" {row.seconds / tenth.seconds:19.1f} {row.peak_bytes / tenth.peak_bytes:7.1f}"
+            f" {row.mmread_seconds:5.2f} s {row.mmread_ratio:6.2f}"
+            f" {row.server_seconds:5.2f} s {row.peak_bytes / 1e6:5.0f} MB"
+            f" {row.seconds / tenth.seconds:16.1f} {row.peak_bytes / tenth.peak_bytes:7.1f}"
             + (f"  over {MOST_RATIO}" if row.mmread_ratio > MOST_RATIO else "")
         )
     if tsp_seconds is None:
@@ -168,7 +203,9 @@ def print_report(rows: list[Row], tenths: list[Row], tsp_seconds: float | None) 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--qogctl", type=Path, default=Path(__file__).parents[2] / "build/bin/qogctl")
+    parser.add_argument(
+        "--qogctl", type=Path, default=Path(__file__).parents[2] / "build/bin/qogctl"
+    )
     parser.add_argument("--entries", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--json", action="store_true")
@@ -182,16 +219,14 @@ def main() -> None:
         folder = Path(name)
         os.environ["QOG_SOCKET"] = str(folder / "socket")
         os.environ["XDG_STATE_HOME"] = name
-        run(flags.qogctl, "start", "--backend", "cpu")
-        try:
-            tsp_seconds = measure_tsp(flags.qogctl, tsp, flags.runs) if tsp.is_file() else None
-            for values in "whole", "real":
-                tenths += measure_reading(flags.qogctl, folder, flags.entries // 10, values, flags.runs)
-                rows += measure_reading(flags.qogctl, folder, flags.entries, values, flags.runs)
-        finally:
-            run(flags.qogctl, "stop", "--force")
+        tsp_seconds = measure_tsp(flags.qogctl, tsp, flags.runs) if tsp.is_file() else None
+        for values in "whole", "real":
+            tenths += measure_reading(flags.qogctl, folder, flags.entries // 10, values, flags.runs)
+            rows += measure_reading(flags.qogctl, folder, flags.entries, values, flags.runs)
     if flags.json:
-        print(json.dumps({"read": [asdict(row) for row in tenths + rows], "tsp_seconds": tsp_seconds}))
+        print(
+            json.dumps({"read": [asdict(row) for row in tenths + rows], "tsp_seconds": tsp_seconds})
+        )
     else:
         print_report(rows, tenths, tsp_seconds)
 
