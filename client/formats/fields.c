@@ -65,6 +65,11 @@ static bool is_comment(const qog_scanner *scanner, qog_span line) {
         return false;
     if (first == '#' && (second == ' ' || second == '#'))
         return true;
+    size_t word = 0;
+    while (first == '#' && word < line.length && !qog_is_among(line.text[word], " \t,;|"))
+        word++;
+    if (first == '#' && qog_decimal_is_meant(qog_span_between(line.text, line.text + word)))
+        return false;                                         /* a spreadsheet's #N/A or #DIV/0! */
     if (line.length >= 3 && memcmp(line.text, "```", 3) == 0) /* pasted from Markdown */
         return true;
     if (line.length == 5 && memcmp(line.text, "sep=", 4) == 0) /* a hint for Excel */

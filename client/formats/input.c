@@ -76,6 +76,8 @@ static qog_status read_scanner(const qog_input_options *options, qog_context *co
                                qog_scanner *scanner) {
     qog_guess guess = {.match = QOG_MATCH_BOTH};
     const char *table = qog_context_first_table(context);
+    if (!scanner->stream.head_length)
+        return QOG_SCAN_FAIL(scanner, "it is empty; check that it is the right file");
     if (!options->format && qog_path_has_extension(scanner->stream.name, "sln sol tour"))
         return QOG_SCAN_FAIL(scanner, "a file with this extension holds a solution, not a model; "
                                       "name its problem's file, or give --format");

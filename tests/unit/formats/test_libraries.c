@@ -85,7 +85,7 @@ static void a_broken_tsplib_file_is_refused_with_its_line(void **state) {
                    "EDGE_WEIGHT_FORMAT: UPPER_ROW\nEDGE_WEIGHT_SECTION\n1\n",
                    "ends after 1 of"},
                   {"a.txt", "TYPE : TOUR\nTOUR_SECTION\n1\n-1\n", "which is a solution"},
-                  {"a.sln", "2 5\n1 2\n", "holds a solution"});
+                  {"a.tsp", "", "it is empty"}, {"a.sln", "2 5\n1 2\n", "holds a solution"});
     QOG_ASSERT_CONTAINS(READ_TEXT("a.vrp", "TYPE : CVRP\nEDGE_WEIGHT_TYPE : EUC_2D\n"), "!5 ");
 }
 
@@ -126,6 +126,7 @@ static void pairs_count_twice_in_either_sense(void **state) {
     CHECK_READ({"q.sparse", text, wanted}, {"q.sparse", "2 1\n2 1 3\n", "Q[2,2]~0 6 0 0"});
     CHECK_REFUSED({"q.txt", text, "--format biqmac to minimise it, --format mqlib to maximise"},
                   {"q.sparse", "2 2\n1 2 1\n", "counts 2 entries, but the file has 1"},
+                  {"q.sparse", "2 1\n#N/A 1 1\n1 2 1\n", "q.sparse:2: '#N/A' is not"},
                   {"q.sparse", "2 1\n1 3 1\n", "q.sparse:2: the second variable is 3"});
 }
 
