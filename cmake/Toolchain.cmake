@@ -36,6 +36,7 @@ endif()
 if(QOG_FUZZ)
   list(APPEND host_flags -fsanitize=fuzzer-no-link)
   add_link_options(-fsanitize=fuzzer-no-link)
+  add_compile_definitions(QOG_FUZZ)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${host_flags}>")
 

@@ -47,7 +47,7 @@ qog_status qog_infile_open(qog_infile *stream, const char *path, const qog_liste
         close(descriptor);
         return QOG_NO_MEMORY();
     }
-    gzbuffer(stream->file, 32768);
+    gzbuffer(stream->file, QOG_CHUNK_BYTES / 4);
     return read_file(stream, stream->head, sizeof stream->head, &stream->head_length);
 }
 

@@ -4,6 +4,13 @@
 
 #include <qog/formats.h>
 
+/* How much is read at once. A fuzzer's inputs are short, and should meet a buffer's ends too. */
+#ifdef QOG_FUZZ
+enum { QOG_CHUNK_BYTES = 64 };
+#else
+enum { QOG_CHUNK_BYTES = 1 << 17 };
+#endif
+
 typedef struct qog_infile {
     const char *name; /* for messages */
     const qog_listener *listener;

@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CHUNK_BYTES = 1 << 17 };
-
 qog_status qog_scan_open(qog_scanner *scanner, const char *path, const qog_listener *listener) {
     *scanner = (qog_scanner){.separator = ' ', .comments = "", .next_line = 1};
     scanner->status = qog_infile_open(&scanner->stream, path, listener);
@@ -57,9 +55,9 @@ static qog_status make_room(qog_scanner *scanner) {
         memmove(scanner->buffer, scanner->buffer + scanner->next, scanner->filled);
         scanner->next = 0;
     }
-    if (scanner->capacity - scanner->filled >= CHUNK_BYTES)
+    if (scanner->capacity - scanner->filled >= QOG_CHUNK_BYTES)
         return QOG_OK;
-    size_t capacity = 2 * scanner->filled + CHUNK_BYTES;
+    size_t capacity = 2 * scanner->filled + QOG_CHUNK_BYTES;
     char *buffer = realloc(scanner->buffer, capacity + QOG_SCAN_SLACK);
     if (!buffer)
         return QOG_NO_MEMORY();
@@ -76,8 +74,9 @@ static qog_status read_more(qog_scanner *scanner) {
     QOG_TRY(make_room(scanner));
     char *bytes = scanner->buffer + scanner->filled;
     size_t got;
-    QOG_TRY(scanner->recoder ? qog_recoder_read(scanner->recoder, stream, bytes, CHUNK_BYTES, &got)
-                             : qog_infile_read(stream, bytes, CHUNK_BYTES, &got));
+    QOG_TRY(scanner->recoder
+                ? qog_recoder_read(scanner->recoder, stream, bytes, QOG_CHUNK_BYTES, &got)
+                : qog_infile_read(stream, bytes, QOG_CHUNK_BYTES, &got));
     if (memchr(bytes, '\0', got))
         return QOG_FAIL(QOG_INVALID, "%s is not text; %s", stream->name,
                         memcmp(stream->head, "PK\3\4", 4) == 0
