@@ -15,10 +15,10 @@ typedef struct power {
 } power;
 
 #define BITS(five) (64 - __builtin_clzll(five))
-#define POWER(five)                                                                      \
-    {                                                                                    \
-        (uint64_t)(five) << (64 - BITS(five)),                                           \
-            (uint64_t)(((unsigned __int128)1 << (63 + BITS(five))) / (five)), BITS(five) \
+#define POWER(five)                                                                                \
+    {                                                                                              \
+        (uint64_t)(five) << (64 - BITS(five)),                                                     \
+            (uint64_t)(((unsigned __int128)1 << (63 + BITS(five))) / (uint64_t)(five)), BITS(five) \
     }
 #define THREE_POWERS(five) POWER(five), POWER(5 * (five)), POWER(25 * (five))
 #define NINE_POWERS(five) \

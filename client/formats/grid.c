@@ -31,7 +31,7 @@ static bool is_index(const grid *table) {
 
 static bool count_from_zero(const qog_names *labels) {
     for (int64_t k = 0; k < labels->count; k++) {
-        if (strcmp(labels->names[k], qog_number_from_whole(k).text) != 0)
+        if (qog_names_find(labels, qog_number_from_whole(k).text) != k)
             return false;
     }
     return labels->count > 0;
@@ -189,7 +189,7 @@ static qog_status set_labels(grid *table, qog_context *context, int axis) {
         return QOG_FAIL(QOG_INVALID, "%s has the label '%.*s' twice; make the labels differ", path,
                         QOG_LABEL(repeat));
     table->counted[axis] = count_from_zero(labels);
-    if (!labels->count || table->counted[axis])
+    if (!labels->names || table->counted[axis])
         return QOG_OK;
     QOG_TRY(refuse_twins(path, labels, qog_context_axis(context, table->declared, axis)));
     return qog_recipe_set_labels(context->recipe, table->declared->name, axis, labels->names);
