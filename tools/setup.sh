@@ -48,14 +48,14 @@ install_packages() {
 # folders share it.
 venv=$root/build-venv
 install_python() {
-    local wanted=$root/tests/python/requirements.txt
-    if cmp -s "$wanted" "$venv/requirements.txt" && "$venv/bin/python" -c '' 2>/dev/null; then return; fi
+    local listed=$root/tests/python/requirements.txt
+    if cmp -s "$listed" "$venv/requirements.txt" && "$venv/bin/python" -c '' 2>/dev/null; then return; fi
     install_packages test
     say "Installing Python packages into $venv"
     python3 -m venv --clear "$venv" >&2 || die "python3 -m venv failed; install Python 3.10 or later, with venv"
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$wanted" >&2 ||
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$listed" >&2 ||
         die "pip failed; check that it reaches a package index, then run this again"
-    cp "$wanted" "$venv/requirements.txt"
+    cp "$listed" "$venv/requirements.txt"
 }
 
 # configure FOLDER [CMAKE_FLAG...]. A folder that exists keeps its generator and its settings.
