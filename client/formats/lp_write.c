@@ -77,6 +77,10 @@ static qog_status spell_names(writer *w, const qog_labels *labels, spellings *sp
     return status;
 }
 
+static const char *spelling_of(const spellings *spelled, int64_t k) {
+    return spelled->names[k] ? spelled->names[k] : "";
+}
+
 /* Writes a blank and the word. A long line is broken only before a word that `may_break`. */
 static void put(writer *w, const char *word, bool may_break) {
     size_t length = strlen(word);
@@ -110,7 +114,7 @@ static void put_coefficient(writer *w, qog_amount amount, int factor, bool alone
 
 static void put_linear(writer *w, qog_amount amount, int64_t variable) {
     put_coefficient(w, amount, 1, false);
-    put(w, w->variables.names[variable], false);
+    put(w, spelling_of(&w->variables, variable), false);
 }
 
 static void put_products(writer *w, const qog_algebra_row *row, int factor) {
@@ -127,10 +131,10 @@ static void put_products(writer *w, const qog_algebra_row *row, int factor) {
             put(w, "+ [", true);
         open = true;
         put_coefficient(w, term->value, factor, false);
-        put(w, w->variables.names[term->first], false);
+        put(w, spelling_of(&w->variables, term->first), false);
         put(w, term->first == term->second ? "^ 2" : "*", true);
         if (term->first != term->second)
-            put(w, w->variables.names[term->second], false);
+            put(w, spelling_of(&w->variables, term->second), false);
     }
     if (open)
         put(w, factor == 2 ? "] / 2" : "]", false);
@@ -158,7 +162,7 @@ static void write_objective(writer *w, qog_sense sense) {
 static void write_constraint(writer *w, int64_t r) {
     const qog_algebra_row *row = &w->algebra->rows[r];
     end_line(w, "");
-    put(w, w->rows.names[r], false);
+    put(w, spelling_of(&w->rows, r), false);
     qog_output_char(w->output, ':');
     for (int64_t k = row->first_term; k < row->end_term; k++) {
         const qog_algebra_term *term = &w->algebra->terms[k];
@@ -182,10 +186,10 @@ static void write_variables(writer *w) {
             if (!listed++)
                 end_line(w, headings[section]);
             if (section)
-                put(w, w->variables.names[k], true);
+                put(w, spelling_of(&w->variables, k), true);
             else
                 qog_output_print(w->output, " %" PRId64 " <= %s <= %" PRId64 "\n", algebra->low[k],
-                                 w->variables.names[k], algebra->high[k]);
+                                 spelling_of(&w->variables, k), algebra->high[k]);
         }
     }
 }

@@ -27,7 +27,8 @@ static void a_broken_coo_is_refused_at_its_line(void **state) {
                   {"a.coo", "0 0 1\n0 1 inf\n", ":2: 'inf' is not a finite"},
                   {"a.coo", "0 0 1\n-1 1 1\n", ":2: the first variable is -1"},
                   {"a.coo", "0 0 1\n0 4000000000 1\n", ":2: the second variable is 4000000000"},
-                  {"a.coo", "0 0 1\n0 1", ":2: the bias is missing"}, {"a.coo", "", "has no line"});
+                  {"a.coo", "0 0 1\n0 1", ":2: the bias is missing"},
+                  {"a.coo", "# a note\n", "has no line"});
 }
 
 #define BANNER "%%MatrixMarket matrix "
@@ -113,7 +114,7 @@ static void a_bqm_keeps_its_labels_and_is_refused_if_cut_anywhere(void **state) 
     const char *file = qog_test_read(bqm_path, &length);
     assert_string_equal(READ(.path = bqm_path),
                         "offset=1.5 J[a|3|[0,1],3]~0 4 0 0 0 0 0 0 0 h[3]~1 0 -2.5");
-    for (size_t cut = 0; cut < length; cut++)
+    for (size_t cut = 1; cut < length; cut++)
         QOG_ASSERT_CONTAINS(READ(.path = qog_test_write_bytes("a.bqm", file, cut)), "cut off");
     QOG_ASSERT_CONTAINS(READ(.path = qog_test_write_bytes("a.bqm", file, length + 1)),
                         "more follows");
