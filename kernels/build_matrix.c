@@ -93,12 +93,8 @@ static qog_entries *diagonal_of(matrix *m) {
 
 static void write_passes(matrix *m) {
     qog_writer *writer = &m->writer;
-    bool doubts = false;
-    for (size_t k = 0; k < m->plan->passes.count; k++)
-        doubts |= qog_writer_doubts(writer, m->plan->passes.items[k].value);
-    /* A gathered value need not fit where entries will change it. Without doubts the entries can
-     * wait, and be listed while the device writes. */
-    if (doubts && entries_of(m)->count) {
+    /* A gathered value need not fit where entries will change it. */
+    if (m->plan->passes.count && entries_of(m)->count) {
         qog_entries_move(m->scope, &m->entries, m->scope->job->backend);
         writer->target.patched = m->entries.keys->address;
         writer->target.patched_count = m->entries.count;
@@ -113,6 +109,7 @@ static void write_passes(matrix *m) {
         if (writer->target.mirrored)
             qog_writer_cells(writer, pass->column, pass->row, pass->value, below, false);
     }
+    qog_writer_sweep(writer);
 }
 
 static void write_zeros(matrix *m) {
@@ -133,6 +130,7 @@ static void write_zeros(matrix *m) {
         qog_expr column = qog_expr_index(s, 0, n - 1);
         qog_writer_cells(&m->writer, row, column, qog_whole(s, 0),
                          (qog_region){0, n, 0, n, -QOG_UNBOUNDED, 0}, false);
+        qog_writer_sweep(&m->writer);
     }
 }
 
@@ -175,6 +173,8 @@ static void choose_type(matrix *m) {
 
 static void write_dense(matrix *m) {
     qog_writer_open(&m->writer, 0);
+    qog_entries_move(m->scope, entries_of(m), m->scope->job->backend);
+    qog_entries_move(m->scope, diagonal_of(m), m->scope->job->backend);
     write_passes(m);
     write_zeros(m);
     qog_writer_clear_gaps(&m->writer);

@@ -20,6 +20,7 @@ static void write_rows(table *t) {
     t->writer.target.shift = qog_bits_for(t->width);
     qog_writer_cells(&t->writer, t->row, t->column, t->value, whole, true);
     qog_writer_cells(&t->writer, t->row, t->column, t->value, rest, true);
+    qog_writer_sweep(&t->writer);
     qog_writer_wait(&t->writer);
 }
 

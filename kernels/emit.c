@@ -5,8 +5,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 extern const char qog_text_prelude[], qog_text_numeric[], qog_text_maths[], qog_text_target[],
     qog_text_fill[], qog_text_cells[];
@@ -293,31 +291,27 @@ static int print_part(emitter *e, const qog_program *program, const char **names
     return words;
 }
 
+/* Memory is quickest when it is written in order, which takes wide blocks of few rows. More rows
+ * spread the cost of a column's part, which matters more the narrower the type is. */
 static qog_tiling choose_tiling(const qog_program *program, int size, int row_words,
                                 int column_words) {
     bool reads = false;
-    for (size_t k = 0; k < program->steps.count; k++)
-        reads |= program->steps.items[k].uses == CELL &&
-                 (program->steps.items[k].op == QOG_OP_LOAD || program->steps.items[k].body);
-    /* Where each cell reads a table, neighbouring threads should have neighbouring cells. */
-    qog_tiling tiling = {.threads = 256,
-                         .rows = 32,
-                         .vector = 16 / size,
-                         .stores = size == 8 ? 2 : 1,
-                         .alignment = 128 / size};
-    if (reads) {
-        tiling.vector = size < 4 ? 4 / size : 1;
-        tiling.stores = size == 1 ? 2 : 4;
+    int work[CELL + 1] = {0};
+    for (size_t k = 0; k < program->steps.count; k++) {
+        const qog_step *step = &program->steps.items[k];
+        reads |= step->uses == CELL && (step->op == QOG_OP_LOAD || step->body);
+        work[step->uses] += step->body ? 100 : step->op == QOG_OP_SEARCH ? 4 : 1;
     }
-    const char *tune = getenv("QOG_TUNE");
-    if (tune) {
-        int bytes, align, cells;
-        sscanf(tune, "%d,%d,%d,%d,%d", &tiling.threads, &tiling.rows, &bytes, &cells, &align);
-        if (bytes)
-            tiling.vector = bytes > size ? bytes / size : 1;
-        tiling.stores = cells > tiling.vector ? cells / tiling.vector : 1;
-        tiling.alignment = align / size;
-    }
+    int load = (2 * work[CELL] + work[COLUMN]) * 8 / size;
+    qog_tiling tiling = {.threads = size == 8 ? 256 : 128,
+                         .rows = load <= 24   ? 4
+                                 : load <= 56 ? 8
+                                 : load <= 64 ? 16
+                                              : 32,
+                         .alignment = (size == 8 ? 128 : 32) / size};
+    /* Where each cell reads a table, neighbouring threads should have nearby cells. */
+    tiling.vector = (reads && size < 8 ? 8 : 16) / size;
+    tiling.stores = tiling.vector < 8 ? 8 / tiling.vector : 1;
     while (tiling.vector * tiling.stores > 1 && tiling.vector * tiling.stores * column_words > 96)
         *(tiling.stores > 1 ? &tiling.stores : &tiling.vector) /= 2;
     while (tiling.rows > 1 && tiling.rows * (row_words + 8) * 8 > 1 << 15)
@@ -350,7 +344,7 @@ qog_emitted qog_emit_cells(qog_scope *s, const qog_program *program, const qog_t
         e.code,
         "typedef %s stored_value;\n#define STORE qog_store_%s\n#define MISFITS qog_misfits_%s\n"
         "enum { DTYPE = %d, WRITES = %d, CHECKS = %u, ROUND = %d };\n"
-        "enum { THREADS = %d, ROWS = %d, VECTOR = %d, STORES = %d, ALIGNMENT = %d, UNROLL = 2 };\n",
+        "enum { THREADS = %d, ROWS = %d, VECTOR = %d, STORES = %d, ALIGNMENT = %d };\n",
         stored_types[dtype], narrowing, kind, dtype, target->address != NULL, target->checks,
         target->checks && target->round, t.threads, t.rows, t.vector, t.stores, t.alignment);
     return finish(&e, qog_text_cells);

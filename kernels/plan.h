@@ -32,7 +32,7 @@ typedef struct qog_plan {
     QOG_GROWING(qog_pass) passes; /* none, or blocks that cover the triangle */
     qog_listings listings;
 
-    /* The diagonal comes by a call, so that the host computes it while the device writes. */
+    /* The diagonal, which is computed when it is asked for. */
     qog_vector (*diagonal)(qog_scope *s, void *context);
     /* Words for an error about one cell: its value, and the term that it comes from. */
     const char *(*explain)(qog_scope *s, void *context, int64_t row, int64_t column, double *value);

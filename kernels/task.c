@@ -5,7 +5,7 @@
 
 /* Below this many operations the host is done before a kernel could be found and launched, let
  * alone compiled. And a device needs many slots to be quick. */
-enum { HOST_OPERATIONS = 1 << 20, DEVICE_SLOTS = 256 };
+enum { HOST_OPERATIONS = 1 << 19, DEVICE_SLOTS = 256 };
 enum { HOST_BATCH = 1 << 16, DEVICE_BATCH = 1 << 20 };
 
 static const double slice_seconds = 0.05;

@@ -58,6 +58,8 @@ static void take_memory(qog_scope *s, qog_build *build, int64_t entries) {
     lay_out(s, &build->geometry, entries);
     qog_scope_check(s, qog_memory_create(s->job->backend, build->geometry.bytes, build->use,
                                          "the view", &build->memory));
+    if (s->job->backend->ops->warm)
+        s->job->backend->ops->warm(s, &build->memory);
 }
 
 void qog_build_start(qog_scope *s, qog_build *build) {
@@ -75,7 +77,7 @@ void qog_build_start(qog_scope *s, qog_build *build) {
 
 qog_writer qog_writer_start(qog_scope *s, qog_build *build) {
     qog_target target = {.checks = QOG_ALL_TYPES, .shift = qog_bits_for(build->geometry.bits)};
-    return (qog_writer){s, build, target, {.key = ~0ULL}};
+    return (qog_writer){s, build, target, .faults.key = ~0ULL};
 }
 
 static void set_bytes(qog_writer *writer, int byte, int64_t first, int64_t end) {
@@ -135,8 +137,14 @@ static unsigned doubtful(qog_expr value, bool round) {
     return types;
 }
 
-bool qog_writer_doubts(const qog_writer *writer, qog_expr value) {
-    return doubtful(value, writer->target.round) & writer->target.checks;
+static void upload_columns(qog_scope *s, const qog_program *program) {
+    for (size_t k = 0; k < program->steps.count; k++) {
+        const qog_step *step = &program->steps.items[k];
+        if (step->body)
+            upload_columns(s, step->body);
+        else if (step->op == QOG_OP_LOAD || step->op == QOG_OP_SEARCH)
+            qog_column_upload(s, step->expr->column);
+    }
 }
 
 void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_expr value,
@@ -145,7 +153,7 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
     qog_backend *backend = s->job->backend;
     qog_target target = writer->target;
     /* A survey looks for all types or none, so that new bounds need no new kernel. */
-    target.checks = checked && qog_writer_doubts(writer, value) ? target.checks : 0;
+    target.checks = checked && (doubtful(value, target.round) & target.checks) ? target.checks : 0;
     writer->build->rounded |= target.round && doubtful(value, false) >> target.dtype & 1;
     int64_t rows = region.end_row - region.first_row;
     double cells = (double)rows * (double)(region.end_column - region.first_column);
@@ -160,13 +168,25 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
     /* Freeing memory and loading a kernel wait for a running slice, as a cancellation does. */
     int fewest = backend->host == backend ? backend->info.threads : 32;
     slice = qog_round_up(slice, slice < 512 ? fewest : 512);
-    for (qog_region part = region; part.first_row < region.end_row; part.first_row += slice) {
-        if (part.first_row > region.first_row)
-            qog_writer_wait(writer);
-        qog_scope_poll(s);
-        part.end_row = qog_least(part.first_row + slice, region.end_row);
-        backend->ops->cells(s, program, &part, &target);
+    if (backend->host != backend)
+        upload_columns(s, program);
+    QOG_PUSH(s, &writer->sweeps, ((qog_sweep){program, region, target, slice}));
+}
+
+void qog_writer_sweep(qog_writer *writer) {
+    qog_scope *s = writer->scope;
+    for (size_t k = 0; k < writer->sweeps.count; k++) {
+        const qog_sweep *sweep = &writer->sweeps.items[k];
+        for (qog_region part = sweep->region; part.first_row < sweep->region.end_row;
+             part.first_row += sweep->slice) {
+            if (part.first_row > sweep->region.first_row)
+                qog_writer_wait(writer);
+            qog_scope_poll(s);
+            part.end_row = qog_least(part.first_row + sweep->slice, sweep->region.end_row);
+            s->job->backend->ops->cells(s, sweep->program, &part, &sweep->target);
+        }
     }
+    writer->sweeps.count = 0;
 }
 
 static void note_faults(qog_writer *writer, qog_faults faults) {

@@ -9,11 +9,19 @@ enum { QOG_ALL_TYPES = (1 << QOG_AUTO) - 1 };
 
 #define QOG_UNBOUNDED (1LL << 40) /* as a region's offset */
 
+typedef struct qog_sweep {
+    const qog_program *program;
+    qog_region region;
+    qog_target target;
+    int64_t slice; /* rows at a time */
+} qog_sweep;
+
 typedef struct qog_writer {
     qog_scope *scope;
     qog_build *build;
     qog_target target; /* until the view is opened, it only checks values against every type */
     qog_faults faults;
+    QOG_GROWING(qog_sweep) sweeps; /* ready, and not yet started */
 } qog_writer;
 
 qog_writer qog_writer_start(qog_scope *s, qog_build *build);
@@ -25,12 +33,13 @@ void qog_writer_open(qog_writer *writer, int64_t entries);
 /* Clears what lies between and after the arrays, so that a view shows no one else's bytes. */
 void qog_writer_clear_gaps(qog_writer *writer);
 
-/* Whether the value's bounds leave any doubt that the target holds it. */
-bool qog_writer_doubts(const qog_writer *writer, qog_expr value);
-
-/* Writes `value` over the region, in slices. */
+/* Makes ready to write `value` over the region. An upload crawls while a kernel fills the device's
+ * memory, so all of them come before qog_writer_sweep starts the first kernel. */
 void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_expr value,
                       qog_region region, bool checked);
+
+/* Writes the regions that are ready, in slices. */
+void qog_writer_sweep(qog_writer *writer);
 
 /* Writes the entries, which it first moves to the device if there is a view to write. */
 void qog_writer_place(qog_writer *writer, qog_entries *entries);

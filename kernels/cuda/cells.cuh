@@ -6,7 +6,12 @@
  *
  * Stores must be aligned to be quick, but rows start anywhere. So a block's rows are `period`
  * apart: such rows start alike modulo ALIGNMENT, and one shift of the columns aligns them all. */
-enum { STEP = THREADS * VECTOR, WIDTH = STEP * STORES };
+enum { STEP = 32 * VECTOR, WIDTH = THREADS * VECTOR * STORES };
+
+/* The thread's first column among the block's. Each warp has one unbroken run of them. */
+QOG_INLINE int own_place() {
+    return (threadIdx.x / 32 * 32 * STORES + threadIdx.x % 32) * VECTOR;
+}
 
 struct alignas(sizeof(stored_value) * VECTOR) stored_vector {
     stored_value cells[VECTOR];
@@ -37,6 +42,27 @@ QOG_INLINE int64_t most(int64_t x, int64_t y) {
     return x > y ? x : y;
 }
 
+/* The rows of some blocks, which stand side by side. */
+struct group {
+    int top, count;
+    int left, blocks;
+};
+
+QOG_INLINE group find_group(const qog_region *region, const qog_target *target, int period,
+                            unsigned number) {
+    int shift = __ffs(period) - 1;
+    int64_t top = region->first_row + ((number >> shift) * ROWS << shift) + (number & (period - 1));
+    if (top >= region->end_row)
+        return {0, 0, 0, 0};
+    int count = min(ROWS, ((int)(region->end_row - top - 1) >> shift) + 1);
+    int64_t start = most(region->first_column, top + region->first_offset);
+    int64_t end = least(region->end_column, top + (count - 1) * period + region->end_offset);
+    int64_t left =
+        start - ((qog_row_place(target->stride, target->packed, top) + start) & (ALIGNMENT - 1));
+    return {(int)top, count, (int)left,
+            start < end ? (int)((unsigned)(end - left + WIDTH - 1) / WIDTH) : 0};
+}
+
 /* Returns whether any of the thread's cells may fail a check. */
 QOG_INLINE bool compute_cells(const tile *t, const row_part *row, stored_vector *vectors) {
     bool doubt = false;
@@ -54,7 +80,7 @@ QOG_INLINE void check_cells(tile *t, const qog_region *region, const row_part *r
                             int64_t i, int64_t left) {
 #pragma unroll 1
     for (int k = 0; k < STORES * VECTOR; k++) {
-        int place = threadIdx.x * VECTOR + k / VECTOR * STEP + k % VECTOR;
+        int place = own_place() + k / VECTOR * STEP + k % VECTOR;
         if (place < span.first || place >= span.end)
             continue;
         column_part column;
@@ -68,7 +94,7 @@ QOG_INLINE void check_cells(tile *t, const qog_region *region, const row_part *r
 QOG_INLINE void store_part(stored_value *cells, const stored_vector *vectors, row_span span) {
 #pragma unroll
     for (int k = 0; k < STORES; k++) {
-        int place = threadIdx.x * VECTOR + k * STEP;
+        int place = own_place() + k * STEP;
         if (place >= span.first && place + VECTOR <= span.end) {
             *(stored_vector *)(cells + k * STEP) = vectors[k];
         } else if (VECTOR > 1 && place + VECTOR > span.first && place < span.end) {
@@ -83,19 +109,19 @@ QOG_INLINE void store_part(stored_value *cells, const stored_vector *vectors, ro
 extern "C" __global__ void __launch_bounds__(THREADS)
     qog_kernel(const __grid_constant__ qog_arguments a, const __grid_constant__ qog_region region,
                const __grid_constant__ qog_target target, stored_value *__restrict__ view,
-               int period, qog_faults *all_faults) {
-    int64_t top =
-        region.first_row + (int64_t)(blockIdx.y / period) * period * ROWS + blockIdx.y % period;
-    if (top >= region.end_row)
-        return;
-    int count = (int)least(ROWS, (unsigned)(region.end_row - top - 1) / (unsigned)period + 1);
-    int64_t bottom = top + (int64_t)(count - 1) * period;
-    int64_t start = most(region.first_column, top + region.first_offset);
-    int64_t left = start -
-                   ((qog_row_place(target.stride, target.packed, top) + start) & (ALIGNMENT - 1)) +
-                   (int64_t)blockIdx.x * WIDTH;
-    if (left >= least(region.end_column, bottom + region.end_offset))
-        return;
+               int period, unsigned groups, qog_faults *all_faults) {
+    /* A group of rows from the top shares its line of the grid with one from the bottom, so that a
+     * triangle leaves few blocks idle. */
+    group g = find_group(&region, &target, period, blockIdx.y);
+    int across = blockIdx.x;
+    if (across >= g.blocks) {
+        across -= g.blocks;
+        g = find_group(&region, &target, period, groups - 1 - blockIdx.y);
+        if (across >= g.blocks || 2 * blockIdx.y + 1 == groups)
+            return;
+    }
+    int64_t top = g.top, left = g.left + (int64_t)across * WIDTH;
+    int count = g.count;
 
     __shared__ row_entry rows[ROWS];
     __shared__ row_span spans[ROWS];
@@ -112,19 +138,19 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     t.faults = {~0ULL, 0};
 #pragma unroll
     for (int k = 0; k < STORES * VECTOR; k++) {
-        int j = (int)left + threadIdx.x * VECTOR + k / VECTOR * STEP + k % VECTOR;
+        int j = (int)left + own_place() + k / VECTOR * STEP + k % VECTOR;
         compute_column(&a, max((int)region.first_column, min(j, (int)region.end_column - 1)),
                        &t.columns[k / VECTOR][k % VECTOR]);
     }
     __syncthreads();
 
-    view += threadIdx.x * VECTOR;
+    view += own_place();
     stored_vector vectors[STORES];
     /* Most blocks lie wholly inside the region. They go straight through, and are done unless a
      * check is in doubt. */
     bool done = count == ROWS && spans[ROWS - 1].first == 0 && spans[0].end == WIDTH;
     if (done) {
-#pragma unroll UNROLL
+#pragma unroll 2
         for (int r = 0; r < ROWS; r++) {
             row_entry row = rows[r];
             done &= !compute_cells(&t, &row.part, vectors);
@@ -136,7 +162,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 #pragma unroll 1
     for (int r = 0; r < count && !done; r++) {
         row_span span = spans[r];
-        if (span.first >= span.end || (int)threadIdx.x * VECTOR >= span.end)
+        if (span.first >= span.end || own_place() >= span.end)
             continue;
         row_entry row = rows[r];
         if (compute_cells(&t, &row.part, vectors))

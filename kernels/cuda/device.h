@@ -18,15 +18,17 @@
 
 #define QOG_DRIVER_FIELD(name) __typeof__(name) *(name);
 
-/* One scope's streams. Views are written on `writing`, while all else runs beside that on
- * `working`, which has priority. Each write waits for the work that came before it. */
+/* One scope's streams. Views are written on `writing`. All else runs on `working`, which has
+ * priority, so that it need not wait for another scope's view. Each write waits for the work that
+ * came before it. */
 typedef struct qog_lane {
     struct qog_lane *next;
     qog_backend *backend;
     cudaStream_t writing, working;
     cudaEvent_t fence, started, ended;
-    bool timing; /* `started` is recorded, and `finish` is still to come */
-    bool checking;
+    bool timing;        /* `started` is recorded, and `finish` is still to come */
+    bool checking;      /* a write since then may have set `faults` */
+    bool clear;         /* `faults` needs no resetting */
     qog_faults *faults; /* on the device */
     int64_t *answers;   /* a few words on the device, for counts and the like */
 } qog_lane;
@@ -63,6 +65,7 @@ void qog_cuda_free(qog_memory *memory);
 void *qog_cuda_borrow(qog_scope *s, int64_t bytes);
 void qog_cuda_give_back(qog_buffer *buffer);
 void qog_cuda_copy(qog_scope *s, void *to, const void *from, int64_t bytes);
+void qog_cuda_warm(qog_scope *s, const qog_memory *memory);
 void qog_cuda_set(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch,
                   int64_t rows);
 

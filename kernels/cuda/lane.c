@@ -40,8 +40,11 @@ static cudaError_t equip(qog_lane *lane) {
 static void retire(void *object) {
     qog_lane *lane = object;
     qog_gpu *gpu = lane->backend->state;
-    if (lane->timing) /* a failure left a write unfinished */
+    /* A failure may have left work unfinished, on memory that is about to be freed. */
+    cudaStreamSynchronize(lane->working);
+    if (lane->timing)
         cudaStreamSynchronize(lane->writing);
+    lane->clear &= !lane->timing;
     lane->timing = lane->checking = false;
     pthread_mutex_lock(&gpu->lock);
     lane->next = gpu->idle;
@@ -79,8 +82,9 @@ qog_lane *qog_cuda_lane(qog_scope *s) {
 cudaStream_t qog_cuda_writing(qog_scope *s, bool checks) {
     static const qog_faults none = {.key = ~0ULL};
     qog_lane *lane = qog_cuda_lane(s);
-    if (checks && !lane->checking)
+    if (!lane->clear)
         qog_cuda_copy(s, lane->faults, &none, sizeof none);
+    lane->clear = true;
     lane->checking |= checks;
     qog_cuda_need(s, cudaEventRecord(lane->fence, lane->working), "order its work");
     qog_cuda_need(s, cudaStreamWaitEvent(lane->writing, lane->fence, 0), "order its work");
@@ -106,6 +110,7 @@ qog_faults qog_cuda_finish(qog_scope *s) {
     qog_cuda_need(s, cudaEventElapsedTime(&milliseconds, lane->started, lane->ended),
                   "write the view");
     s->timing.device_seconds += milliseconds * 1e-3;
+    lane->clear = !faults.types;
     lane->timing = lane->checking = false;
     return faults;
 }

@@ -123,6 +123,15 @@ static int period_of(const qog_target *target, int alignment) {
     return period;
 }
 
+/* The most blocks that any group of rows needs in band number k, which has `band` rows. */
+static int64_t blocks_across(const qog_region *region, qog_tiling t, int64_t band, int64_t k) {
+    int64_t top = region->first_row + k * band;
+    int64_t width = (int64_t)t.threads * t.vector * t.stores;
+    int64_t columns = qog_least(region->end_column, top + band + region->end_offset) -
+                      qog_most(region->first_column, top + region->first_offset);
+    return columns > 0 ? (columns + t.alignment + width - 1) / width : 0;
+}
+
 void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *region,
                     const qog_target *target) {
     qog_emitted emitted = qog_emit_cells(s, program, target);
@@ -134,19 +143,21 @@ void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *
     while (program->work > HEAVY_WORK && rows <= FEW_ROWS && period < rows)
         period *= 2;
     int64_t band = (int64_t)period * t.rows;
-    int64_t width = (int64_t)t.threads * t.vector * t.stores;
     int64_t most_rows = MOST_GRID_ROWS / period * band;
     qog_target copy = *target;
     for (qog_region part = *region; part.first_row < region->end_row; part.first_row += most_rows) {
         part.end_row = qog_least(part.first_row + most_rows, region->end_row);
-        int64_t columns = qog_least(part.end_column, part.end_row + part.end_offset) -
-                          qog_most(part.first_column, part.first_row + part.first_offset);
-        if (columns <= 0)
+        int64_t bands = (part.end_row - part.first_row + band - 1) / band;
+        int64_t across = 0;
+        for (int64_t k = 0; 2 * k < bands; k++)
+            across = qog_most(across, blocks_across(&part, t, band, k) +
+                                          blocks_across(&part, t, band, bands - 1 - k));
+        if (!across)
             continue;
-        int64_t down = (part.end_row - part.first_row + band - 1) / band * period;
+        unsigned groups = (unsigned)(bands * period);
         cudaStream_t stream = qog_cuda_writing(s, target->checks);
-        launch(s, c.function, (columns + t.alignment + width - 1) / width, down, t.threads, stream,
-               (void *[]){c.arguments, &part, &copy, &copy.address, &period,
+        launch(s, c.function, across, (groups + 1) / 2, t.threads, stream,
+               (void *[]){c.arguments, &part, &copy, &copy.address, &period, &groups,
                           &qog_cuda_lane(s)->faults});
     }
 }
