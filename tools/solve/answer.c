@@ -19,7 +19,7 @@ void qog_answer_warn(const qog_request *request, int64_t point, const qog_solve_
     if (report->rounded)
         qog_console_note(QOG_WARNING,
                          "%sno exact view could be had, so the search used %s cells, rounded; "
-                         "the figures are exact",
+                         "the figures come from the model",
                          at, qog_dtype_name(report->dtype));
     if (!report->results[0]->feasible)
         qog_console_note(QOG_WARNING, "%sno feasible solution was found; %s", at,
