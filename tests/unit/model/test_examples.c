@@ -199,8 +199,10 @@ static const int64_t used[] = {0, 1, 4, 5, 10, 11, 12, 15, 16, 21, 22}; /* route
 
 static double traffic(const int *x) {
     double loads[4] = {0}, routes[3] = {0};
-    for (int k = 0; k < 11; k++)
-        loads[used[k] % 4] += x[used[k] / 4];
+    for (int k = 0; k < 11; k++) {
+        int64_t route = used[k] / 4;
+        loads[used[k] % 4] += x[route];
+    }
     for (int r = 0; r < 6; r++)
         routes[(int)car[r]] += x[r];
     bool each = routes[0] == 1 && routes[1] == 1 && routes[2] == 1;
