@@ -247,7 +247,6 @@ static qog_column *spread_on_device(qog_scope *s, qog_table *table, bool transpo
     backend->ops->set(s, room, 0, bytes, bytes, 1);
     backend->ops->place(s, qog_entries_pairs(&entries), entries.real,
                         &(qog_target){.address = room, .dtype = dtype, .shift = 62});
-    backend->ops->finish(s); /* so that the host's next steps do not count as the device's time */
     dense = QOG_NEW(s, qog_column, 1);
     *dense = (qog_column){dtype,
                           table->size,

@@ -58,8 +58,6 @@ static void take_memory(qog_scope *s, qog_build *build, int64_t entries) {
     lay_out(s, &build->geometry, entries);
     qog_scope_check(s, qog_memory_create(s->job->backend, build->geometry.bytes, build->use,
                                          "the view", &build->memory));
-    if (s->job->backend->ops->warm)
-        s->job->backend->ops->warm(s, &build->memory);
 }
 
 void qog_build_start(qog_scope *s, qog_build *build) {

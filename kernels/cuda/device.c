@@ -165,7 +165,6 @@ const qog_backend_ops qog_cuda_ops = {
     .sort = qog_cuda_sort,
     .merge = qog_cuda_merge,
     .transpose = qog_cuda_transpose,
-    .warm = qog_cuda_warm,
     .set = qog_cuda_set,
     .cells = qog_cuda_cells,
     .place = qog_cuda_place,

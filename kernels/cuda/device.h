@@ -65,7 +65,6 @@ void qog_cuda_free(qog_memory *memory);
 void *qog_cuda_borrow(qog_scope *s, int64_t bytes);
 void qog_cuda_give_back(qog_buffer *buffer);
 void qog_cuda_copy(qog_scope *s, void *to, const void *from, int64_t bytes);
-void qog_cuda_warm(qog_scope *s, const qog_memory *memory);
 void qog_cuda_set(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch,
                   int64_t rows);
 

@@ -40,9 +40,7 @@ static cudaError_t equip(qog_lane *lane) {
 static void retire(void *object) {
     qog_lane *lane = object;
     qog_gpu *gpu = lane->backend->state;
-    /* A failure may have left work unfinished, on memory that is about to be freed. */
-    cudaStreamSynchronize(lane->working);
-    if (lane->timing)
+    if (lane->timing) /* a failure left a write unfinished */
         cudaStreamSynchronize(lane->writing);
     lane->clear &= !lane->timing;
     lane->timing = lane->checking = false;

@@ -119,17 +119,6 @@ void qog_cuda_copy(qog_scope *s, void *to, const void *from, int64_t bytes) {
             "copy memory");
 }
 
-/* Touches each page while the host plans. A first touch is slow once a kernel is filling memory. */
-void qog_cuda_warm(qog_scope *s, const qog_memory *memory) {
-    enum { FEWEST_PAGES = 64, SECTOR_BYTES = 32 };
-    size_t page = (size_t)memory->backend->granule, pages = (size_t)memory->bytes / page;
-    if (pages >= FEWEST_PAGES)
-        qog_cuda_need(s,
-                      cudaMemset2DAsync(memory->address, page, 0, SECTOR_BYTES, pages,
-                                        qog_cuda_lane(s)->working),
-                      "clear memory");
-}
-
 void qog_cuda_set(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch,
                   int64_t rows) {
     if (!width || !rows)
