@@ -1,6 +1,7 @@
 /* A test's temporary folder, its files, and strings that need no freeing. */
 #include "support.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -118,4 +119,15 @@ const char *qog_test_read(const char *path, size_t *size) {
     if (size)
         *size = length;
     return contents;
+}
+
+int qog_test_count_files(int64_t pid) {
+    int count = 0;
+    DIR *listing = opendir(qog_test_format("/proc/%d/fd", (int)pid));
+    if (!listing)
+        QOG_TEST_FAIL("cannot list descriptors");
+    while (readdir(listing))
+        count++;
+    closedir(listing);
+    return count;
 }

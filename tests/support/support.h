@@ -60,6 +60,9 @@ const char *qog_test_write_bytes(const char *name, const void *bytes, size_t siz
 /* The file's contents, followed by a NUL. `size` may be NULL. */
 const char *qog_test_read(const char *path, size_t *size);
 
+/* The entries of a process's folder of descriptors. Only differences between counts mean much. */
+int qog_test_count_files(int64_t pid);
+
 /* Programs. */
 
 /* The path of a program in the build's bin folder. A name with a slash is returned as it is. */

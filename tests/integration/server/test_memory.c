@@ -1,7 +1,6 @@
 /* The memory limit, eviction, and what stays out of host memory. */
 #include "fixture.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -135,17 +134,6 @@ static void host_memory_does_not_grow_with_the_matrix(void **state) {
                           (int)(used[1][k] - used[0][k]));
 }
 
-static int count_files(int64_t pid) {
-    int count = 0;
-    DIR *folder = opendir(qog_test_format("/proc/%d/fd", (int)pid));
-    if (!folder)
-        QOG_TEST_FAIL("cannot list descriptors");
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
-}
-
 static void visit(void) {
     qog_server *own;
     qog_model *model;
@@ -165,11 +153,11 @@ static void visits_leave_no_descriptors_behind(void **state) {
     (void)state;
     visit();
     int64_t pid = status_now().pid;
-    int ours = count_files(getpid()), theirs = count_files(pid);
+    int ours = qog_test_count_files(getpid()), theirs = qog_test_count_files(pid);
     for (int round = 0; round < 50; round++)
         visit();
-    assert_int_equal(count_files(getpid()), ours);
-    AWAIT(count_files(pid) <= theirs);
+    assert_int_equal(qog_test_count_files(getpid()), ours);
+    AWAIT(qog_test_count_files(pid) <= theirs);
     assert_int_equal(status_now().bytes_used, 0);
 }
 

@@ -4,7 +4,6 @@
 #include "convert.h"
 #include "number.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -15,20 +14,9 @@ static qog_reader reader;
 static qog_incoming arrived;
 static qog_response response;
 
-static int count_files(void) {
-    int count = 0;
-    DIR *folder = opendir("/proc/self/fd");
-    if (!folder)
-        QOG_TEST_FAIL("cannot list descriptors");
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
-}
-
 static int open_pair(void **state) {
     (void)state;
-    files_before = count_files();
+    files_before = qog_test_count_files(getpid());
     qog_response_init(&response);
     return socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
 }
@@ -41,7 +29,7 @@ static int close_pair(void **state) {
     qog_reader_free(&reader);
     close(ends[0]);
     close(ends[1]);
-    return count_files() != files_before;
+    return qog_test_count_files(getpid()) != files_before;
 }
 
 static qog_status receive(const ProtobufCMessageDescriptor *type) {
