@@ -34,7 +34,6 @@ typedef struct ranked {
 
 typedef struct annealer {
     qog_search *search;
-    const qog_engine *engine;
     qog_replicas replicas;
     bool fixed; /* by a number of sweeps */
     qog_schedule schedule;
@@ -62,7 +61,7 @@ static qog_status restart(annealer *self) {
                         .chance = (uint32_t)(search->landscape.density * 0x1p32)};
     if (search->options.start)
         from.state = qog_shortlist_at(&search->shortlist, 0)->solution;
-    return self->engine->restart(&self->replicas, &from);
+    return self->replicas.sweeper->restart(&self->replicas, &from);
 }
 
 static int compare_ranked(const void *left, const void *right) {
@@ -74,7 +73,7 @@ static int compare_ranked(const void *left, const void *right) {
 
 static qog_status rank_replicas(annealer *self) {
     int64_t count = self->replicas.count;
-    QOG_TRY(self->engine->read_energies(&self->replicas, true, self->energies));
+    QOG_TRY(self->replicas.sweeper->read_energies(&self->replicas, true, self->energies));
     self->mean = 0;
     for (int64_t replica = 0; replica < count; replica++) {
         self->ranking[replica] = (ranked){self->energies[replica], replica};
@@ -86,8 +85,8 @@ static qog_status rank_replicas(annealer *self) {
 
 static qog_status offer_rank(annealer *self, int64_t rank) {
     self->lowest = fmin(self->lowest, self->ranking[rank].energy);
-    QOG_TRY(
-        self->engine->read_state(&self->replicas, true, self->ranking[rank].replica, self->state));
+    QOG_TRY(self->replicas.sweeper->read_state(&self->replicas, true, self->ranking[rank].replica,
+                                               self->state));
     return qog_search_offer(self->search, self->state);
 }
 
@@ -101,7 +100,7 @@ static qog_status look(annealer *self) {
  * hundred times more than cold ones, so each anneal feels its way up from one. */
 static qog_status run_batch(annealer *self, int *count, double *sweep_seconds) {
     double began = qog_clock_seconds();
-    QOG_TRY(self->engine->sweep(&self->replicas, self->batch, *count));
+    QOG_TRY(self->replicas.sweeper->sweep(&self->replicas, self->batch, *count));
     double now = qog_clock_seconds();
     self->search->report.sweeps += *count;
     *sweep_seconds = fmax(now - began, 1e-7) / *count;
@@ -162,8 +161,8 @@ static qog_status cool_by_clock(annealer *self, double sweeps) {
 static qog_status quench(annealer *self, double deadline) {
     double before = NAN;
     for (int sweep = 0; sweep < QUENCH_SWEEPS; sweep++) {
-        QOG_TRY(self->engine->sweep(&self->replicas, &(qog_sweep){0}, 1));
-        QOG_TRY(self->engine->read_energies(&self->replicas, false, self->energies));
+        QOG_TRY(self->replicas.sweeper->sweep(&self->replicas, &(qog_sweep){0}, 1));
+        QOG_TRY(self->replicas.sweeper->read_energies(&self->replicas, false, self->energies));
         double mean = 0;
         for (int64_t replica = 0; replica < self->replicas.count; replica++)
             mean += self->energies[replica] / (double)self->replicas.count;
@@ -245,12 +244,15 @@ static qog_status run_rounds(annealer *self) {
 static qog_status prepare(annealer *self) {
     qog_search *search = self->search;
     qog_replicas *replicas = &self->replicas;
-    *replicas = (qog_replicas){
-        .space = &search->space, .type = search->landscape.type, .count = search->options.replicas};
+    *replicas = (qog_replicas){.space = &search->space,
+                               .type = search->landscape.type,
+                               .count = search->options.replicas,
+                               .slices = 1};
+    QOG_TRY(search->space.engine->choose_sweeper(replicas));
     if (replicas->count == 0 && self->fixed)
         replicas->count = (int64_t)fmax(FIXED_REPLICAS, (double)search->options.solutions);
     else if (replicas->count == 0)
-        QOG_TRY(self->engine->suggest(&search->space, replicas->type, &replicas->count));
+        QOG_TRY(replicas->sweeper->suggest(replicas));
     search->report.replicas = replicas->count;
 
     self->energies = malloc((size_t)replicas->count * sizeof *self->energies);
@@ -258,19 +260,19 @@ static qog_status prepare(annealer *self) {
     self->state = malloc((size_t)search->bits);
     if (!self->energies || !self->ranking || !self->state)
         return QOG_NO_MEMORY();
-    return self->engine->create(replicas);
+    return self->replicas.sweeper->create(replicas);
 }
 
 qog_status qog_anneal_run(qog_search *search) {
     annealer self = {.search = search,
-                     .engine = search->space.engine,
                      .fixed = search->options.sweeps > 0,
                      .lowest = INFINITY,
                      .schedule_basis = INFINITY};
     qog_status status = prepare(&self);
     if (status == QOG_OK)
         status = run_rounds(&self);
-    self.engine->destroy(&self.replicas);
+    if (self.replicas.sweeper)
+        self.replicas.sweeper->destroy(&self.replicas);
     free(self.state);
     free(self.ranking);
     free(self.energies);

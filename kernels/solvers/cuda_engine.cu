@@ -16,6 +16,11 @@ qog_status qog_cuda_check(cudaError_t error, const char *doing) {
                     doing, cudaGetErrorString(error));
 }
 
+qog_status qog_cuda_finish(const char *doing) {
+    QOG_CUDA_TRY(cudaGetLastError(), doing);
+    return qog_cuda_check(cudaStreamSynchronize(nullptr), doing);
+}
+
 qog_status qog_cuda_borrow(qog_workspace *space, size_t bytes, char **memory) {
     auto *own = static_cast<qog_cuda_space *>(space->own);
     if (bytes > own->scratch_bytes) {
@@ -26,6 +31,24 @@ qog_status qog_cuda_borrow(qog_workspace *space, size_t bytes, char **memory) {
         own->scratch_bytes = bytes;
     }
     *memory = own->scratch;
+    return QOG_OK;
+}
+
+qog_status qog_cuda_upload(qog_workspace *space, const void *host, size_t bytes, char **memory) {
+    QOG_TRY(qog_cuda_borrow(space, bytes, memory));
+    return qog_cuda_check(cudaMemcpy(*memory, host, bytes, cudaMemcpyHostToDevice),
+                          "receiving the next steps");
+}
+
+qog_status qog_cuda_upload_restart(qog_replicas *replicas, const qog_restart *restart,
+                                   qog_restart *there) {
+    *there = *restart;
+    if (!restart->state)
+        return QOG_OK;
+    int64_t bytes = (replicas->count - 1) * restart->stride + replicas->space->matrix.bits;
+    char *states;
+    QOG_TRY(qog_cuda_upload(replicas->space, restart->state, (size_t)bytes, &states));
+    there->state = (const uint8_t *)states;
     return QOG_OK;
 }
 
@@ -58,11 +81,12 @@ static void close_space(qog_workspace *space) {
     space->own = nullptr;
 }
 
+static qog_status choose_sweeper(qog_replicas *replicas) {
+    replicas->sweeper = &qog_cuda_row_sweeper;
+    return QOG_OK;
+}
+
 const qog_engine qog_cuda_engine = {
-    open_space,          close_space,
-    qog_cuda_sum_rows,   qog_cuda_add_rows,
-    qog_cuda_suggest,    qog_cuda_create,
-    qog_cuda_destroy,    qog_cuda_restart,
-    qog_cuda_sweep,      qog_cuda_read_energies,
-    qog_cuda_read_state, qog_cuda_minimize_cubes,
+    open_space,        close_space,    qog_cuda_sum_rows,
+    qog_cuda_add_rows, choose_sweeper, qog_cuda_minimize_cubes,
 };

@@ -23,6 +23,9 @@ qog_status qog_cuda_check(cudaError_t error, const char *doing);
 
 #define QOG_CUDA_TRY(call, doing) QOG_TRY(qog_cuda_check(call, doing))
 
+/* Waits for the kernels that were launched, and reports a failure of any. */
+qog_status qog_cuda_finish(const char *doing);
+
 /* Device memory that lasts until the next call. */
 qog_status qog_cuda_borrow(qog_workspace *space, size_t bytes, char **memory);
 
@@ -37,13 +40,15 @@ inline unsigned qog_cuda_blocks(int64_t threads, int per_block) {
 qog_status qog_cuda_sum_rows(qog_workspace *space, qog_row_sums *rows);
 qog_status qog_cuda_add_rows(qog_workspace *space, const int8_t *change, double *field);
 
-qog_status qog_cuda_suggest(qog_workspace *space, qog_field_type type, int64_t *count);
-qog_status qog_cuda_create(qog_replicas *replicas);
-void qog_cuda_destroy(qog_replicas *replicas);
-qog_status qog_cuda_restart(qog_replicas *replicas, const qog_restart *restart);
-qog_status qog_cuda_sweep(qog_replicas *replicas, const qog_sweep *sweeps, int count);
-qog_status qog_cuda_read_energies(qog_replicas *replicas, bool best, double *energies);
-qog_status qog_cuda_read_state(qog_replicas *replicas, bool best, int64_t replica, uint8_t *state);
+/* Copies host memory to borrowed memory. */
+qog_status qog_cuda_upload(qog_workspace *space, const void *host, size_t bytes, char **memory);
+
+/* Gives the restart with its states, if it has any, in borrowed memory. */
+qog_status qog_cuda_upload_restart(qog_replicas *replicas, const qog_restart *restart,
+                                   qog_restart *there);
+
+/* For any matrix: a block for each replica, which adds a row to its fields at each flip. */
+extern const qog_sweeper qog_cuda_row_sweeper;
 
 qog_status qog_cuda_minimize_cubes(qog_workspace *space, const qog_cubes *cubes, int64_t first,
                                    int64_t count, void *minima);

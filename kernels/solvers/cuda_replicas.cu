@@ -1,4 +1,4 @@
-/* Replicas on the GPU: their memory, and the shape of the annealing kernel's launches. */
+/* The GPU's row sweeper: its replicas' memory, and the shape of its kernel's launches. */
 #include "cuda_sweep.cuh"
 
 #include <algorithm>
@@ -58,10 +58,11 @@ static qog_status choose_shape(qog_workspace *space, qog_field_type type, shape 
                           doing);
 }
 
-qog_status qog_cuda_suggest(qog_workspace *space, qog_field_type type, int64_t *count) {
+static qog_status suggest(qog_replicas *replicas) {
+    qog_workspace *space = replicas->space;
     const char *doing = "choosing the number of replicas";
     shape launch;
-    QOG_TRY(choose_shape(space, type, &launch));
+    QOG_TRY(choose_shape(space, replicas->type, &launch));
     int resident;
     QOG_CUDA_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, launch.kernel,
                                                                launch.threads, launch.shared_bytes),
@@ -75,11 +76,14 @@ qog_status qog_cuda_suggest(qog_workspace *space, qog_field_type type, int64_t *
     size_t replica_bytes = (size_t)space->matrix.bits * (launch.field_bytes + 2);
     int64_t affordable = std::max<int64_t>((int64_t)(free_bytes / 4 / replica_bytes), 1);
     int multiprocessors = static_cast<qog_cuda_space *>(space->own)->multiprocessors;
-    *count = std::min((int64_t)resident * multiprocessors, affordable);
+    /* Only half of a ring is swept at a time. */
+    int64_t busy = (int64_t)resident * multiprocessors * std::min(replicas->slices, 2);
+    replicas->count =
+        std::max<int64_t>(std::min(busy, affordable) / replicas->slices, 1) * replicas->slices;
     return QOG_OK;
 }
 
-qog_status qog_cuda_create(qog_replicas *replicas) {
+static qog_status create(qog_replicas *replicas) {
     auto *own = static_cast<own_replicas *>(calloc(1, sizeof(own_replicas)));
     if (!own)
         return QOG_NO_MEMORY();
@@ -90,10 +94,11 @@ qog_status qog_cuda_create(qog_replicas *replicas) {
     size_t state_bytes = qog_cuda_align(count * (size_t)replicas->space->matrix.bits);
     size_t field_bytes = state_bytes * own->launch.field_bytes;
     QOG_CUDA_TRY(
-        cudaMalloc(&own->memory, field_bytes + 2 * state_bytes + 2 * count * sizeof(double)),
+        cudaMalloc(&own->memory, field_bytes + 2 * state_bytes + 3 * count * sizeof(double)),
         "making room for the replicas");
     qog_sweep_job &job = own->job;
     job.matrix = replicas->space->matrix;
+    job.slices = replicas->slices;
     job.cached = own->launch.shared_bytes > 0;
     job.fields = own->memory;
     job.states = (uint8_t *)own->memory + field_bytes;
@@ -103,7 +108,7 @@ qog_status qog_cuda_create(qog_replicas *replicas) {
     return QOG_OK;
 }
 
-void qog_cuda_destroy(qog_replicas *replicas) {
+static void destroy(qog_replicas *replicas) {
     auto *own = static_cast<own_replicas *>(replicas->own);
     if (own)
         cudaFree(own->memory);
@@ -111,40 +116,55 @@ void qog_cuda_destroy(qog_replicas *replicas) {
     replicas->own = nullptr;
 }
 
-static qog_status run(qog_replicas *replicas, const qog_sweep_job &job) {
+static void launch(qog_replicas *replicas, const qog_sweep_job &job, int64_t blocks) {
     const shape &launch = static_cast<own_replicas *>(replicas->own)->launch;
-    launch.kernel<<<(unsigned)replicas->count, launch.threads, launch.shared_bytes>>>(job);
-    QOG_CUDA_TRY(cudaGetLastError(), "launching the annealing kernel");
-    return qog_cuda_check(cudaStreamSynchronize(nullptr), "annealing");
+    launch.kernel<<<(unsigned)blocks, launch.threads, launch.shared_bytes>>>(job);
 }
 
-static qog_status upload(qog_replicas *replicas, const void *host, size_t bytes, char **memory) {
-    QOG_TRY(qog_cuda_borrow(replicas->space, bytes, memory));
-    return qog_cuda_check(cudaMemcpy(*memory, host, bytes, cudaMemcpyHostToDevice),
-                          "receiving the next steps");
-}
-
-qog_status qog_cuda_restart(qog_replicas *replicas, const qog_restart *restart) {
+static qog_status restart(qog_replicas *replicas, const qog_restart *restart) {
     qog_sweep_job job = static_cast<own_replicas *>(replicas->own)->job;
-    job.restart = *restart;
-    if (restart->state) {
-        char *state;
-        QOG_TRY(upload(replicas, restart->state, (size_t)job.matrix.bits, &state));
-        job.restart.state = (const uint8_t *)state;
-    }
-    return run(replicas, job);
+    job.slices = 1;
+    QOG_TRY(qog_cuda_upload_restart(replicas, restart, &job.restart));
+    launch(replicas, job, replicas->count);
+    return qog_cuda_finish("restarting the replicas");
 }
 
-qog_status qog_cuda_sweep(qog_replicas *replicas, const qog_sweep *sweeps, int count) {
+static qog_status sweep(qog_replicas *replicas, const qog_sweep *sweeps, int count) {
     qog_sweep_job job = static_cast<own_replicas *>(replicas->own)->job;
     char *there;
-    QOG_TRY(upload(replicas, sweeps, (size_t)count * sizeof *sweeps, &there));
+    QOG_TRY(qog_cuda_upload(replicas->space, sweeps, (size_t)count * sizeof *sweeps, &there));
     job.sweeps = (const qog_sweep *)there;
-    job.count = count;
-    return run(replicas, job);
+    job.count = job.slices == 1 ? count : 1;
+    if (job.slices == 1)
+        launch(replicas, job, replicas->count);
+    for (int k = 0; job.slices > 1 && k < count; k++, job.sweeps++) {
+        for (job.parity = 0; job.parity < 2; job.parity++)
+            launch(replicas, job, replicas->count / 2);
+    }
+    return qog_cuda_finish("annealing");
 }
 
-qog_status qog_cuda_read_energies(qog_replicas *replicas, bool best, double *energies) {
+static qog_status temper(qog_replicas *replicas, const float *factors) {
+    qog_sweep_job &job = static_cast<own_replicas *>(replicas->own)->job;
+    job.factors = (float *)(job.best_energies + replicas->count);
+    return qog_cuda_check(cudaMemcpy(job.factors, factors,
+                                     (size_t)replicas->count * sizeof *factors,
+                                     cudaMemcpyHostToDevice),
+                          "receiving temperatures");
+}
+
+static qog_status copy(qog_replicas *replicas, const int32_t *sources) {
+    const qog_sweep_job &job = static_cast<own_replicas *>(replicas->own)->job;
+    char *there;
+    QOG_TRY(qog_cuda_upload(replicas->space, sources, (size_t)replicas->count * sizeof *sources,
+                            &there));
+    auto kernel =
+        replicas->type == QOG_FIELD_F64 ? qog_copy_kernel<double> : qog_copy_kernel<int32_t>;
+    kernel<<<(unsigned)replicas->count, QOG_SWEEP_MAX_THREADS>>>(job, (const int32_t *)there);
+    return qog_cuda_finish("copying replicas");
+}
+
+static qog_status read_energies(qog_replicas *replicas, bool best, double *energies) {
     const qog_sweep_job &job = static_cast<own_replicas *>(replicas->own)->job;
     return qog_cuda_check(cudaMemcpy(energies, best ? job.best_energies : job.energies,
                                      (size_t)replicas->count * sizeof *energies,
@@ -152,10 +172,13 @@ qog_status qog_cuda_read_energies(qog_replicas *replicas, bool best, double *ene
                           "returning energies");
 }
 
-qog_status qog_cuda_read_state(qog_replicas *replicas, bool best, int64_t replica, uint8_t *state) {
+static qog_status read_state(qog_replicas *replicas, bool best, int64_t replica, uint8_t *state) {
     const qog_sweep_job &job = static_cast<own_replicas *>(replicas->own)->job;
     const uint8_t *states = best ? job.best_states : job.states;
     return qog_cuda_check(cudaMemcpy(state, states + replica * job.matrix.bits,
                                      (size_t)job.matrix.bits, cudaMemcpyDeviceToHost),
                           "returning a state");
 }
+
+const qog_sweeper qog_cuda_row_sweeper = {suggest, create, destroy,       restart,   sweep,
+                                          temper,  copy,   read_energies, read_state};

@@ -19,7 +19,9 @@ struct qog_sweep_job {
     qog_restart restart;
     const qog_sweep *sweeps;
     int count;
-    bool cached; /* a replica's fields and state fit in shared memory */
+    int slices, parity; /* with several slices, a launch sweeps those of one parity */
+    float *factors;     /* NULL while all are 1 */
+    bool cached;        /* a replica's fields and state fit in shared memory */
     void *fields;
     uint8_t *states, *best_states; /* like the fields, by replica and then by bit */
     double *energies, *best_energies;
@@ -33,6 +35,7 @@ struct qog_vote {
 };
 
 template <typename Field> struct qog_replica {
+    int64_t number;
     Field *field;
     uint8_t *state; /* bit i belongs to thread i % blockDim.x, so it needs no barrier */
     double energy;  /* the same in every thread */
@@ -87,13 +90,21 @@ QOG_INLINE qog_vote elect(qog_replica<Field> &replica, bool wants, double cost, 
 template <typename Field>
 QOG_INLINE void pass(const qog_sweep_job &job, qog_sweep sweep, qog_replica<Field> &replica) {
     using Real = std::conditional_t<std::is_same_v<Field, double>, double, float>;
+    float factor = job.factors ? job.factors[replica.number] : 1;
+    const uint8_t *before =
+        job.states + qog_ring_step(replica.number, job.slices, -1) * job.matrix.bits;
+    const uint8_t *after =
+        job.states + qog_ring_step(replica.number, job.slices, 1) * job.matrix.bits;
     for (int64_t first = 0; first < job.matrix.bits; first += blockDim.x) {
         int64_t bit = first + threadIdx.x;
         bool waiting = bit < job.matrix.bits;
         int sign = waiting && replica.state[bit] ? -1 : 1;
-        Real threshold = QOG_THRESHOLD(Real, sweep, bit, blockIdx.x);
+        float bonds = waiting && job.slices > 1
+                          ? qog_bond_cost(sweep.bond, sign < 0, before[bit], after[bit])
+                          : 0;
+        Real threshold = QOG_THRESHOLD(Real, sweep, factor, bit, replica.number, bonds);
         if (job.count == 0 && waiting)
-            threshold = QOG_RESTART_SETS(job.restart, bit, blockIdx.x) ? INFINITY : -INFINITY;
+            threshold = QOG_RESTART_SETS(job.restart, bit, replica.number) ? INFINITY : -INFINITY;
         for (;;) {
             Field cost = waiting ? sign * replica.field[bit] : 0;
             qog_vote vote = elect(replica, waiting && (Real)cost < threshold, cost, sign);
@@ -122,10 +133,11 @@ static __global__ void __launch_bounds__(QOG_SWEEP_MAX_THREADS, 1)
     qog_sweep_kernel(qog_sweep_job job) {
     extern __shared__ double cache[];
     __shared__ qog_vote votes[2][QOG_SWEEP_MAX_THREADS / QOG_WARP];
-    int64_t bits = job.matrix.bits, at = blockIdx.x * bits;
+    int64_t number = job.slices > 1 ? 2 * blockIdx.x + job.parity : blockIdx.x;
+    int64_t bits = job.matrix.bits, at = number * bits;
     Field *field = static_cast<Field *>(job.fields) + at;
     uint8_t *state = job.states + at;
-    qog_replica<Field> replica = {field, state, 0, votes, 0};
+    qog_replica<Field> replica = {number, field, state, 0, votes, 0};
     if (job.cached) {
         replica.field = reinterpret_cast<Field *>(cache);
         replica.state = reinterpret_cast<uint8_t *>(replica.field + bits);
@@ -137,8 +149,8 @@ static __global__ void __launch_bounds__(QOG_SWEEP_MAX_THREADS, 1)
         for (int64_t bit = threadIdx.x; bit < bits; bit += blockDim.x)
             replica.state[bit] = 0;
     } else {
-        replica.energy = job.energies[blockIdx.x];
-        best = job.best_energies[blockIdx.x];
+        replica.energy = job.energies[number];
+        best = job.best_energies[number];
         if (job.cached) {
             copy_bits(replica.field, field, bits);
             copy_bits(replica.state, state, bits);
@@ -159,9 +171,22 @@ static __global__ void __launch_bounds__(QOG_SWEEP_MAX_THREADS, 1)
         copy_bits(state, replica.state, bits);
     }
     if (threadIdx.x == 0) {
-        job.energies[blockIdx.x] = replica.energy;
-        job.best_energies[blockIdx.x] = best;
+        job.energies[number] = replica.energy;
+        job.best_energies[number] = best;
     }
+}
+
+/* A block for each replica. */
+template <typename Field>
+static __global__ void qog_copy_kernel(qog_sweep_job job, const int32_t *sources) {
+    int64_t bits = job.matrix.bits, to = blockIdx.x, from = sources[to];
+    if (from == to)
+        return;
+    Field *fields = static_cast<Field *>(job.fields);
+    copy_bits(fields + to * bits, fields + from * bits, bits);
+    copy_bits(job.states + to * bits, job.states + from * bits, bits);
+    if (threadIdx.x == 0)
+        job.energies[to] = job.energies[from];
 }
 
 #endif

@@ -37,17 +37,36 @@ QOG_INLINE float qog_word_to_allowance(uint32_t word) {
     return word & 15 ? exponential : -0x1p90F;
 }
 
-/* A flip is made when its cost is below this. `real` is float for whole fields, else double. */
-#define QOG_WORD_THRESHOLD(real, sweep, word) \
-    ((real)(sweep).temperature * (real)qog_word_to_allowance(word))
-#define QOG_THRESHOLD(real, sweep, bit, replica) \
-    QOG_WORD_THRESHOLD(real, sweep,              \
-                       qog_word_draw((sweep).key, (uint32_t)(bit), (uint32_t)(replica)))
+/* What a flip adds to a slice's two bonds, in units of the temperature: 2 K s (s_up + s_down).
+ * The bits are 0 or 1. With independent replicas it is 0. */
+QOG_INLINE float qog_bond_cost(float bond, int own, int before, int after) {
+    return 4 * bond * (float)((own == before) + (own == after) - 1);
+}
+
+/* The replica `step` slices further round the ring, for a step of 1 or -1. */
+QOG_INLINE int64_t qog_ring_step(int64_t replica, int slices, int step) {
+    int slice = (int)(replica % slices);
+    return replica - slice + (slice + slices + step) % slices;
+}
+
+/* The slice whose turn it is: the even ones come first. */
+QOG_INLINE int qog_ring_turn(int turn, int slices) {
+    return 2 * turn < slices ? 2 * turn : 2 * turn - slices + 1;
+}
+
+/* A flip is made when its cost, as a `real`, is below this. `real` is float for whole fields,
+ * else double. `factor` is the replica's. */
+#define QOG_WORD_THRESHOLD(real, sweep, factor, word, bond_cost) \
+    ((real)(sweep).temperature * (real)(factor) * (real)(qog_word_to_allowance(word) - (bond_cost)))
+#define QOG_THRESHOLD(real, sweep, factor, bit, replica, bond_cost)                      \
+    QOG_WORD_THRESHOLD(real, sweep, factor,                                              \
+                       qog_word_draw((sweep).key, (uint32_t)(bit), (uint32_t)(replica)), \
+                       bond_cost)
 
 /* Whether a restart sets the bit. */
-#define QOG_RESTART_SETS(restart, bit, replica) \
-    ((restart).state                            \
-         ? (restart).state[bit] != 0            \
+#define QOG_RESTART_SETS(restart, bit, replica)                       \
+    ((restart).state                                                  \
+         ? (restart).state[(replica) * (restart).stride + (bit)] != 0 \
          : qog_word_draw((restart).key, (uint32_t)(bit), (uint32_t)(replica)) < (restart).chance)
 
 #endif

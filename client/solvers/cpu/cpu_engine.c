@@ -1,9 +1,16 @@
 /* The CPU engine's table, and its threads. */
 #include "cpu_engine.h"
 
+#include "fail.h"
+#include "number.h"
+
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum { MAX_THREADS = 256 };
 
@@ -36,6 +43,23 @@ void qog_cpu_share(int threads, int64_t count, void (*task)(void *context, int64
         pthread_join(helpers[--started], NULL);
 }
 
+/* Starting a thread costs about as much as 20,000 visits. */
+int qog_cpu_threads(const qog_workspace *space, double visits) {
+    return (int)fmin(space->threads, 1 + visits / 4e4);
+}
+
+/* The system promises more memory than it has, and kills the process that uses it. */
+qog_status qog_cpu_allocate_replicas(int64_t count, double bytes, void **memory) {
+    *memory = NULL;
+    if (bytes < 0.5 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE))
+        *memory = aligned_alloc(64, ((size_t)bytes + 63) / 64 * 64);
+    if (!*memory)
+        return QOG_FAIL(QOG_LIMIT, "%lld replicas need %s of host memory; use fewer",
+                        (long long)count, qog_size_format(bytes).text);
+    memset(*memory, 0, (size_t)bytes);
+    return QOG_OK;
+}
+
 static qog_status open_space(qog_workspace *space) {
     cpu_set_t allowed;
     if (space->threads <= 0)
@@ -49,17 +73,16 @@ static void close_space(qog_workspace *space) {
     (void)space;
 }
 
+static qog_status choose_sweeper(qog_replicas *replicas) {
+    replicas->sweeper = &qog_cpu_row_sweeper;
+    return QOG_OK;
+}
+
 const qog_engine qog_cpu_engine = {
     .open = open_space,
     .close = close_space,
     .sum_rows = qog_cpu_sum_rows,
     .add_rows = qog_cpu_add_rows,
-    .suggest = qog_cpu_suggest,
-    .create = qog_cpu_create,
-    .destroy = qog_cpu_destroy,
-    .restart = qog_cpu_restart,
-    .sweep = qog_cpu_sweep,
-    .read_energies = qog_cpu_read_energies,
-    .read_state = qog_cpu_read_state,
+    .choose_sweeper = choose_sweeper,
     .minimize_cubes = qog_cpu_minimize_cubes,
 };

@@ -20,13 +20,14 @@ void qog_cpu_share(int threads, int64_t count, void (*task)(void *context, int64
 qog_status qog_cpu_sum_rows(qog_workspace *space, qog_row_sums *rows);
 qog_status qog_cpu_add_rows(qog_workspace *space, const int8_t *change, double *field);
 
-qog_status qog_cpu_suggest(qog_workspace *space, qog_field_type type, int64_t *count);
-qog_status qog_cpu_create(qog_replicas *replicas);
-void qog_cpu_destroy(qog_replicas *replicas);
-qog_status qog_cpu_restart(qog_replicas *replicas, const qog_restart *restart);
-qog_status qog_cpu_sweep(qog_replicas *replicas, const qog_sweep *sweeps, int count);
-qog_status qog_cpu_read_energies(qog_replicas *replicas, bool best, double *energies);
-qog_status qog_cpu_read_state(qog_replicas *replicas, bool best, int64_t replica, uint8_t *state);
+/* How many threads `visits` to bits are worth. */
+int qog_cpu_threads(const qog_workspace *space, double visits);
+
+/* Zeroed memory for `count` replicas, on a cache line. */
+qog_status qog_cpu_allocate_replicas(int64_t count, double bytes, void **memory);
+
+/* For any matrix: each replica adds a row to its fields at each flip. */
+extern const qog_sweeper qog_cpu_row_sweeper;
 
 qog_status qog_cpu_minimize_cubes(qog_workspace *space, const qog_cubes *cubes, int64_t first,
                                   int64_t count, void *minima);

@@ -1,120 +1,189 @@
-/* Replicas on the CPU: their memory, and its division into groups for the threads. */
+/* The CPU's row sweeper. Vectors run along a replica's rows, so it pays only for its own flips. */
 #include "cpu_engine.h"
-#include "cpu_group.h"
 #include "fail.h"
-#include "number.h"
+#include "metropolis.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-typedef struct own_replicas {
-    qog_group_job job;
-    qog_field_type type;
-    int lanes;
-    int64_t group_count;
-    qog_group *groups; /* the one allocation: these, then their arrays */
-} own_replicas;
+/* How many bits have their thresholds drawn at once. The arrays are padded to a multiple. */
+enum { STRETCH = 64 };
 
-static const size_t field_sizes[] = {[QOG_FIELD_I16] = 2, [QOG_FIELD_I32] = 4, [QOG_FIELD_F64] = 8};
+typedef struct replica {
+    _Alignas(64) double energy;
+    double best_energy;
+    void *field; /* the state follows it */
+    uint8_t *state, *best_state;
+    const uint8_t *before, *after; /* the neighbouring slices' states */
+    uint32_t number;
+    float factor;
+} replica;
 
-/* Of one group's state. A multiple of 64 keeps each array on cache lines of its own. */
-static size_t state_bytes(const qog_matrix *matrix) {
-    _Static_assert(64 % QOG_GROUP_STRETCH == 0, "the padding must cover the last stretch");
-    return ((size_t)matrix->bits + 63) / 64 * 64 * (size_t)qog_group_lanes(matrix);
+#define FIELD int16_t
+#define REAL float
+#define TYPED(name) name##_i16
+#include "cpu_passes.h"
+
+#define FIELD int32_t
+#define REAL float
+#define TYPED(name) name##_i32
+#include "cpu_passes.h"
+
+#define FIELD double
+#define REAL double
+#define TYPED(name) name##_f64
+#include "cpu_passes.h"
+
+static const struct {
+    size_t size;
+    void (*restart)(const qog_matrix *matrix, qog_restart restart, replica *self);
+    void (*sweep)(const qog_matrix *matrix, qog_sweep sweep, replica *self);
+} types[] = {[QOG_FIELD_I16] = {2, restart_i16, sweep_i16},
+             [QOG_FIELD_I32] = {4, restart_i32, sweep_i32},
+             [QOG_FIELD_F64] = {8, restart_f64, sweep_f64}};
+
+typedef struct job {
+    const qog_replicas *replicas;
+    const qog_restart *restart;
+    const qog_sweep *sweeps;
+    int count, parity;
+} job;
+
+static size_t state_bytes(const qog_replicas *replicas) {
+    return ((size_t)replicas->space->matrix.bits + STRETCH - 1) / STRETCH * STRETCH;
 }
 
-static size_t group_bytes(const qog_matrix *matrix, qog_field_type type) {
-    return sizeof(qog_group) + state_bytes(matrix) * (field_sizes[type] + 2);
+static size_t array_bytes(const qog_replicas *replicas) {
+    return state_bytes(replicas) * (types[replicas->type].size + 2);
 }
 
-qog_status qog_cpu_suggest(qog_workspace *space, qog_field_type type, int64_t *count) {
-    const qog_matrix *matrix = &space->matrix;
-    /* Small dense models get several groups a thread, since their sweeps cost so little. */
-    int64_t each = matrix->row_start ? 1 : 4096 / (matrix->bits + 256) + 1;
-    int64_t groups = each * space->threads;
-    int64_t affordable = (int64_t)(((size_t)1 << 30) / group_bytes(matrix, type));
-    if (groups > affordable)
-        groups = affordable > 0 ? affordable : 1;
-    *count = groups * qog_group_lanes(matrix);
+static qog_status suggest(qog_replicas *replicas) {
+    /* Small models get several replicas a thread, since their sweeps cost so little. */
+    int64_t busy = (4096 / (replicas->space->matrix.bits + 256) + 1) * replicas->space->threads;
+    double affordable = 0x1p30 / (double)array_bytes(replicas);
+    replicas->count =
+        (int64_t)ceil(fmin((double)busy, affordable) / replicas->slices) * replicas->slices;
     return QOG_OK;
 }
 
-qog_status qog_cpu_create(qog_replicas *replicas) {
-    const qog_matrix *matrix = &replicas->space->matrix;
-    own_replicas *own = replicas->own = calloc(1, sizeof *own);
-    if (!own)
-        return QOG_NO_MEMORY();
-    own->type = replicas->type;
-    own->lanes = qog_group_lanes(matrix);
-    own->group_count = (replicas->count + own->lanes - 1) / own->lanes;
-
-    /* The system promises more memory than it has, and kills the process that uses it. */
-    size_t each = group_bytes(matrix, own->type);
-    double bytes = (double)each * (double)own->group_count;
-    if (bytes < 0.5 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE))
-        own->groups = aligned_alloc(_Alignof(qog_group), (size_t)bytes);
-    if (!own->groups)
-        return QOG_FAIL(QOG_LIMIT, "%lld replicas need %s of host memory; use fewer",
-                        (long long)replicas->count, qog_size_format(bytes).text);
-    memset(own->groups, 0, (size_t)bytes);
-
-    uint8_t *arrays = (uint8_t *)(own->groups + own->group_count);
-    for (int64_t g = 0; g < own->group_count; g++, arrays += each - sizeof(qog_group)) {
-        qog_group *group = &own->groups[g];
-        group->first_replica = (uint32_t)(g * own->lanes);
-        group->state = arrays;
-        group->best_state = arrays + state_bytes(matrix);
-        group->field = arrays + 2 * state_bytes(matrix);
+/* `own` is one allocation: the replicas, then their arrays. */
+static qog_status create(qog_replicas *replicas) {
+    size_t each = array_bytes(replicas);
+    QOG_TRY(qog_cpu_allocate_replicas(replicas->count,
+                                      (double)(sizeof(replica) + each) * (double)replicas->count,
+                                      &replicas->own));
+    replica *all = replicas->own;
+    uint8_t *arrays = (uint8_t *)(all + replicas->count);
+    for (int64_t r = 0; r < replicas->count; r++, arrays += each) {
+        all[r] = (replica){.field = arrays,
+                           .state = arrays + each - 2 * state_bytes(replicas),
+                           .best_state = arrays + each - state_bytes(replicas),
+                           .number = (uint32_t)r,
+                           .factor = 1};
+    }
+    for (int64_t r = 0; r < replicas->count; r++) {
+        all[r].before = all[qog_ring_step(r, replicas->slices, -1)].state;
+        all[r].after = all[qog_ring_step(r, replicas->slices, 1)].state;
     }
     return QOG_OK;
 }
 
-void qog_cpu_destroy(qog_replicas *replicas) {
-    own_replicas *own = replicas->own;
-    if (own)
-        free(own->groups);
-    free(own);
+static void destroy(qog_replicas *replicas) {
+    free(replicas->own);
     replicas->own = NULL;
 }
 
-static void run_group(void *context, int64_t g) {
-    own_replicas *own = context;
-    qog_group_run(&own->job, own->type, &own->groups[g]);
+static void remember(const qog_matrix *matrix, replica *self) {
+    self->best_energy = self->energy;
+    memcpy(self->best_state, self->state, (size_t)matrix->bits);
 }
 
-static qog_status run(qog_replicas *replicas, qog_group_job job) {
-    own_replicas *own = replicas->own;
-    own->job = job;
-    own->job.matrix = &replicas->space->matrix;
-    /* Starting a thread costs about as much as this many visits. */
-    double visits = (double)replicas->count * (double)own->job.matrix->bits * (job.count + 1);
-    qog_cpu_share(visits < 2e4 ? 1 : replicas->space->threads, own->group_count, run_group, own);
+static void restart_one(void *context, int64_t r) {
+    const job *work = context;
+    const qog_replicas *replicas = work->replicas;
+    replica *self = (replica *)replicas->own + r;
+    types[replicas->type].restart(&replicas->space->matrix, *work->restart, self);
+    remember(&replicas->space->matrix, self);
+}
+
+static void sweep_one(const qog_replicas *replicas, qog_sweep sweep, int64_t r) {
+    replica *self = (replica *)replicas->own + r;
+    types[replicas->type].sweep(&replicas->space->matrix, sweep, self);
+    if (self->energy < self->best_energy)
+        remember(&replicas->space->matrix, self);
+}
+
+static void sweep_ring(void *context, int64_t ring) {
+    const job *work = context;
+    int slices = work->replicas->slices;
+    for (int k = 0; k < work->count; k++) {
+        for (int turn = 0; turn < slices; turn++)
+            sweep_one(work->replicas, work->sweeps[k], ring * slices + qog_ring_turn(turn, slices));
+    }
+}
+
+static void sweep_slice(void *context, int64_t pair) {
+    const job *work = context;
+    sweep_one(work->replicas, *work->sweeps, 2 * pair + work->parity);
+}
+
+static double count_visits(const qog_replicas *replicas) {
+    return (double)replicas->count * (double)replicas->space->matrix.bits;
+}
+
+static qog_status restart(qog_replicas *replicas, const qog_restart *restart) {
+    qog_cpu_share(qog_cpu_threads(replicas->space, 4 * count_visits(replicas)), replicas->count,
+                  restart_one, &(job){.replicas = replicas, .restart = restart});
     return QOG_OK;
 }
 
-qog_status qog_cpu_restart(qog_replicas *replicas, const qog_restart *restart) {
-    return run(replicas, (qog_group_job){.restart = restart});
-}
-
-qog_status qog_cpu_sweep(qog_replicas *replicas, const qog_sweep *sweeps, int count) {
-    return run(replicas, (qog_group_job){.sweeps = sweeps, .count = count});
-}
-
-qog_status qog_cpu_read_energies(qog_replicas *replicas, bool best, double *energies) {
-    const own_replicas *own = replicas->own;
-    for (int64_t replica = 0; replica < replicas->count; replica++) {
-        const qog_group *group = &own->groups[replica / own->lanes];
-        energies[replica] = (best ? group->best_energy : group->energy)[replica % own->lanes];
+/* Threads take whole rings, unless more of them can be kept busy with the slices of one parity. */
+static qog_status sweep(qog_replicas *replicas, const qog_sweep *sweeps, int count) {
+    job work = {.replicas = replicas, .sweeps = sweeps, .count = count};
+    int64_t rings = replicas->count / replicas->slices;
+    int threads = qog_cpu_threads(replicas->space, count_visits(replicas));
+    if (replicas->slices == 1 || threads <= rings) {
+        qog_cpu_share(qog_cpu_threads(replicas->space, count_visits(replicas) * count), rings,
+                      sweep_ring, &work);
+        return QOG_OK;
+    }
+    for (; work.sweeps < sweeps + count; work.sweeps++) {
+        for (work.parity = 0; work.parity < 2; work.parity++)
+            qog_cpu_share(threads, replicas->count / 2, sweep_slice, &work);
     }
     return QOG_OK;
 }
 
-qog_status qog_cpu_read_state(qog_replicas *replicas, bool best, int64_t replica, uint8_t *state) {
-    const own_replicas *own = replicas->own;
-    const qog_group *group = &own->groups[replica / own->lanes];
-    const uint8_t *lane = (best ? group->best_state : group->state) + replica % own->lanes;
-    for (int64_t bit = 0; bit < replicas->space->matrix.bits; bit++)
-        state[bit] = lane[bit * own->lanes];
+static qog_status temper(qog_replicas *replicas, const float *factors) {
+    replica *all = replicas->own;
+    for (int64_t r = 0; r < replicas->count; r++)
+        all[r].factor = factors[r];
     return QOG_OK;
 }
+
+static qog_status copy(qog_replicas *replicas, const int32_t *sources) {
+    replica *all = replicas->own;
+    for (int64_t r = 0; r < replicas->count; r++) {
+        if (sources[r] == r)
+            continue;
+        all[r].energy = all[sources[r]].energy;
+        memcpy(all[r].field, all[sources[r]].field, array_bytes(replicas) - state_bytes(replicas));
+    }
+    return QOG_OK;
+}
+
+static qog_status read_energies(qog_replicas *replicas, bool best, double *energies) {
+    const replica *all = replicas->own;
+    for (int64_t r = 0; r < replicas->count; r++)
+        energies[r] = best ? all[r].best_energy : all[r].energy;
+    return QOG_OK;
+}
+
+static qog_status read_state(qog_replicas *replicas, bool best, int64_t r, uint8_t *state) {
+    const replica *self = (const replica *)replicas->own + r;
+    memcpy(state, best ? self->best_state : self->state, (size_t)replicas->space->matrix.bits);
+    return QOG_OK;
+}
+
+const qog_sweeper qog_cpu_row_sweeper = {suggest, create, destroy,       restart,   sweep,
+                                         temper,  copy,   read_energies, read_state};

@@ -1,4 +1,4 @@
-add_library(qog_test_qubo STATIC qubo.c)
+add_library(qog_test_qubo STATIC qubo.c twins.c)
 target_link_libraries(qog_test_qubo PUBLIC qog_solve_core qog_test_support)
 
 # The same tests run on each engine.
