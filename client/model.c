@@ -145,6 +145,17 @@ qog_status qog_model_describe(qog_model *model, bool weigh, qog_model_summary **
     return status;
 }
 
+qog_status qog_model_estimate_density(qog_model *model, double *density) {
+    Qog__Held held = QOG__HELD__INIT;
+    held.id = model->pin;
+    void *answer;
+    qog_status status =
+        qog_server_ask(model->server, &QOG_REQUEST(DENSITY, density, &held), NULL, 0, &answer);
+    *density = status == QOG_OK ? ((const Qog__Reply *)qog_answer_frame(answer)->body)->density : 0;
+    qog_free(answer);
+    return status;
+}
+
 qog_status qog_model_structure(qog_model *model, qog_structure **structure) {
     Qog__Held held = QOG__HELD__INIT;
     held.id = model->pin;

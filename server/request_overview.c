@@ -26,8 +26,9 @@ static qog_stored_view *smallest_view(qog_stored_model *model) {
 
 /* Sparseness is an estimate, so a refusal of one layout leaves the other to try. */
 static qog_status build_cheapest(qog_task *task) {
-    bool sparse;
-    QOG_TRY(qog_checked_is_sparse(&task->job, task->model->checked, &sparse));
+    double density;
+    QOG_TRY(qog_checked_density(&task->job, task->model->checked, &density));
+    bool sparse = qog_density_prefers_lists(density);
     task->choice = (qog_view_request){sparse ? QOG_CSR : QOG_PACKED, QOG_AUTO, .round = true};
     qog_status status = qog_task_build(task);
     if (status != QOG_LIMIT)

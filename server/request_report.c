@@ -118,6 +118,16 @@ qog_status qog_handle_structure(qog_call *call) {
     return qog_task_run_pinned(call, &structuring, call->request->structure->id);
 }
 
+static qog_status run_density(qog_task *task) {
+    QOG_TRY(qog_checked_density(&task->job, task->model->checked, &task->response.body.density));
+    return qog_task_pack(task);
+}
+
+qog_status qog_handle_density(qog_call *call) {
+    static const qog_task_kind estimating = {run_density, NULL};
+    return qog_task_run_pinned(call, &estimating, call->request->density->id);
+}
+
 static qog_status pack_algebra(void *context, const qog_algebra *algebra) {
     qog_task *task = context;
     task->response.body.algebra = qog_write_algebra(&task->response.frame, algebra);

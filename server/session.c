@@ -90,6 +90,7 @@ static qog_status (*const handlers[])(qog_call *call) = {
     [QOG__REQUEST__KIND_DRAFT] = qog_handle_draft,
     [QOG__REQUEST__KIND_SEAL] = qog_handle_seal,
     [QOG__REQUEST__KIND_WATCH] = qog_handle_watch,
+    [QOG__REQUEST__KIND_DENSITY] = qog_handle_density,
     [QOG__REQUEST__KIND_OVERVIEW] = qog_handle_overview,
 };
 

@@ -156,6 +156,7 @@ qog_status qog_handle_status(qog_call *call);
 qog_status qog_handle_list(qog_call *call);
 qog_status qog_handle_describe(qog_call *call);
 qog_status qog_handle_structure(qog_call *call);
+qog_status qog_handle_density(qog_call *call);
 qog_status qog_handle_algebra(qog_call *call);
 
 /* request_overview.c */

@@ -1,7 +1,7 @@
 # The engines and the techniques that need no server, so that tests can run them on their own arrays.
 add_library(qog_solve_core STATIC
   cpu/cpu_cubes.c cpu/cpu_engine.c cpu/cpu_replicas.c cpu/cpu_rows.c
-  descent.c enumeration.c landscape.c schedule.c slack.c)
+  descent.c enumeration.c landscape.c schedule.c shapes.c slack.c)
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/solvers)
 target_include_directories(qog_solve_core PUBLIC . ${kernels})
 target_compile_options(qog_solve_core PUBLIC $<$<COMPILE_LANGUAGE:C>:-fopenmp-simd>

@@ -7,12 +7,16 @@
 #include "number.h"
 #include "slack.h"
 
+#include <Random123/philox.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* How long a stopped search may spend on bringing its last states to rest. */
 static const double GRACE_SECONDS = 0.05;
+
+/* Between visits to the pool, unless the server is slow to answer. */
+static const double VISIT_SECONDS = 0.1;
 
 static qog_status read_variables(qog_search *search) {
     qog_model_summary *summary;
@@ -46,11 +50,17 @@ qog_status qog_search_open(qog_model *model, const qog_solve_options *options, q
                      .report = {.method = options->method, .seed = options->seed, .device = -1},
                      .model = model,
                      .started = qog_clock_seconds(),
-                     .stopped = INFINITY};
+                     .stopped = INFINITY,
+                     .next_visit = INFINITY};
     search->deadline = options->seconds > 0 ? search->started + options->seconds : INFINITY;
     QOG_TRY(qog_shortlist_create(qog_model_sense(model), (size_t)options->solutions,
                                  &search->shortlist));
     QOG_TRY(read_variables(search));
+    /* What the pool holds already is left alone, unless the caller gives it as the start. */
+    if (*qog_model_name(model) && options->sweeps == 0 && options->seconds > 0) {
+        QOG_TRY(qog_model_best(model, 1, &search->seen));
+        search->next_visit = search->started;
+    }
     return options->start ? submit_start(search) : QOG_OK;
 }
 
@@ -103,6 +113,7 @@ void qog_search_close(qog_search *search) {
         search->space.engine->close(&search->space);
     qog_view_release(search->view);
     qog_free(search->structure);
+    qog_free(search->seen);
     qog_shortlist_free(&search->shortlist);
 }
 
@@ -111,25 +122,6 @@ static void stop(qog_search *search, qog_solve_end end) {
         return;
     search->stopped = qog_clock_seconds();
     search->report.end = end;
-}
-
-bool qog_search_continue(qog_search *search, double done) {
-    double now = qog_clock_seconds(), seconds = now - search->started;
-    qog_solve_progress progress = {
-        .method = search->report.method,
-        .seconds = seconds,
-        .done = fmin(fmax(done, seconds / (search->deadline - search->started)), 1),
-        .best = qog_shortlist_at(&search->shortlist, 0)};
-    if (!isfinite(search->stopped) && search->options.progress &&
-        !search->options.progress(search->options.context, &progress))
-        stop(search, QOG_SOLVE_CANCELLED);
-    if (now >= search->deadline)
-        stop(search, QOG_SOLVE_TIME);
-    return !isfinite(search->stopped);
-}
-
-double qog_search_last_moment(const qog_search *search) {
-    return fmin(search->deadline, search->stopped) + GRACE_SECONDS;
 }
 
 /* A real objective is a rounded sum, so it may fall just short of the decimal that it stands for.
@@ -194,4 +186,62 @@ bool qog_search_wants_more(const qog_search *search) {
     const qog_shortlist *list = &search->shortlist;
     return search->structure || search->report.rounded || !qog_shortlist_settled(list) ||
            qog_number_compare(&search->lowest, &qog_shortlist_at(list, 0)->energy) < 0;
+}
+
+static bool beats(const qog_search *search, const qog_result *result, const qog_result *rival) {
+    return !rival || qog_result_compare(search->shortlist.sense, result, rival) < 0;
+}
+
+static qog_status take_up(qog_search *search) {
+    qog_result_list *pool, *before = search->seen;
+    QOG_TRY(qog_model_best(search->model, 1, &pool));
+    const qog_result *best = pool->count ? pool->results[0] : NULL;
+    bool news = best && beats(search, best, before->count ? before->results[0] : NULL) &&
+                beats(search, best, qog_shortlist_at(&search->shortlist, 0));
+    qog_free(before);
+    search->seen = pool;
+    search->adopted |= news;
+    return news ? submit(search, best->solution, NAN) : QOG_OK;
+}
+
+/* A search can do without the pool, and a server that is gone shows at the next submission. */
+static void visit_pool(qog_search *search) {
+    double began = qog_clock_seconds();
+    bool answered = take_up(search) == QOG_OK;
+    double now = qog_clock_seconds();
+    search->next_visit = answered ? now + fmax(VISIT_SECONDS, 50 * (now - began)) : INFINITY;
+}
+
+bool qog_search_continue(qog_search *search, double done) {
+    if (qog_clock_seconds() >= search->next_visit && !isfinite(search->stopped))
+        visit_pool(search);
+    double now = qog_clock_seconds(), seconds = now - search->started;
+    qog_solve_progress progress = {
+        .method = search->report.method,
+        .seconds = seconds,
+        .done = fmin(fmax(done, seconds / (search->deadline - search->started)), 1),
+        .best = qog_shortlist_at(&search->shortlist, 0)};
+    if (!isfinite(search->stopped) && search->options.progress &&
+        !search->options.progress(search->options.context, &progress))
+        stop(search, QOG_SOLVE_CANCELLED);
+    if (now >= search->deadline)
+        stop(search, QOG_SOLVE_TIME);
+    return !isfinite(search->stopped);
+}
+
+double qog_search_last_moment(const qog_search *search) {
+    return fmin(search->deadline, search->stopped) + GRACE_SECONDS;
+}
+
+uint32_t qog_search_key(qog_search *search) {
+    uint64_t seed = search->options.seed, count = search->keys_drawn++;
+    philox4x32_ctr_t counter = {{(uint32_t)count, (uint32_t)(count >> 32)}};
+    philox4x32_key_t key = {{(uint32_t)seed, (uint32_t)(seed >> 32)}};
+    return philox4x32(counter, key).v[0];
+}
+
+const uint8_t *qog_search_origin(qog_search *search) {
+    bool given = search->options.start || search->adopted;
+    search->adopted = false;
+    return given ? qog_shortlist_at(&search->shortlist, 0)->solution : NULL;
 }

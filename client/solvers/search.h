@@ -36,6 +36,10 @@ typedef struct qog_search {
     double started, stopped; /* `stopped` is infinity until a target or the caller stops it */
     bool opened;             /* `space` */
     qog_number lowest;       /* energy of all that was submitted */
+    uint64_t keys_drawn;
+    double next_visit;     /* to the pool, or infinity in a search that keeps to itself */
+    qog_result_list *seen; /* the pool's best at the last visit */
+    bool adopted;          /* it led the shortlist, and no round has started from it yet */
     uint64_t submitted[QOG_SEARCH_MEMORY]; /* hashes of states, each in the slot that it picks */
 } qog_search;
 
@@ -44,9 +48,17 @@ qog_status qog_search_open(qog_model *model, const qog_solve_options *options, q
 qog_status qog_search_map(qog_search *search, qog_view_need need);
 void qog_search_close(qog_search *search);
 
-/* Reports progress, and tells whether to go on. `done` is the share of the method's work that is
- * behind it, or 0 if only time bounds that. */
+/* Reports progress, looks at the pool, and tells whether to go on. `done` is the share of the
+ * method's work that is behind it, or 0 if only time bounds that. */
 bool qog_search_continue(qog_search *search, double done);
+
+/* The next of the seed's random keys. */
+uint32_t qog_search_key(qog_search *search);
+
+/* The state that the next round should improve on, or NULL for random ones. It is the best so far,
+ * if the caller gave a start or another process has just found it, and it lasts until the next call
+ * that is given the search. */
+const uint8_t *qog_search_origin(qog_search *search);
 
 /* When even the work of finishing a candidate must end. */
 double qog_search_last_moment(const qog_search *search);

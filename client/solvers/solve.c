@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_SOLUTIONS = 1024, MAX_REPLICAS = 1 << 20, QUICK_EXACT_BITS = 26 };
+enum { MAX_SOLUTIONS = 1024, MAX_REPLICAS = 1 << 20, MAX_TROTTERS = 4096, QUICK_EXACT_BITS = 26 };
 
 typedef struct method {
     qog_method public;
@@ -20,6 +20,7 @@ typedef struct method {
     int64_t most_bits;
     bool anneals;   /* it has replicas and sweeps */
     double seconds; /* its default budget, or 0 if it ends by itself */
+    bool sliced;    /* it has Trotter slices */
 } method;
 
 enum { AUTO, ANNEAL, EXACT };
@@ -89,6 +90,11 @@ static qog_status read_options(const qog_solve_options *given, qog_solve_options
     QOG_TRY(check_count("sweeps", options->sweeps, INT64_C(1) << 50));
     QOG_TRY(check_count("solutions", options->solutions, MAX_SOLUTIONS));
     QOG_TRY(check_count("threads", options->threads, INT32_MAX));
+    QOG_TRY(check_count("Trotter slices", options->trotters, MAX_TROTTERS));
+    if (!(*chosen)->sliced && options->trotters)
+        return QOG_FAIL(QOG_INVALID,
+                        "the method %s has no Trotter slices; leave them out, or use sqa",
+                        (*chosen)->public.name);
     if (!(*chosen)->anneals && (options->replicas || options->sweeps))
         return QOG_FAIL(QOG_INVALID, "the method %s has no replicas or sweeps; leave them out",
                         (*chosen)->public.name);

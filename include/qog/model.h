@@ -60,6 +60,10 @@ QOG_API int64_t qog_model_bits(const qog_model *model);
 QOG_API qog_sense qog_model_sense(const qog_model *model);
 QOG_API qog_server *qog_model_server(const qog_model *model);
 
+/* The share of the pairs of bits that are coupled, from 0 to 1, estimated with no matrix. It errs
+ * upwards where terms overlap or cancel, or have conditions that only evaluation can settle. */
+QOG_API qog_status qog_model_estimate_density(qog_model *model, double *density);
+
 /* Free the answers of all the calls below with qog_free. */
 
 QOG_API qog_status qog_model_list_read(qog_server *server, qog_model_list **list);

@@ -43,6 +43,8 @@ typedef struct qog_solve_options {
      * ends the search, which reports the best so far. */
     bool (*progress)(void *context, const qog_solve_progress *progress);
     void *context;
+
+    int64_t trotters; /* the slices of each replica, for `sqa` */
 } qog_solve_options;
 
 typedef enum qog_solve_end {
@@ -69,6 +71,8 @@ typedef struct qog_solve_report {
     qog_dtype dtype;
     bool rounded; /* no exact view could be had, so the search saw rounded cells */
     int device;   /* the CUDA ordinal in this process, or -1 for the CPU */
+
+    int64_t trotters; /* 0 for a method that has none */
 } qog_solve_report;
 
 /* `options` may be NULL. Running out of time, or finding nothing feasible, is not a failure. */

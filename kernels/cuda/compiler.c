@@ -1,17 +1,16 @@
 /* From kernel source to a cubin, by NVRTC, with a cache in the user's private folder. */
 #include "compiler.h"
 
+#include "cache.h"
 #include "clock.h"
 #include "engine.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 enum { OLDEST_ARCHITECTURE = 75, LARGEST_ENTRY = 64 << 20 };
@@ -59,23 +58,6 @@ static uint64_t hash_of(const void *bytes, size_t length) {
     return (uint64_t)length << 32 | crc32_z(0, bytes, length);
 }
 
-/* Cubins run in the server's context, so the folder must be this user's alone. Returns NULL if
- * there is no such folder, which only means that nothing is cached. */
-static const char *cache_folder(qog_scope *s) {
-    const char *base = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    if (!base || *base != '/')
-        base = home && *home == '/' ? qog_scope_print(s, "%s/.cache", home) : NULL;
-    if (!base)
-        return NULL;
-    const char *folder = qog_scope_print(s, "%s/qog", base);
-    mkdir(base, 0700);
-    mkdir(folder, 0700);
-    struct stat status;
-    bool ours = stat(folder, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & 022);
-    return ours ? folder : NULL;
-}
-
 /* An entry is its key with a NUL, the cubin's hash, and the cubin. A bad one is only a miss. */
 static const void *read_entry(qog_scope *s, const char *path, const char *key) {
     size_t header = strlen(key) + 1 + sizeof(uint64_t);
@@ -97,19 +79,11 @@ static const void *read_entry(qog_scope *s, const char *path, const char *key) {
                : NULL;
 }
 
-static void write_entry(qog_scope *s, const char *path, const char *key, const void *cubin,
-                        size_t size) {
-    char *temporary = qog_scope_print(s, "%s.XXXXXX", path);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0)
-        return;
+static void write_entry(const char *path, const char *key, const void *cubin, size_t size) {
     uint64_t hash = hash_of(cubin, size);
-    size_t key_size = strlen(key) + 1;
-    bool whole = write(descriptor, key, key_size) == (ssize_t)key_size &&
-                 write(descriptor, &hash, sizeof hash) == sizeof hash &&
-                 write(descriptor, cubin, size) == (ssize_t)size;
-    if (close(descriptor) != 0 || !whole || rename(temporary, path) != 0)
-        unlink(temporary);
+    const struct iovec parts[] = {
+        {(void *)key, strlen(key) + 1}, {&hash, sizeof hash}, {(void *)cubin, size}};
+    qog_cache_write(path, parts, QOG_COUNT(parts));
 }
 
 static void destroy_program(void *program) {
@@ -155,17 +129,16 @@ const void *qog_compiler_cubin(qog_scope *s, const char *source, int architectur
                              "--fmad=false", "--std=c++17", "--disable-warnings"};
     const char *key = qog_scope_print(s, "NVRTC %d.%d %s %s\n%s", nvrtc.major, nvrtc.minor,
                                       options[0], options[1], source);
-    const char *folder = cache_folder(s);
-    const char *path =
-        folder ? qog_scope_print(s, "%s/%" PRIx64 ".kernel", folder, hash_of(key, strlen(key)))
-               : NULL;
-    const void *cubin = path && !fresh ? read_entry(s, path, key) : NULL;
+    char path[PATH_MAX];
+    bool cached =
+        qog_cache_locate(qog_scope_print(s, "%" PRIx64 ".kernel", hash_of(key, strlen(key))), path);
+    const void *cubin = cached && !fresh ? read_entry(s, path, key) : NULL;
     if (cubin)
         return cubin;
     size_t size = 0;
     cubin = compile(s, source, options, QOG_COUNT(options), &size);
-    if (path)
-        write_entry(s, path, key, cubin, size);
+    if (cached)
+        write_entry(path, key, cubin, size);
     return cubin;
 }
 

@@ -106,7 +106,7 @@ qog_total qog_checked_find_weights(qog_scope *s, qog_checked *model);
 
 /* lower.c */
 qog_plan qog_checked_plan(qog_scope *s, const qog_checked *model, bool sparse, bool round);
-bool qog_checked_prefers_lists(qog_scope *s, const qog_checked *model);
+double qog_checked_listed_share(qog_scope *s, const qog_checked *model);
 
 /* Appends a variable, and numbers its bits. */
 void qog_checked_add_var(qog_checked *model, qog_var *var);

@@ -283,7 +283,7 @@ qog_plan qog_checked_plan(qog_scope *s, const qog_checked *model, bool sparse, b
     return l->plan;
 }
 
-bool qog_checked_prefers_lists(qog_scope *s, const qog_checked *model) {
+double qog_checked_listed_share(qog_scope *s, const qog_checked *model) {
     lowering l = {.scope = s, .model = model, .round = true};
     collect_shares(&l);
     double entries = 0;
@@ -293,5 +293,9 @@ bool qog_checked_prefers_lists(qog_scope *s, const qog_checked *model) {
         for (size_t c = 0; c < cases.count; c++)
             entries += qog_query_estimate(s, cases.items[c], 1).size;
     }
-    return ENTRY_COST * entries < (double)model->bits * (double)model->bits / 2;
+    return entries > 0 ? fmin(entries / ((double)model->bits * (double)model->bits / 2), 1) : 0;
+}
+
+bool qog_density_prefers_lists(double density) {
+    return ENTRY_COST * density < 1;
 }

@@ -72,17 +72,17 @@ qog_status qog_checked_weigh(const qog_job *job, qog_checked *model) {
 
 typedef struct judging {
     const qog_checked *model;
-    bool *sparse;
+    double *density;
 } judging;
 
 static void judge(qog_scope *s, void *context) {
     const judging *self = context;
-    *self->sparse = qog_checked_prefers_lists(s, self->model);
+    *self->density = qog_checked_listed_share(s, self->model);
 }
 
-qog_status qog_checked_is_sparse(const qog_job *job, qog_checked *model, bool *sparse) {
+qog_status qog_checked_density(const qog_job *job, qog_checked *model, double *density) {
     QOG_TRY(qog_checked_weigh(job, model));
-    return qog_scope_call(&model->scope, job, judge, &(judging){model, sparse});
+    return qog_scope_call(&model->scope, job, judge, &(judging){model, density});
 }
 
 typedef struct building {

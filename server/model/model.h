@@ -69,8 +69,9 @@ typedef struct qog_built {
 qog_status qog_checked_build(const qog_job *job, qog_checked *model,
                              const qog_view_request *request, qog_built *built);
 
-/* Estimates whether the csr layout is cheaper to build than a dense one. */
-qog_status qog_checked_is_sparse(const qog_job *job, qog_checked *model, bool *sparse);
+/* As qog_model_estimate_density; and whether csr is then cheaper to build than a dense layout. */
+qog_status qog_checked_density(const qog_job *job, qog_checked *model, double *density);
+bool qog_density_prefers_lists(double density);
 
 /* The answers of these two are in `arena`, but point to the model's names and labels. `solution`
  * has a byte, 0 or 1, for each bit. */

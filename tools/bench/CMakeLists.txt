@@ -3,7 +3,8 @@ target_include_directories(qog_bench_problems PUBLIC .)
 target_link_libraries(qog_bench_problems PUBLIC qog qog_common)
 
 add_executable(qog-bench baseline_cpu.c build.c handoff.c main.c measure.c report.c sparse.c)
-target_link_libraries(qog-bench PRIVATE qog_bench_problems qog_cli OpenMP::OpenMP_C Threads::Threads)
+target_link_libraries(qog-bench PRIVATE qog_bench_problems qog_cli qog_solve
+                                        OpenMP::OpenMP_C Threads::Threads)
 if(QOG_HAVE_CUDA)
   target_sources(qog-bench PRIVATE baseline_cuda.cu)
   target_link_libraries(qog-bench PRIVATE CUDA::cudart_static)

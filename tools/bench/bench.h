@@ -20,12 +20,13 @@ typedef struct bench {
 typedef struct bench_case {
     const char *name;
     qog_status (*run)(bench *context, const struct bench_case *item, problem *made);
-    qog_status (*make)(problem *made, int64_t bits);
+    qog_status (*make)(problem *made, int64_t bits); /* may be NULL */
     qog_layout layout;
     qog_dtype dtype;
     int64_t bits; /* 0 for the back end's usual size */
     bool protect;
-    bool fresh; /* it gets a server of its own */
+    bool fresh;         /* it gets a server of its own */
+    const void *detail; /* for `run` */
 } bench_case;
 
 /* Each ends with a row of zeros. */
@@ -87,5 +88,12 @@ void report_case_begin(const char *suite, const char *name);
 void report_case_end(qog_status status);
 void report_view(const qog_geometry *geometry, const qog_view_options *options);
 void report_figure(const char *key, double value);
+
+/* A figure with its goal, and whether that was met. A miss is counted, but is no failure. */
+typedef enum goal { GOAL_AT_LEAST, GOAL_AT_MOST } goal;
+void report_goal(const char *key, double value, goal kind, double bound);
+
+/* Says why the case cannot run here, and returns QOG_OK. */
+qog_status report_skip(const char *reason);
 
 #endif

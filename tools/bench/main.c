@@ -9,6 +9,7 @@
 
 enum { GPU_BITS = 30000, CPU_BITS = 10000, MOST_BITS = 1000000 };
 
+/* A suite may have several rows, of which the first has the summary. */
 static const struct suite {
     const char *name, *summary;
     const bench_case *cases;
@@ -34,7 +35,8 @@ static const qog_option options[] = {
 static void explain_suites(void) {
     printf("\nSuites (all of them, if none is named):\n");
     for (size_t at = 0; at < QOG_COUNT(suites); at++)
-        printf("  %-9s %s\n", suites[at].name, suites[at].summary);
+        if (suites[at].summary)
+            printf("  %-9s %s\n", suites[at].name, suites[at].summary);
     printf("\nSUITE/CASE runs one case, and may be a pattern: 'build/qap-*'.\n");
 }
 

@@ -181,7 +181,7 @@ qog_status run_case(bench *context, const bench_case *item) {
     problem made = {0};
     if (item->fresh)
         QOG_TRY(bench_start_server(context, &own.server));
-    qog_status status = item->make(&made, case_bits(context, item));
+    qog_status status = item->make ? item->make(&made, case_bits(context, item)) : QOG_OK;
     if (status == QOG_OK)
         status = item->run(&own, item, &made);
     problem_free(&made);

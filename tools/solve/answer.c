@@ -60,6 +60,7 @@ static void write_search(qog_json *json, const qog_solve_report *report, size_t 
     qog_json_string(json, "end", qog_solve_end_name(report->end));
     qog_json_bool(json, "optimal", report->optimal && rank == 0);
     qog_json_whole(json, "replicas", report->replicas);
+    qog_json_whole(json, "trotters", report->trotters);
     qog_json_whole(json, "sweeps", report->sweeps);
     qog_json_string(json, "backend", report->device < 0 ? "cpu" : "cuda");
     qog_json_string(json, "layout", qog_layout_name(report->layout));

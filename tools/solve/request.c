@@ -86,7 +86,7 @@ static uint64_t draw_seed(void) {
 qog_request qog_request_parse(int argc, char **argv) {
     qog_request request = {.options = {.size = sizeof request.options, .target = NAN}, .points = 1};
     qog_solve_options *options = &request.options;
-    int64_t seed = -1, threads = 0, trotters = 0;
+    int64_t seed = -1, threads = 0;
     const char *sweep = NULL;
     const qog_option table[] = {
         {"method", 0, QOG_OPTION_TEXT, &options->method, "M", "one of those below (default: auto)"},
@@ -98,7 +98,8 @@ qog_request qog_request_parse(int argc, char **argv) {
         {"replicas", 0, QOG_OPTION_COUNT, &options->replicas, "N", "states annealed side by side"},
         {"sweeps", 0, QOG_OPTION_COUNT, &options->sweeps, "N",
          "anneal once, for N sweeps; the same seed gives the same answer"},
-        {"trotters", 0, QOG_OPTION_COUNT, &trotters, "N", "slices, for a method that has them"},
+        {"trotters", 0, QOG_OPTION_COUNT, &options->trotters, "N",
+         "slices of each replica, for sqa"},
         {"threads", 0, QOG_OPTION_COUNT, &threads, "N", "on the CPU (default: one for each core)"},
         {"start", 0, QOG_OPTION_TEXT, &request.start, "best|@FILE",
          "improve on the pool's best solution, or on a file's"},
@@ -133,8 +134,5 @@ qog_request qog_request_parse(int argc, char **argv) {
     qog_status status = qog_solve_options_check(options);
     if (status != QOG_OK)
         qog_console_exit(status);
-    if (trotters)
-        qog_console_fail(QOG_LIMIT,
-                         "no method of this version has Trotter slices; leave out --trotters");
     return request;
 }

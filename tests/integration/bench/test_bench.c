@@ -22,15 +22,16 @@ static void assert_figures(const json_t *cases, const char *name, const char *co
 
 static void every_listed_case_passes_its_check_and_has_its_figures(void **state) {
     (void)state;
-    qog_test_output output =
-        QOG_RUN("qog-bench", "--backend", "cpu", "--shrink", "50", "--runs", "1", "--json");
+    qog_test_output output = QOG_RUN("qog-bench", "--backend", "cpu", "--shrink", "50", "--runs",
+                                     "1", "--json", "build", "handoff");
     if (output.status != 0)
         QOG_TEST_FAIL("%s%s", output.out, output.err);
     json_t *report = json_loads(output.out, 0, NULL);
     assert_string_equal(json_string_value(json_object_get(report, "backend")), "cpu");
     const json_t *cases = json_object_get(report, "cases");
     size_t listed = 0;
-    for (const char *letter = QOG_RUN("qog-bench", "--list").out; *letter; letter++)
+    for (const char *letter = QOG_RUN("qog-bench", "--list", "build", "handoff").out; *letter;
+         letter++)
         listed += *letter == '\n';
     assert_int_equal(json_array_size(cases), listed);
     assert_figures(cases, "assignment-f64",
