@@ -1,6 +1,7 @@
 # The engines and the techniques that need no server, so that tests can run them on their own arrays.
 add_library(qog_solve_core STATIC
   cpu/cpu_cubes.c cpu/cpu_engine.c cpu/cpu_replicas.c cpu/cpu_rows.c
+  cpu/cpu_tabu.c
   descent.c enumeration.c landscape.c schedule.c shapes.c slack.c)
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/solvers)
 target_include_directories(qog_solve_core PUBLIC . ${kernels})
@@ -10,11 +11,12 @@ target_link_libraries(qog_solve_core PUBLIC qog_common Threads::Threads)
 if(QOG_HAVE_CUDA)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_cubes.cu ${kernels}/cuda_engine.cu
                                         ${kernels}/cuda_replicas.cu ${kernels}/cuda_rows.cu)
+  target_sources(qog_solve_core PRIVATE ${kernels}/cuda_tabu.cu)
   target_link_libraries(qog_solve_core PUBLIC CUDA::cudart_static)
 endif()
 
 find_package(ZLIB REQUIRED)
-add_library(qog_solve SHARED anneal.c choice.c exact.c search.c shortlist.c solve.c)
+add_library(qog_solve SHARED anneal.c choice.c exact.c search.c shortlist.c solve.c tabu.c)
 target_link_libraries(qog_solve PUBLIC qog PRIVATE qog_solve_core ZLIB::ZLIB)
 target_link_options(qog_solve PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(qog_solve PROPERTIES OUTPUT_NAME qog-solve VERSION ${PROJECT_VERSION}

@@ -75,5 +75,6 @@ bool qog_search_wants_more(const qog_search *search);
 /* The methods. */
 qog_status qog_anneal_run(qog_search *search);
 qog_status qog_exact_run(qog_search *search);
+qog_status qog_tabu_run(qog_search *search);
 
 #endif

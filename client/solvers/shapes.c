@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #ifdef QOG_HAVE_CUDA
 #include <cuda_runtime_api.h>
@@ -94,8 +95,9 @@ static qog_status race(const qog_shape_choice *choice, int *shape) {
 }
 
 qog_status qog_shape_pick(const qog_workspace *space, const qog_shape_choice *choice, int *shape) {
-    *shape = choice->shapes[0];
-    if (choice->count == 1)
+    const char *forced = getenv("QOG_DEBUG_SHAPE");
+    *shape = choice->shapes[forced ? strtoul(forced, NULL, 10) % (unsigned)choice->count : 0];
+    if (forced || choice->count == 1)
         return QOG_OK;
     qog_text key = {0};
     char path[PATH_MAX], entry[LONGEST_ENTRY];

@@ -27,7 +27,8 @@ typedef struct qog_shape_choice {
     void *context;
 } qog_shape_choice;
 
-/* It fails only if `run` does. A cache that is damaged or cannot be written costs a new timing. */
+/* It fails only if `run` does. A cache that is damaged or cannot be written costs a new timing.
+ * For tests, QOG_DEBUG_SHAPE=K takes shape K % count with no timing. */
 qog_status qog_shape_pick(const qog_workspace *space, const qog_shape_choice *choice, int *shape);
 
 #ifdef __cplusplus
