@@ -10,7 +10,7 @@ extern const char qog_text_prelude[], qog_text_numeric[], qog_text_maths[], qog_
     qog_text_fill[], qog_text_cells[];
 
 /* A kernel's parameters may take 4 kB. Values past this many are compiled in. */
-enum { MOST_ARGUMENTS = 460, MOST_VALUES = 300, ROW = 1, COLUMN = 2, CELL = ROW | COLUMN };
+enum { MOST_ARGUMENTS = 460, MOST_VALUES = 300, FEW_KEYS = 4 };
 
 static const char *const stored_types[] = {"double",  "float",   "uint16_t", "int64_t",
                                            "int32_t", "int16_t", "int8_t"};
@@ -34,7 +34,9 @@ typedef struct emitter {
     qog_scope *scope;
     qog_emitted emitted;
     qog_text *fields, *code;
-    qog_map columns; /* to the name of each one's argument */
+    qog_map columns;          /* to the name of each one's argument */
+    const qog_program *cells; /* the program that `guesses` are about */
+    qog_guesses guesses;
     int variables;
     bool uses_maths;
 } emitter;
@@ -159,6 +161,22 @@ static void print_loop(emitter *e, const qog_program *program, const qog_step *s
                        step->op == QOG_OP_LOOP_MIN ? '<' : '>', total, total, value);
 }
 
+/* A few keys, such as a model's fixed elements, are arguments, so that no thread waits for them. */
+static void print_search(emitter *e, qog_column *column, const char *key) {
+    if (!column->host || column->count > FEW_KEYS || e->emitted.arguments.count >= MOST_VALUES) {
+        const char *keys = name_column(e, column);
+        const char *count =
+            add_argument(e, "int64_t", (qog_argument){.value.whole = column->count});
+        qog_text_print(e->code, "qog_search(%s, %s, %s)", keys, count, key);
+        return;
+    }
+    qog_text_print(e->code, "0");
+    for (int64_t k = 0; k < column->count; k++) {
+        qog_argument known = {.value = qog_column_read(column, k)};
+        qog_text_print(e->code, " + (%s < %s)", add_argument(e, "int64_t", known), key);
+    }
+}
+
 static void print_step(emitter *e, const qog_program *program, const qog_step *step,
                        const char *name, const char **names) {
     if (step->body) {
@@ -166,6 +184,9 @@ static void print_step(emitter *e, const qog_program *program, const qog_step *s
         return;
     }
     qog_text_print(e->code, "    const %s %s = (%s)(", type_of(step), name, type_of(step));
+    for (size_t k = 0; k < e->guesses.count; k++)
+        if (e->guesses.items[k].step == step - program->steps.items && program == e->cells)
+            qog_text_print(e->code, "guessed ? %d : ", e->guesses.items[k].outcome);
     qog_column *column = step->expr->column;
     if (step->op == QOG_OP_LOAD) {
         qog_text_print(e->code, "%s(QOG_LOAD(%s + %s%s))",
@@ -173,10 +194,7 @@ static void print_step(emitter *e, const qog_program *program, const qog_step *s
                        qog_step_is_short(qog_step_arg(program, step, 0)) ? "(unsigned)" : "",
                        names[step->args[0]]);
     } else if (step->op == QOG_OP_SEARCH) {
-        const char *keys = name_column(e, column);
-        const char *count =
-            add_argument(e, "int64_t", (qog_argument){.value.whole = column->count});
-        qog_text_print(e->code, "qog_search(%s, %s, %s)", keys, count, names[step->args[0]]);
+        print_search(e, column, names[step->args[0]]);
     } else {
         print_formula(e, program, step, names);
     }
@@ -185,14 +203,14 @@ static void print_step(emitter *e, const qog_program *program, const qog_step *s
 
 /* A step that depends on neither input goes with the row's. */
 static int part_of(const qog_step *step) {
-    return step->uses ? (int)step->uses : ROW;
+    return step->uses ? (int)step->uses : QOG_ROW;
 }
 
 /* A step of the column may need one that depends on nothing, so both parts compute those. */
 static void print_steps(emitter *e, const qog_program *program, const char **names, int only) {
     for (size_t k = 0; k < program->steps.count; k++) {
         const qog_step *step = &program->steps.items[k];
-        bool wanted = only < 0 || part_of(step) == only || (only == COLUMN && !step->uses);
+        bool wanted = only < 0 || part_of(step) == only || (only == QOG_COLUMN && !step->uses);
         if (wanted && step->op != QOG_OP_INDEX && !qog_step_is_known(step))
             print_step(e, program, step, names[k], names);
     }
@@ -246,7 +264,7 @@ static bool *find_features(qog_scope *s, const qog_program *program) {
     read[program->outputs[0]] = true;
     for (size_t k = 0; k < program->steps.count; k++)
         for (int arg = 0;
-             program->steps.items[k].uses == CELL && arg < program->steps.items[k].count; arg++)
+             program->steps.items[k].uses == QOG_CELL && arg < program->steps.items[k].count; arg++)
             read[program->steps.items[k].args[arg]] = true;
     for (size_t k = 0; k < program->steps.count; k++)
         read[k] &= !qog_step_is_known(&program->steps.items[k]);
@@ -275,7 +293,7 @@ static int print_features(emitter *e, const qog_program *program, const char **n
  * it. Returns its size in registers. */
 static int print_part(emitter *e, const qog_program *program, const char **names,
                       const bool *features, int part) {
-    const char *noun = part == ROW ? "row" : "column";
+    const char *noun = part == QOG_ROW ? "row" : "column";
     qog_text_print(e->code, "typedef struct {\n");
     int words = print_features(e, program, names, features, part, NULL);
     qog_text_print(e->code,
@@ -291,53 +309,49 @@ static int print_part(emitter *e, const qog_program *program, const char **names
     return words;
 }
 
-/* Memory is quickest when it is written in order, which takes wide blocks of few rows. More rows
- * spread the cost of a column's part, which matters more the narrower the type is. */
-static qog_tiling choose_tiling(const qog_program *program, int size, int row_words,
-                                int column_words) {
-    bool reads = false;
-    int work[CELL + 1] = {0};
-    for (size_t k = 0; k < program->steps.count; k++) {
-        const qog_step *step = &program->steps.items[k];
-        reads |= step->uses == CELL && (step->op == QOG_OP_LOAD || step->body);
-        work[step->uses] += step->body ? 100 : step->op == QOG_OP_SEARCH ? 4 : 1;
+/* Prints the functions by which a thread finds whether the guesses hold for all of its columns. */
+static void print_guesses(emitter *e, const char **names) {
+    qog_text_print(e->code, "QOG_INLINE void widen(column_part *low, column_part *high, const "
+                            "column_part *column) {\n");
+    for (size_t k = 0; k < e->guesses.count; k++) {
+        const char *name = names[e->guesses.items[k].column];
+        qog_text_print(e->code, "    low->%s = min(low->%s, column->%s);\n", name, name, name);
+        qog_text_print(e->code, "    high->%s = max(high->%s, column->%s);\n", name, name, name);
     }
-    int load = (2 * work[CELL] + work[COLUMN]) * 8 / size;
-    qog_tiling tiling = {.threads = size == 8 ? 256 : 128,
-                         .rows = load <= 24   ? 4
-                                 : load <= 56 ? 8
-                                 : load <= 64 ? 16
-                                              : 32,
-                         .alignment = (size == 8 ? 128 : 32) / size};
-    /* Where each cell reads a table, neighbouring threads should have nearby cells. */
-    tiling.vector = (reads && size < 8 ? 8 : 16) / size;
-    tiling.stores = tiling.vector < 8 ? 8 / tiling.vector : 1;
-    while (tiling.vector * tiling.stores > 1 && tiling.vector * tiling.stores * column_words > 96)
-        *(tiling.stores > 1 ? &tiling.stores : &tiling.vector) /= 2;
-    while (tiling.rows > 1 && tiling.rows * (row_words + 8) * 8 > 1 << 15)
-        tiling.rows /= 2;
-    return tiling;
+    qog_text_print(e->code, "}\nQOG_INLINE bool guesses_hold(const row_part *row, const "
+                            "column_part *low, const column_part *high) {\n    return true");
+    for (size_t k = 0; k < e->guesses.count; k++) {
+        const qog_guess *guess = &e->guesses.items[k];
+        const char *row = names[guess->row], *column = names[guess->column];
+        qog_text_print(e->code, " & (%d & row->%s < low->%s | %d & row->%s > high->%s)",
+                       guess->if_less, row, column, guess->if_greater, row, column);
+    }
+    qog_text_print(e->code, ";\n}\n");
 }
 
-qog_emitted qog_emit_cells(qog_scope *s, const qog_program *program, const qog_target *target) {
+qog_emitted qog_emit_cells(qog_scope *s, const qog_program *program, const qog_region *region,
+                           const qog_target *target) {
     emitter e = start(s);
+    e.cells = program;
+    e.guesses = qog_guesses_make(s, program, region);
     const char **names = name_steps(&e, program);
     const bool *features = find_features(s, program);
     const qog_step *value = qog_program_output(program, 0);
-    int row_words = print_part(&e, program, names, features, ROW);
-    int column_words = print_part(&e, program, names, features, COLUMN);
+    int row_words = print_part(&e, program, names, features, QOG_ROW);
+    int column_words = print_part(&e, program, names, features, QOG_COLUMN);
+    print_guesses(&e, names);
     qog_text_print(e.code,
                    "typedef %s cell_value;\nQOG_INLINE cell_value compute_cell(const qog_arguments "
-                   "*a, const row_part *row, const column_part *column) {\n",
+                   "*a, const row_part *row, const column_part *column, bool guessed) {\n",
                    type_of(value));
-    print_features(&e, program, names, features, ROW, "row");
-    print_features(&e, program, names, features, COLUMN, "column");
-    print_steps(&e, program, names, CELL);
+    print_features(&e, program, names, features, QOG_ROW, "row");
+    print_features(&e, program, names, features, QOG_COLUMN, "column");
+    print_steps(&e, program, names, QOG_CELL);
     qog_text_print(e.code, "    return %s;\n}\n", names[program->outputs[0]]);
 
     int dtype = target->address ? target->dtype : QOG_F32;
-    qog_tiling t = e.emitted.tiling =
-        choose_tiling(program, (int)qog_dtype_size(dtype), row_words, column_words);
+    qog_tiling t = e.emitted.tiling = qog_tiling_choose(
+        s, program, &e.guesses, (int)qog_dtype_size(dtype), row_words, column_words);
     const char *kind = value->real ? "real" : "whole";
     const char *narrowing = qog_step_is_short(value) ? "short" : kind;
     qog_text_print(

@@ -2,21 +2,13 @@
 #ifndef QOG_KERNELS_EMIT_H
 #define QOG_KERNELS_EMIT_H
 
-#include "program.h"
+#include "tiling.h"
 
 /* One 8-byte field of the kernel's first parameter: a value, or else a column's address. */
 typedef struct qog_argument {
     qog_value value;
     qog_column *column;
 } qog_argument;
-
-/* How a block of the cells kernel covers the matrix (see cuda/cells.cuh). */
-typedef struct qog_tiling {
-    int threads, rows;
-    int vector;    /* cells in one store */
-    int stores;    /* by each thread in each row */
-    int alignment; /* of a block's first cell in a row, in cells */
-} qog_tiling;
 
 /* Values are arguments, so the source is the same for models that differ only in their values. */
 typedef struct qog_emitted {
@@ -26,6 +18,7 @@ typedef struct qog_emitted {
 } qog_emitted;
 
 qog_emitted qog_emit_fill(qog_scope *s, const qog_program *program);
-qog_emitted qog_emit_cells(qog_scope *s, const qog_program *program, const qog_target *target);
+qog_emitted qog_emit_cells(qog_scope *s, const qog_program *program, const qog_region *region,
+                           const qog_target *target);
 
 #endif

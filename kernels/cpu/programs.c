@@ -152,7 +152,7 @@ static void write_band(qog_frame *frame, const qog_step *value, const qog_region
 void qog_cpu_cells(qog_scope *s, const qog_program *program, const qog_region *region,
                    const qog_target *target) {
     if (s->job->backend->debug & QOG_DEBUG_COMPILE)
-        qog_compiler_try(s, qog_emit_cells(s, program, target).source);
+        qog_compiler_try(s, qog_emit_cells(s, program, region, target).source);
     qog_cpu_lane *lane = qog_cpu_lane_of(s);
     int64_t rows = region->end_row - region->first_row;
     int threads = threads_for((program->work + 8) * (double)rows *

@@ -64,11 +64,12 @@ QOG_INLINE group find_group(const qog_region *region, const qog_target *target, 
 }
 
 /* Returns whether any of the thread's cells may fail a check. */
-QOG_INLINE bool compute_cells(const tile *t, const row_part *row, stored_vector *vectors) {
+QOG_INLINE bool compute_cells(const tile *t, const row_part *row, bool guessed,
+                              stored_vector *vectors) {
     bool doubt = false;
 #pragma unroll
     for (int k = 0; k < STORES * VECTOR; k++) {
-        cell_value value = compute_cell(t->a, row, &t->columns[k / VECTOR][k % VECTOR]);
+        cell_value value = compute_cell(t->a, row, &t->columns[k / VECTOR][k % VECTOR], guessed);
         STORE(DTYPE, vectors[k / VECTOR].cells, k % VECTOR, value);
         doubt |= CHECKS && MISFITS(CHECKS & ~t->faults.types, ROUND, value);
     }
@@ -85,7 +86,7 @@ QOG_INLINE void check_cells(tile *t, const qog_region *region, const row_part *r
             continue;
         column_part column;
         compute_column(t->a, (int32_t)left + place, &column);
-        cell_value value = compute_cell(t->a, row, &column);
+        cell_value value = compute_cell(t->a, row, &column, false);
         QOG_CHECK_CELL(MISFITS, t->target, CHECKS, ROUND, t->faults,
                        (i << t->target->shift) + left + place, value);
     }
@@ -142,18 +143,23 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         compute_column(&a, max((int)region.first_column, min(j, (int)region.end_column - 1)),
                        &t.columns[k / VECTOR][k % VECTOR]);
     }
+    column_part low = t.columns[0][0], high = low;
+#pragma unroll
+    for (int k = 1; k < STORES * VECTOR; k++)
+        widen(&low, &high, &t.columns[k / VECTOR][k % VECTOR]);
     __syncthreads();
 
     view += own_place();
     stored_vector vectors[STORES];
     /* Most blocks lie wholly inside the region. They go straight through, and are done unless a
-     * check is in doubt. */
+     * guess is wrong or a check is in doubt. */
     bool done = count == ROWS && spans[ROWS - 1].first == 0 && spans[0].end == WIDTH;
     if (done) {
 #pragma unroll 2
         for (int r = 0; r < ROWS; r++) {
             row_entry row = rows[r];
-            done &= !compute_cells(&t, &row.part, vectors);
+            done &= guesses_hold(&row.part, &low, &high);
+            done &= !compute_cells(&t, &row.part, true, vectors);
 #pragma unroll
             for (int k = 0; k < STORES * WRITES; k++)
                 *(stored_vector *)(view + row.place + k * STEP) = vectors[k];
@@ -165,7 +171,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
         if (span.first >= span.end || own_place() >= span.end)
             continue;
         row_entry row = rows[r];
-        if (compute_cells(&t, &row.part, vectors))
+        if (compute_cells(&t, &row.part, false, vectors))
             check_cells(&t, &region, &row.part, span, top + (int64_t)r * period, left);
         if (WRITES)
             store_part(view + row.place, vectors, span);

@@ -134,7 +134,7 @@ static int64_t blocks_across(const qog_region *region, qog_tiling t, int64_t ban
 
 void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *region,
                     const qog_target *target) {
-    qog_emitted emitted = qog_emit_cells(s, program, target);
+    qog_emitted emitted = qog_emit_cells(s, program, region, target);
     call c = prepare(s, &emitted);
     qog_tiling t = emitted.tiling;
     int period = period_of(target, t.alignment);

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 8 << 20 };
+enum { CHUNK_BYTES = 8 << 20, ROW_PADDING = 128 };
 
 typedef struct large {
     example made;
@@ -80,6 +80,34 @@ static large make_qap(int64_t side) {
     return model;
 }
 
+/* Both triangles. Bit (t, i) is coupled to the next and the last stop, and to city i at any stop.
+ */
+static void fill_round_trip_row(const large *model, int64_t bit, double *row) {
+    int64_t stops = model->rows, cities = model->columns, t = bit / cities, i = bit % cities;
+    for (int64_t u = 0; u < stops; u++)
+        for (int64_t j = 0; j < cities; j++)
+            row[u * cities + j] =
+                ((t + 1) % stops == u ? model->a[i * cities + j] : 0) +
+                ((u + 1) % stops == t ? model->a[j * cities + i] : 0) +
+                (i != j || t == u ? 0 : model->b[t < u ? t * stops + u : u * stops + t]) +
+                (t == u ? 2 * 3 : 0);
+    row[bit] = -3;
+}
+
+/* Its conditions come out alike in nearly all cells, which the GPU's kernel makes use of. */
+static large make_round_trip(int64_t stops, int64_t cities) {
+    large model = {
+        .rows = scaled(stops), .columns = scaled(cities), .fill_row = fill_round_trip_row};
+    example_begin(&model.made, 0,
+                  "data step[n, n]\ndata again[m, m]\nbinary x[m, n]\n"
+                  "minimize sum(t, i, j) step[i, j] * x[t, i] * x[(t + 1) % m, j] +\n"
+                  "    sum(t, u, i where t < u) again[t, u] * x[t, i] * x[u, i]\n"
+                  "one_city: for (t) sum(i) x[t, i] == 1 weight 3\n");
+    model.a = example_table(&model.made, "step", model.columns, model.columns, 1, 50, 1);
+    model.b = example_table(&model.made, "again", model.rows, model.rows, -50, -1, 1);
+    return model;
+}
+
 static int64_t count_wrong(const void *stored, qog_dtype dtype, const double *want, int64_t count) {
     int64_t wrong = 0;
     if (dtype == QOG_I8)
@@ -92,7 +120,7 @@ static int64_t count_wrong(const void *stored, qog_dtype dtype, const double *wa
 }
 
 static int64_t row_place(const qog_geometry *g, int64_t i) {
-    return g->layout == QOG_PACKED ? triangle_place(g->bits, i, i) : i * g->bits;
+    return g->layout == QOG_PACKED ? triangle_place(g->bits, i, i) : i * g->strides[0];
 }
 
 /* Returns how many cells of those rows are right. It runs on many threads, so it cannot assert. */
@@ -100,16 +128,20 @@ static int64_t count_right(const large *model, const qog_view *view, int64_t fir
                            char *stored, double *row) {
     const qog_geometry *g = qog_view_describe(view)->geometry;
     int64_t size = (int64_t)qog_dtype_size(g->dtype), start = row_place(g, first);
-    int64_t right = row_place(g, end) - start;
-    if (qog_view_read(view, start * size, (size_t)(right * size), stored) != QOG_OK) {
+    int64_t length = row_place(g, end) - start, right = 0;
+    if (qog_view_read(view, start * size, (size_t)(length * size), stored) != QOG_OK) {
         print_error("%s\n", qog_error_message());
         return 0;
     }
     for (int64_t i = first; i < end; i++) {
         int64_t from = g->layout == QOG_PACKED ? i : 0;
         model->fill_row(model, i, row);
-        memset(row + from, 0, (size_t)(i - from) * sizeof *row);
-        right -= count_wrong(stored + (row_place(g, i) - start) * size, g->dtype, row + from,
+        if (g->layout == QOG_SYMMETRIC)
+            row[i] = 0;
+        else
+            memset(row + from, 0, (size_t)(i - from) * sizeof *row);
+        right += g->bits - from -
+                 count_wrong(stored + (row_place(g, i) - start) * size, g->dtype, row + from,
                              g->bits - from);
     }
     return right;
@@ -122,7 +154,7 @@ static void assert_every_cell(const session *open, large model, qog_view_options
     QOG_ASSERT_OK(qog_model_build(open->server, model.made.recipe, NULL, &options, &handle, &view));
     int64_t n = model.rows * model.columns, right = 0;
     assert_int_equal(qog_model_bits(handle), n);
-    int64_t step = CHUNK_BYTES / (n * (int64_t)qog_dtype_size(options.dtype));
+    int64_t step = CHUNK_BYTES / (n * (int64_t)qog_dtype_size(options.dtype) + ROW_PADDING);
 #pragma omp parallel reduction(+ : right)
     {
         char *stored = malloc(CHUNK_BYTES);
@@ -151,6 +183,12 @@ static void qap_is_right_at_30000_bits(void **state) {
     assert_every_cell(*state, make_qap(173), (qog_view_options){.protect = true});
 }
 
+static void rare_conditions_are_right_on_both_sides_of_the_diagonal(void **state) {
+    assert_every_cell(*state, make_round_trip(151, 199), (qog_view_options){0});
+    assert_every_cell(*state, make_round_trip(1009, 29),
+                      (qog_view_options){.layout = QOG_SYMMETRIC, .dtype = QOG_I8});
+}
+
 static void packed_is_right_past_2_to_the_32_cells(void **state) {
     assert_every_cell(*state, make_assignment(301, 311, true), (qog_view_options){.dtype = QOG_I8});
 }
@@ -171,6 +209,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         SESSION_TEST(assignment_is_right_at_30000_bits, NULL),
         SESSION_TEST(qap_is_right_at_30000_bits, NULL),
+        SESSION_TEST(rare_conditions_are_right_on_both_sides_of_the_diagonal, "gather"),
         SESSION_TEST(packed_is_right_past_2_to_the_32_cells, NULL),
         SESSION_TEST(upper_is_right_past_2_to_the_32_cells, NULL),
         SESSION_TEST(scatter_is_right_past_2_to_the_32_cells, "scatter"),
