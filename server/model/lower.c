@@ -8,6 +8,8 @@
  * needs no kernel. A variable with under 1/SEGMENTS of the bits shares its neighbours' passes. */
 enum { ENTRY_COST = 64, SEARCH_COST = 16, FEW = 4096, MOST_GATHERED = 48, SEGMENTS = 8 };
 
+static const double READ_COST = 0.5;
+
 typedef struct lowering {
     qog_scope *scope;
     const qog_checked *model;
@@ -176,7 +178,8 @@ static qog_query list_off_diagonal(qog_scope *s, const qog_term *plain) {
     return q;
 }
 
-/* What sparse tables cost each cell: a share in spreading them out, or else a search. */
+/* What sparse tables cost each cell: a share in spreading them out and a read that often misses
+ * the cache, or else a search. */
 static double lookup_cost(qog_scope *s, const qog_query *q, double cells) {
     qog_exprs parts = qog_exprs_join(s, q->guards, q->factors), lookups = {0};
     for (int k = 0; k < parts.count; k++)
@@ -185,7 +188,8 @@ static double lookup_cost(qog_scope *s, const qog_query *q, double cells) {
     for (int k = 0; k < lookups.count; k++) {
         const qog_table *table = lookups.items[k]->table;
         if (table->sparse && !qog_table_spreads(table))
-            cost += qog_table_spreads_for(table, cells) ? (double)table->size / cells : SEARCH_COST;
+            cost += qog_table_spreads_for(table, cells) ? (double)table->size / cells + READ_COST
+                                                        : SEARCH_COST;
     }
     return cost;
 }
