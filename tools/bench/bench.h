@@ -69,6 +69,10 @@ enum { SPAN_REQUEST, SPAN_SERVER, SPAN_DEVICE, SPAN_LOAD };
 qog_status time_acquire(void *wanted, double *spans); /* of a model that is loaded */
 qog_status time_load_and_build(void *wanted, double *spans);
 
+/* Waits while the server frees the last run's view and the driver clears that memory, which would
+ * otherwise take bandwidth from the next build. */
+void settle(void);
+
 /* Notes those spans for a view that was asked for at `start`, and releases it. */
 qog_status finish_request(qog_view *view, double start, double *spans);
 
