@@ -174,11 +174,11 @@ static void choose_type(matrix *m) {
 static void write_dense(matrix *m) {
     qog_writer_open(&m->writer, 0);
     qog_entries_move(m->scope, entries_of(m), m->scope->job->backend);
-    qog_entries_move(m->scope, diagonal_of(m), m->scope->job->backend);
     write_passes(m);
     write_zeros(m);
     qog_writer_clear_gaps(&m->writer);
     qog_writer_place(&m->writer, entries_of(m));
+    /* The host computes the diagonal while the device writes the rest. */
     if (m->writer.target.mirrored) {
         write_h(m);
         return;

@@ -33,8 +33,8 @@ void qog_writer_open(qog_writer *writer, int64_t entries);
 /* Clears what lies between and after the arrays, so that a view shows no one else's bytes. */
 void qog_writer_clear_gaps(qog_writer *writer);
 
-/* Makes ready to write `value` over the region. An upload crawls while a kernel fills the device's
- * memory, so all of them come before qog_writer_sweep starts the first kernel. */
+/* Makes ready to write `value` over the region, so that qog_writer_sweep starts its kernels back
+ * to back. */
 void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_expr value,
                       qog_region region, bool checked);
 

@@ -159,7 +159,7 @@ typedef struct qog_geometry {
 /* What building a view cost. */
 typedef struct qog_timing {
     double seconds;         /* the whole build, in the server */
-    double device_seconds;  /* from the first write to the view until the last */
+    double device_seconds;  /* that the GPU, or the threads, spent writing the view */
     double compile_seconds; /* in the kernel compiler */
     int compiles;           /* kernels that no cache held */
 } qog_timing;

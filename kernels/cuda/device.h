@@ -51,7 +51,9 @@ qog_status qog_cuda_enter(qog_backend *backend); /* makes the device this thread
 
 /* lane.c */
 qog_lane *qog_cuda_lane(qog_scope *s);
+/* Each write goes on the stream that the first gives, and is followed by the second. */
 cudaStream_t qog_cuda_writing(qog_scope *s, bool checks);
+void qog_cuda_written(qog_scope *s, cudaError_t result);
 void qog_cuda_need(qog_scope *s, cudaError_t result, const char *action);
 qog_faults qog_cuda_finish(qog_scope *s);
 void qog_cuda_free_lanes(qog_gpu *gpu);

@@ -93,19 +93,16 @@ void qog_cuda_transpose(qog_scope *s, qog_pairs to, qog_pairs from, int shift) {
 
 void qog_cuda_place(qog_scope *s, qog_pairs pairs, bool real, const qog_target *target) {
     cudaStream_t stream = qog_cuda_writing(s, target->checks);
-    qog_cuda_need(s,
-                  qog_fixed_place(span_of(pairs), real, target, qog_cuda_lane(s)->faults, stream),
-                  "write the view");
+    qog_cuda_written(
+        s, qog_fixed_place(span_of(pairs), real, target, qog_cuda_lane(s)->faults, stream));
 }
 
 void qog_cuda_weave(qog_scope *s, qog_pairs upper, qog_pairs lower, bool real,
                     const qog_sparse_target *target) {
     qog_buffer *starts =
         qog_buffer_create(s, s->job->backend, 2 * (target->rows + 1) * (int64_t)sizeof(int64_t));
-    qog_cuda_need(s,
-                  qog_fixed_weave(span_of(upper), span_of(lower), real, target, starts->address,
-                                  qog_cuda_writing(s, false)),
-                  "write the view");
+    qog_cuda_written(s, qog_fixed_weave(span_of(upper), span_of(lower), real, target,
+                                        starts->address, qog_cuda_writing(s, false)));
 }
 
 void qog_cuda_tiles(qog_scope *s, const qog_memory *memory, const qog_geometry *geometry,

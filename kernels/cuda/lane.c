@@ -77,6 +77,13 @@ qog_lane *qog_cuda_lane(qog_scope *s) {
     return s->lane = lane;
 }
 
+static void count_span(qog_scope *s, qog_lane *lane) {
+    float milliseconds = 0;
+    qog_cuda_need(s, cudaEventElapsedTime(&milliseconds, lane->started, lane->ended),
+                  "write the view");
+    s->timing.device_seconds += milliseconds * 1e-3;
+}
+
 cudaStream_t qog_cuda_writing(qog_scope *s, bool checks) {
     static const qog_faults none = {.key = ~0ULL};
     qog_lane *lane = qog_cuda_lane(s);
@@ -84,12 +91,23 @@ cudaStream_t qog_cuda_writing(qog_scope *s, bool checks) {
         qog_cuda_copy(s, lane->faults, &none, sizeof none);
     lane->clear = true;
     lane->checking |= checks;
+    /* Time in which the device has nothing to write is not the device's. */
+    bool idle = !lane->timing || cudaEventQuery(lane->ended) == cudaSuccess;
+    cudaGetLastError(); /* "not ready" is no failure, and a real one will show again */
+    if (idle && lane->timing)
+        count_span(s, lane);
     qog_cuda_need(s, cudaEventRecord(lane->fence, lane->working), "order its work");
     qog_cuda_need(s, cudaStreamWaitEvent(lane->writing, lane->fence, 0), "order its work");
-    if (!lane->timing)
+    if (idle)
         qog_cuda_need(s, cudaEventRecord(lane->started, lane->writing), "order its work");
     lane->timing = true;
     return lane->writing;
+}
+
+void qog_cuda_written(qog_scope *s, cudaError_t result) {
+    const qog_lane *lane = s->lane;
+    qog_cuda_need(s, result ? result : cudaEventRecord(lane->ended, lane->writing),
+                  "write the view");
 }
 
 qog_faults qog_cuda_finish(qog_scope *s) {
@@ -97,17 +115,13 @@ qog_faults qog_cuda_finish(qog_scope *s) {
     qog_lane *lane = s->lane;
     if (!lane || !lane->timing)
         return faults;
-    qog_cuda_need(s, cudaEventRecord(lane->ended, lane->writing), "write the view");
     if (lane->checking)
         qog_cuda_need(s,
                       cudaMemcpyAsync(&faults, lane->faults, sizeof faults, cudaMemcpyDeviceToHost,
                                       lane->writing),
                       "write the view");
     qog_cuda_need(s, cudaStreamSynchronize(lane->writing), "write the view");
-    float milliseconds = 0;
-    qog_cuda_need(s, cudaEventElapsedTime(&milliseconds, lane->started, lane->ended),
-                  "write the view");
-    s->timing.device_seconds += milliseconds * 1e-3;
+    count_span(s, lane);
     lane->clear = !faults.types;
     lane->timing = lane->checking = false;
     return faults;

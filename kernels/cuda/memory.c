@@ -124,9 +124,7 @@ void qog_cuda_set(qog_scope *s, void *address, int byte, int64_t width, int64_t 
     if (!width || !rows)
         return;
     cudaStream_t stream = qog_cuda_writing(s, false);
-    qog_cuda_need(s,
-                  rows == 1 ? cudaMemsetAsync(address, byte, (size_t)width, stream)
-                            : cudaMemset2DAsync(address, (size_t)pitch, byte, (size_t)width,
-                                                (size_t)rows, stream),
-                  "clear memory");
+    qog_cuda_written(s, rows == 1 ? cudaMemsetAsync(address, byte, (size_t)width, stream)
+                                  : cudaMemset2DAsync(address, (size_t)pitch, byte, (size_t)width,
+                                                      (size_t)rows, stream));
 }

@@ -159,5 +159,6 @@ void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *
         launch(s, c.function, across, (groups + 1) / 2, t.threads, stream,
                (void *[]){c.arguments, &part, &copy, &copy.address, &period, &groups,
                           &qog_cuda_lane(s)->faults});
+        qog_cuda_written(s, cudaSuccess);
     }
 }
