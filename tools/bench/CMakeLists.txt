@@ -3,6 +3,8 @@ target_include_directories(qog_bench_problems PUBLIC .)
 target_link_libraries(qog_bench_problems PUBLIC qog qog_common)
 
 add_executable(qog-bench baseline_cpu.c build.c handoff.c main.c measure.c report.c sparse.c)
+target_sources(qog-bench PRIVATE instance.c rivals.c solve.c)
+qog_embed(qog-bench bench_dwave_script time_dwave.py)
 target_link_libraries(qog-bench PRIVATE qog_bench_problems qog_cli qog_solve
                                         OpenMP::OpenMP_C Threads::Threads)
 if(QOG_HAVE_CUDA)

@@ -13,8 +13,9 @@ typedef struct bench {
     const baseline *plain;
     int threads;
     int64_t dense_bits;
-    int64_t shrink; /* divides the bits of every case */
+    int64_t shrink; /* divides the bits of every case, or its time */
     int64_t runs;
+    int64_t seed; /* of the searches */
 } bench;
 
 typedef struct bench_case {
@@ -26,11 +27,12 @@ typedef struct bench_case {
     int64_t bits; /* 0 for the back end's usual size */
     bool protect;
     bool fresh;         /* it gets a server of its own */
+    bool on_cpu;        /* likewise, with the CPU back end */
     const void *detail; /* for `run` */
 } bench_case;
 
 /* Each ends with a row of zeros. */
-extern const bench_case build_cases[], handoff_cases[];
+extern const bench_case build_cases[], handoff_cases[], solve_cases[], rival_cases[];
 
 /* sparse.c */
 qog_status run_sparse(bench *context, const bench_case *item, problem *made);
@@ -39,6 +41,9 @@ qog_status run_sparse(bench *context, const bench_case *item, problem *made);
 
 /* A private server with an empty kernel cache. */
 qog_status bench_start_server(const bench *context, qog_server **server);
+
+/* A path in that server's cache at which nothing listens. */
+const char *bench_absent_socket(void);
 
 /* Removes the caches. Call it once the servers have ended. */
 void bench_clean_up(void);
@@ -55,6 +60,8 @@ qog_status build_and_check(bench *context, problem *made, qog_view_options *opti
 /* One timed run, which may give several spans. */
 enum { MOST_SPANS = 6 };
 typedef qog_status (*timed_run)(void *context, double *spans);
+
+double sort_for_median(double *values, size_t count);
 
 /* Each span's median after one run to warm up. Slow work gets fewer runs, but at least three. */
 qog_status measure(int64_t runs, timed_run run, void *context, double *medians);

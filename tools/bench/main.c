@@ -16,6 +16,9 @@ static const struct suite {
 } suites[] = {
     {"build", "writing matrices, against a plain fill of the same bytes", build_cases},
     {"handoff", "mapping a built view, against a bare mapping; host memory", handoff_cases},
+    {"solve", "the solvers' exactness and speed, and their answers to public instances",
+     solve_cases},
+    {"solve", NULL, rival_cases},
 };
 
 static bench context = {.backend = "auto", .plain = &cpu_baseline, .shrink = 1, .runs = 15};
@@ -27,7 +30,8 @@ static const qog_option options[] = {
     {"runs", 0, QOG_OPTION_COUNT, &context.runs, "N", "the most timed runs for a median (15)"},
     {"bits", 0, QOG_OPTION_COUNT, &context.dense_bits, "N",
      "of dense cases (GPU 30000, CPU 10000)"},
-    {"shrink", 0, QOG_OPTION_COUNT, &context.shrink, "K", "divide the bits of every case by K"},
+    {"shrink", 0, QOG_OPTION_COUNT, &context.shrink, "K", "divide each case's bits or time by K"},
+    {"seed", 0, QOG_OPTION_WHOLE, &context.seed, "N", "of the searches (0)"},
     {"list", 0, QOG_OPTION_FLAG, &list_only, NULL, "name the chosen cases, and run none"},
     {0},
 };

@@ -47,6 +47,12 @@ qog_status bench_start_server(const bench *context, qog_server **server) {
     return qog_server_connect(&options, server);
 }
 
+const char *bench_absent_socket(void) {
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/absent", caches);
+    return path;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
     (void)status, (void)kind, (void)walk;
     return remove(path);
@@ -96,6 +102,11 @@ static int compare_doubles(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+double sort_for_median(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
 qog_status measure(int64_t runs, timed_run run, void *context, double *medians) {
     static double seen[MOST_SPANS][MOST_RUNS];
     double spans[MOST_SPANS] = {0};
@@ -109,10 +120,8 @@ qog_status measure(int64_t runs, timed_run run, void *context, double *medians) 
         count++;
     } while ((int64_t)count < runs && count < MOST_RUNS &&
              (count < LEAST_RUNS || qog_clock_seconds() - start < PATIENCE_SECONDS));
-    for (int span = 0; span < MOST_SPANS; span++) {
-        qsort(seen[span], count, sizeof(double), compare_doubles);
-        medians[span] = (seen[span][(count - 1) / 2] + seen[span][count / 2]) / 2;
-    }
+    for (int span = 0; span < MOST_SPANS; span++)
+        medians[span] = sort_for_median(seen[span], count);
     return QOG_OK;
 }
 
@@ -189,13 +198,17 @@ qog_status read_facts(qog_server *server, server_facts *facts) {
 qog_status run_case(bench *context, const bench_case *item) {
     bench own = *context;
     problem made = {0};
-    if (item->fresh)
-        QOG_TRY(bench_start_server(context, &own.server));
+    if (item->on_cpu) {
+        own.backend = "cpu";
+        own.device = NULL;
+    }
+    if (item->fresh || item->on_cpu)
+        QOG_TRY(bench_start_server(&own, &own.server));
     qog_status status = item->make ? item->make(&made, case_bits(context, item)) : QOG_OK;
     if (status == QOG_OK)
         status = item->run(&own, item, &made);
     problem_free(&made);
-    if (item->fresh)
+    if (item->fresh || item->on_cpu)
         qog_server_close(own.server);
     return status;
 }

@@ -100,7 +100,7 @@ static size_t spell(const char *key, double value, char *text, size_t room) {
     } else if (strcmp(unit, "_bytes") == 0) {
         snprintf(text, room, "%s%s", sign, qog_size_format(fabs(value)).text);
     } else if (strcmp(unit, "_share") == 0) {
-        snprintf(text, room, "%.*f%%", fabs(value - 1) < 0.05 ? 2 : 1, 100 * value);
+        snprintf(text, room, "%.*f%%", fabs(value) < 0.05 ? 3 : 1, 100 * value);
     } else {
         snprintf(text, room, strcmp(unit, "_ratio") == 0 ? "%.2fx" : "%.10g", value);
         return strlen(key) - (strcmp(unit, "_ratio") == 0 ? strlen(unit) : 0);

@@ -4,6 +4,8 @@
 
 #include <jansson.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const json_t *find_case(const json_t *cases, const char *name) {
     for (size_t at = 0; at < json_array_size(cases); at++) {
@@ -62,6 +64,76 @@ static void a_case_that_fails_is_reported_and_the_others_run(void **state) {
     QOG_ASSERT_CONTAINS(output.out, "bare map");
 }
 
+static json_t *run_solve_cases(const char *data, const char *python, const char *const *names) {
+    qog_test_output output = qog_test_run(
+        (qog_test_command){.arguments = QOG_LIST("qog-bench", "--json", "--shrink", "10", "--runs",
+                                                 "1", names[0], names[1], names[2]),
+                           .environment = QOG_LIST(qog_test_format("QOG_DATA_DIR=%s", data),
+                                                   qog_test_format("QOG_PYTHON=%s", python))});
+    if (output.status != 0)
+        QOG_TEST_FAIL("%s%s", output.out, output.err);
+    return json_loads(output.out, 0, NULL);
+}
+
+static const json_t *member(const json_t *report, const char *name, const char *key) {
+    const json_t *value = json_object_get(find_case(json_object_get(report, "cases"), name), key);
+    if (!value)
+        QOG_TEST_FAIL("%s has no %s", name, key);
+    return value;
+}
+
+/* Stand-ins under the real names: a triangle, whose best cut is 2. */
+static const char *write_data(void) {
+    mkdir(qog_test_path("gset"), 0700);
+    for (const char *const *name = QOG_LIST("G9", "G13", "G22"); *name; name++)
+        qog_test_write(qog_test_format("gset/%s.txt", *name), "3 3\n1 2 1\n2 3 1\n1 3 1\n");
+    qog_test_write("best_known.tsv", "file\tinstance\tsense\tbest_known\n"
+                                     "gset/G9.txt\tG9\tmax\t2\n"
+                                     "gset/G13.txt\tG13\tmax\t4\n"
+                                     "gset/G22.txt\tG22\tmax\t2\n");
+    return qog_test_folder();
+}
+
+static void a_goal_is_met_or_missed_by_the_table_of_best_values(void **state) {
+    (void)state;
+    json_t *report = run_solve_cases(write_data(), "",
+                                     QOG_LIST("solve/cut-G9", "solve/cut-G13", "solve/cold-*"));
+    const json_t *missed = member(report, "cut-G13", "gap_share");
+    assert_true(json_is_true(json_object_get(member(report, "cut-G9", "gap_share"), "met")));
+    assert_true(json_is_false(json_object_get(missed, "met")));
+    assert_true(json_number_value(json_object_get(missed, "value")) == 0.5);
+    assert_true(json_number_value(member(report, "cold-G22", "fastest_seconds")) > 0);
+    assert_int_equal(json_integer_value(json_object_get(report, "goals")), 3);
+    json_decref(report);
+}
+
+static void a_case_that_lacks_its_data_or_its_rival_says_so(void **state) {
+    (void)state;
+    const char *const *names = QOG_LIST("solve/cut-tally", "solve/cpu-dwave", "solve/cut-G9");
+    json_t *report = run_solve_cases("", "", names);
+    QOG_ASSERT_CONTAINS(json_string_value(member(report, "cut-G9", "skipped")), "QOG_DATA_DIR");
+    json_decref(report);
+    report = run_solve_cases(write_data(), qog_test_path("no-python"), names);
+    QOG_ASSERT_CONTAINS(json_string_value(member(report, "cpu-dwave", "skipped")),
+                        "dwave-samplers");
+    QOG_ASSERT_CONTAINS(json_string_value(member(report, "cut-tally", "skipped")), "solve/cut-*");
+    json_decref(report);
+}
+
+static void the_rivals_cuts_are_evaluated_by_the_server(void **state) {
+    (void)state;
+    const char *python = "build-venv/bin/python";
+    if (access(python, X_OK) != 0) {
+        print_message("skipped: it needs build-venv, which tools/check makes\n");
+        skip();
+    }
+    const char *name = "solve/cpu-dwave";
+    json_t *report = run_solve_cases(write_data(), python, QOG_LIST(name, name, name));
+    const json_t *cut = member(report, "cpu-dwave", "average_cut");
+    assert_true(json_number_value(json_object_get(cut, "at_least")) == 2);
+    json_decref(report);
+}
+
 /* The dissertation's figure 4.18. */
 static double matrix[] = {-1, 2, 1, 0, -1, 0, 1, -1, 2, -1};
 
@@ -93,6 +165,9 @@ int main(void) {
         cmocka_unit_test(every_listed_case_passes_its_check_and_has_its_figures),
         cmocka_unit_test(cases_are_chosen_by_name_or_pattern),
         cmocka_unit_test(a_case_that_fails_is_reported_and_the_others_run),
+        cmocka_unit_test(a_goal_is_met_or_missed_by_the_table_of_best_values),
+        cmocka_unit_test(a_case_that_lacks_its_data_or_its_rival_says_so),
+        cmocka_unit_test(the_rivals_cuts_are_evaluated_by_the_server),
         cmocka_unit_test(one_wrong_cell_fails_the_check),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
