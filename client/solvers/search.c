@@ -101,6 +101,8 @@ qog_status qog_search_map(qog_search *search, qog_view_need need) {
         QOG_TRY(qog_landscape_survey(&search->space, &search->landscape));
         QOG_TRY(qog_descent_create(&search->space, &search->landscape, search->structure,
                                    &search->descent));
+        if (search->options.start)
+            QOG_TRY(qog_search_offer(search, search->options.start));
     }
     search->deadline = fmax(search->deadline, qog_clock_seconds() + search->options.seconds / 2);
     return QOG_OK;

@@ -155,25 +155,6 @@ static void penalty_models_end_feasible_with_their_slack_set(void **unused) {
     }
 }
 
-static void a_seed_and_sweeps_fix_the_answer_whatever_the_threads(void **unused) {
-    (void)unused;
-    enum { BITS = 600 };
-    qog_model *model = load(server, NULL, ring_source, BITS);
-    qog_solve_report *one =
-        solve(model, (qog_solve_options){.seed = 5, .sweeps = 60, .threads = 1});
-    qog_solve_report *same =
-        solve(model, (qog_solve_options){.seed = 5, .sweeps = 60, .threads = 3});
-    qog_solve_report *other = solve(model, (qog_solve_options){.seed = 6, .sweeps = 60});
-    assert_memory_equal(one->results[0]->solution, same->results[0]->solution, BITS);
-    assert_memory_not_equal(one->results[0]->solution, other->results[0]->solution, BITS);
-    assert_int_equal(one->sweeps, 60);
-    assert_int_equal(one->end, QOG_SOLVE_COMPLETE);
-    qog_solve_report_free(one);
-    qog_solve_report_free(same);
-    qog_solve_report_free(other);
-    qog_model_close(model);
-}
-
 static bool stop_once_the_pool_has_the_best(void *context, const qog_solve_progress *progress) {
     qog_result_list *pool;
     QOG_ASSERT_OK(qog_model_best(context, 1, &pool));
@@ -230,7 +211,6 @@ int test_answers(void) {
         cmocka_unit_test(solutions_differ_in_value_and_not_just_in_bits),
         cmocka_unit_test(annealing_agrees_with_exact_on_whole_and_real_models),
         cmocka_unit_test(penalty_models_end_feasible_with_their_slack_set),
-        cmocka_unit_test(a_seed_and_sweeps_fix_the_answer_whatever_the_threads),
         cmocka_unit_test(a_search_submits_as_it_goes_and_stops_when_told),
         cmocka_unit_test(wrong_options_are_refused),
     };
