@@ -56,3 +56,10 @@ qog_status qog_device_list_read(qog_device_list **list) {
     }
     return heap.status;
 }
+
+/* A failure shows again, with its message, when a view is mapped. */
+void qog_device_prepare(void) {
+    const char *reason;
+    if (qog_gpu_count(&reason) == 1)
+        qog_gpu_start(0);
+}

@@ -158,6 +158,18 @@ qog_status qog_gpu_describe(int ordinal, qog_device *device) {
     return outcome(result, "describe a GPU");
 }
 
+/* Two threads that race here retain the same context, and it is never released. */
+qog_status qog_gpu_start(int ordinal) {
+    qog_gpu *gpu = &gpus[ordinal];
+    CUcontext context = gpu->context;
+    if (!context) {
+        QOG_TRY(outcome(driver.cuDevicePrimaryCtxRetain(&context, gpu->device),
+                        "start a CUDA context"));
+        gpu->context = context;
+    }
+    return QOG_OK;
+}
+
 qog_status qog_gpu_open(const uint8_t uuid[16], const qog_gpu **gpu) {
     const char *reason;
     int count = qog_gpu_count(&reason), k = 0;
@@ -172,13 +184,7 @@ qog_status qog_gpu_open(const uint8_t uuid[16], const qog_gpu **gpu) {
                         forked ? "start it with exec or spawn"
                                : "check CUDA_VISIBLE_DEVICES, or start qogd with --backend cpu");
     }
-    /* Two threads that race here retain the same context, and it is never released. */
-    CUcontext context = gpus[k].context;
-    if (!context) {
-        QOG_TRY(outcome(driver.cuDevicePrimaryCtxRetain(&context, gpus[k].device),
-                        "start a CUDA context"));
-        gpus[k].context = context;
-    }
+    QOG_TRY(qog_gpu_start(k));
     *gpu = &gpus[k];
     return QOG_OK;
 }

@@ -28,4 +28,7 @@ int qog_gpu_count(const char **reason);
 /* Its strings last as long as the process. */
 qog_status qog_gpu_describe(int ordinal, qog_device *device);
 
+/* Starts the primary context of a GPU that qog_gpu_count has counted. */
+qog_status qog_gpu_start(int ordinal);
+
 #endif

@@ -12,6 +12,10 @@ static qog_status unsupported(void) {
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
+qog_status qog_gpu_start(int ordinal) {
+    return unsupported();
+}
+
 qog_status qog_gpu_open(const uint8_t uuid[16], const qog_gpu **gpu) {
     return unsupported();
 }

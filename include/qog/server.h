@@ -72,6 +72,10 @@ typedef struct qog_device_list {
 /* The devices that this process can see. It needs no server. Free the answer with qog_free. */
 QOG_API qog_status qog_device_list_read(qog_device_list **list);
 
+/* Does now the slow part of mapping a first GPU view: it starts the driver and, if this process
+ * sees one GPU, its context. Call it on a thread of its own to overlap that with other work. */
+QOG_API void qog_device_prepare(void);
+
 typedef enum qog_event_kind {
     QOG_EVENT_NONE = 0, /* the wait ran out */
     QOG_EVENT_VERSION = 1,

@@ -86,6 +86,7 @@ int main(int argc, char **argv) {
     qog_status status = qog_source_open(&request, &source);
     if (status == QOG_OK)
         status = solve_points(&request, &source);
+    int result = qog_console_finish(status); /* before the wait for a private server to end */
     qog_source_close(&source);
-    return qog_console_finish(status);
+    return result;
 }

@@ -5,6 +5,7 @@
 #include "fail.h"
 #include "flags.h"
 #include "number.h"
+#include "warming.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,9 @@ static bool is_input(const char *operand) {
 static qog_status open_input(const qog_input_options *input, qog_source *source) {
     qog_input_name(input, source->name, sizeof source->name);
     source->version = 1;
+    if (!source->server)
+        qog_flags_connect(QOG_START_NEVER, NULL, &source->server); /* any failure recurs below */
+    qog_warming_begin(source->server);
     QOG_TRY(qog_input_read(input, &source->recipe));
     return source->server ? QOG_OK : qog_flags_connect(QOG_START_FALLBACK, NULL, &source->server);
 }
@@ -27,6 +31,7 @@ static qog_status open_input(const qog_input_options *input, qog_source *source)
 static qog_status open_name(const char *name, qog_source *source) {
     QOG_TRY(qog_flags_connect(QOG_START_NEVER, NULL, &source->server));
     QOG_TRY(qog_model_open(source->server, name, &source->shared));
+    qog_warming_begin(source->server);
     snprintf(source->name, sizeof source->name, "%s", qog_model_name(source->shared));
     source->version = qog_model_version(source->shared);
     return QOG_OK;
@@ -53,6 +58,7 @@ void qog_source_close(qog_source *source) {
     qog_recipe_free(source->recipe);
     qog_model_close(source->shared);
     qog_server_close(source->server);
+    qog_warming_finish();
 }
 
 qog_status qog_source_model(qog_source *source, const qog_request *request, int64_t point,

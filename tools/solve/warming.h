@@ -1,0 +1,13 @@
+/* Starting the GPU's driver while the input is read and the server starts. */
+#ifndef QOG_SOLVE_WARMING_H
+#define QOG_SOLVE_WARMING_H
+
+#include <qog/server.h>
+
+/* `server` is NULL for a private one that has yet to start. */
+void qog_warming_begin(qog_server *server);
+
+/* A program must not exit while another thread is inside the driver. */
+void qog_warming_finish(void);
+
+#endif
