@@ -3,6 +3,7 @@ add_library(qog_solve_core STATIC
   cpu/cpu_cubes.c cpu/cpu_engine.c cpu/cpu_replicas.c cpu/cpu_rows.c
   cpu/cpu_tabu.c
   descent.c enumeration.c landscape.c schedule.c shapes.c slack.c)
+target_sources(qog_solve_core PRIVATE colouring.c cpu/cpu_packs.c)
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/solvers)
 target_include_directories(qog_solve_core PUBLIC . ${kernels})
 target_compile_options(qog_solve_core PUBLIC $<$<COMPILE_LANGUAGE:C>:-fopenmp-simd>
@@ -12,6 +13,7 @@ if(QOG_HAVE_CUDA)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_cubes.cu ${kernels}/cuda_engine.cu
                                         ${kernels}/cuda_replicas.cu ${kernels}/cuda_rows.cu)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_tabu.cu)
+  target_sources(qog_solve_core PRIVATE ${kernels}/cuda_packs.cu ${kernels}/cuda_visit_plan.cu)
   target_link_libraries(qog_solve_core PUBLIC CUDA::cudart_static)
 endif()
 

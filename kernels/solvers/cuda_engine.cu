@@ -1,6 +1,8 @@
 /* The CUDA engine's table, its hold on a device, and its errors. */
 #include "cuda_engine.cuh"
 
+#include "colouring.h"
+
 #include <stdlib.h>
 
 qog_status qog_cuda_check(cudaError_t error, const char *doing) {
@@ -52,6 +54,12 @@ qog_status qog_cuda_upload_restart(qog_replicas *replicas, const qog_restart *re
     return QOG_OK;
 }
 
+qog_status qog_cuda_count_couplings(const qog_matrix &matrix, int64_t *count) {
+    return qog_cuda_check(
+        cudaMemcpy(count, matrix.row_start + matrix.bits, sizeof *count, cudaMemcpyDeviceToHost),
+        "counting the couplings");
+}
+
 static qog_status open_space(qog_workspace *space) {
     const char *doing = "starting the solver";
     qog_cuda_space found = {};
@@ -83,6 +91,12 @@ static void close_space(qog_workspace *space) {
 
 static qog_status choose_sweeper(qog_replicas *replicas) {
     replicas->sweeper = &qog_cuda_row_sweeper;
+    if (replicas->space->matrix.row_start) {
+        int64_t couplings;
+        QOG_TRY(qog_cuda_count_couplings(replicas->space->matrix, &couplings));
+        if (qog_colouring_suits(replicas->space->matrix.bits, couplings))
+            replicas->sweeper = &qog_cuda_colour_sweeper;
+    }
     return QOG_OK;
 }
 

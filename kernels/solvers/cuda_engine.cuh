@@ -47,6 +47,12 @@ qog_status qog_cuda_upload(qog_workspace *space, const void *host, size_t bytes,
 qog_status qog_cuda_upload_restart(qog_replicas *replicas, const qog_restart *restart,
                                    qog_restart *there);
 
+/* Of a csr matrix. */
+qog_status qog_cuda_count_couplings(const qog_matrix &matrix, int64_t *count);
+
+/* For a csr matrix that qog_colouring_suits. */
+extern const qog_sweeper qog_cuda_colour_sweeper;
+
 /* For any matrix: a block for each replica, which adds a row to its fields at each flip. */
 extern const qog_sweeper qog_cuda_row_sweeper;
 

@@ -25,9 +25,7 @@ struct own_replicas {
 static qog_status choose_threads(const qog_matrix &matrix, int *threads) {
     int64_t row = matrix.bits;
     if (matrix.row_start) {
-        QOG_CUDA_TRY(
-            cudaMemcpy(&row, matrix.row_start + matrix.bits, sizeof row, cudaMemcpyDeviceToHost),
-            "counting the couplings");
+        QOG_TRY(qog_cuda_count_couplings(matrix, &row));
         row /= matrix.bits;
     }
     /* Where bits are many, weighing them is much of the work, whatever the rows' length. */

@@ -59,8 +59,8 @@ typedef struct qog_replicas {
     void *own;
 } qog_replicas;
 
-/* One visit to each bit, in order: first in the even slices, then in the odd ones. metropolis.h
- * says when a bit flips. At a temperature of 0 only downhill flips are made. */
+/* One visit to each bit, in order or by colours: first in the even slices, then in the odd ones.
+ * metropolis.h says when a bit flips. At a temperature of 0 only downhill flips are made. */
 typedef struct qog_sweep {
     double temperature;
     uint32_t key;

@@ -49,11 +49,6 @@ QOG_INLINE int64_t qog_ring_step(int64_t replica, int slices, int step) {
     return replica - slice + (slice + slices + step) % slices;
 }
 
-/* The slice whose turn it is: the even ones come first. */
-QOG_INLINE int qog_ring_turn(int turn, int slices) {
-    return 2 * turn < slices ? 2 * turn : 2 * turn - slices + 1;
-}
-
 /* A flip is made when its cost, as a `real`, is below this. `real` is float for whole fields,
  * else double. `factor` is the replica's. */
 #define QOG_WORD_THRESHOLD(real, sweep, factor, word, bond_cost) \

@@ -1,6 +1,7 @@
 /* The CPU engine's table, and its threads. */
 #include "cpu_engine.h"
 
+#include "colouring.h"
 #include "fail.h"
 #include "number.h"
 
@@ -48,6 +49,48 @@ int qog_cpu_threads(const qog_workspace *space, double visits) {
     return (int)fmin(space->threads, 1 + visits / 4e4);
 }
 
+typedef struct ring_work {
+    const qog_replicas *replicas;
+    void (*sweep_one)(const qog_replicas *replicas, qog_sweep sweep, int64_t unit);
+    const qog_sweep *sweeps;
+    int count, parity;
+} ring_work;
+
+static void sweep_ring(void *context, int64_t ring) {
+    const ring_work *work = context;
+    int slices = work->replicas->slices;
+    for (int k = 0; k < work->count; k++) {
+        for (int parity = 0; parity < 2; parity++) {
+            for (int slice = parity; slice < slices; slice += 2)
+                work->sweep_one(work->replicas, work->sweeps[k], ring * slices + slice);
+        }
+    }
+}
+
+static void sweep_slice(void *context, int64_t pair) {
+    const ring_work *work = context;
+    work->sweep_one(work->replicas, *work->sweeps, 2 * pair + work->parity);
+}
+
+/* Threads take whole rings, unless more of them can be kept busy with the slices of one parity. */
+void qog_cpu_sweep_rings(const qog_replicas *replicas, int64_t units, double weight,
+                         void (*sweep_one)(const qog_replicas *replicas, qog_sweep sweep,
+                                           int64_t unit),
+                         const qog_sweep *sweeps, int count) {
+    ring_work work = {replicas, sweep_one, sweeps, count, 0};
+    double visits = weight * (double)units * (double)replicas->space->matrix.bits;
+    int threads = qog_cpu_threads(replicas->space, visits / 2);
+    if (replicas->slices == 1 || threads <= units / replicas->slices) {
+        qog_cpu_share(qog_cpu_threads(replicas->space, visits * count), units / replicas->slices,
+                      sweep_ring, &work);
+        return;
+    }
+    for (; work.sweeps < sweeps + count; work.sweeps++) {
+        for (work.parity = 0; work.parity < 2; work.parity++)
+            qog_cpu_share(threads, units / 2, sweep_slice, &work);
+    }
+}
+
 /* The system promises more memory than it has, and kills the process that uses it. */
 qog_status qog_cpu_allocate_replicas(int64_t count, double bytes, void **memory) {
     *memory = NULL;
@@ -74,7 +117,10 @@ static void close_space(qog_workspace *space) {
 }
 
 static qog_status choose_sweeper(qog_replicas *replicas) {
-    replicas->sweeper = &qog_cpu_row_sweeper;
+    const qog_matrix *matrix = &replicas->space->matrix;
+    bool by_colours =
+        matrix->row_start && qog_colouring_suits(matrix->bits, matrix->row_start[matrix->bits]);
+    replicas->sweeper = by_colours ? &qog_cpu_colour_sweeper : &qog_cpu_row_sweeper;
     return QOG_OK;
 }
 

@@ -26,6 +26,16 @@ int qog_cpu_threads(const qog_workspace *space, double visits);
 /* Zeroed memory for `count` replicas, on a cache line. */
 qog_status qog_cpu_allocate_replicas(int64_t count, double bytes, void **memory);
 
+/* Makes the sweeps of `units` replicas or packs, which form rings. A visit to one takes as long as
+ * `weight` visits to a replica. */
+void qog_cpu_sweep_rings(const qog_replicas *replicas, int64_t units, double weight,
+                         void (*sweep_one)(const qog_replicas *replicas, qog_sweep sweep,
+                                           int64_t unit),
+                         const qog_sweep *sweeps, int count);
+
+/* For a csr matrix that qog_colouring_suits. */
+extern const qog_sweeper qog_cpu_colour_sweeper;
+
 /* For any matrix: each replica adds a row to its fields at each flip. */
 extern const qog_sweeper qog_cpu_row_sweeper;
 

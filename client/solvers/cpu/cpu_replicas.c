@@ -45,8 +45,6 @@ static const struct {
 typedef struct job {
     const qog_replicas *replicas;
     const qog_restart *restart;
-    const qog_sweep *sweeps;
-    int count, parity;
 } job;
 
 static size_t state_bytes(const qog_replicas *replicas) {
@@ -113,44 +111,15 @@ static void sweep_one(const qog_replicas *replicas, qog_sweep sweep, int64_t r) 
         remember(&replicas->space->matrix, self);
 }
 
-static void sweep_ring(void *context, int64_t ring) {
-    const job *work = context;
-    int slices = work->replicas->slices;
-    for (int k = 0; k < work->count; k++) {
-        for (int turn = 0; turn < slices; turn++)
-            sweep_one(work->replicas, work->sweeps[k], ring * slices + qog_ring_turn(turn, slices));
-    }
-}
-
-static void sweep_slice(void *context, int64_t pair) {
-    const job *work = context;
-    sweep_one(work->replicas, *work->sweeps, 2 * pair + work->parity);
-}
-
-static double count_visits(const qog_replicas *replicas) {
-    return (double)replicas->count * (double)replicas->space->matrix.bits;
-}
-
 static qog_status restart(qog_replicas *replicas, const qog_restart *restart) {
-    qog_cpu_share(qog_cpu_threads(replicas->space, 4 * count_visits(replicas)), replicas->count,
-                  restart_one, &(job){.replicas = replicas, .restart = restart});
+    double visits = (double)replicas->count * (double)replicas->space->matrix.bits;
+    qog_cpu_share(qog_cpu_threads(replicas->space, 4 * visits), replicas->count, restart_one,
+                  &(job){replicas, restart});
     return QOG_OK;
 }
 
-/* Threads take whole rings, unless more of them can be kept busy with the slices of one parity. */
 static qog_status sweep(qog_replicas *replicas, const qog_sweep *sweeps, int count) {
-    job work = {.replicas = replicas, .sweeps = sweeps, .count = count};
-    int64_t rings = replicas->count / replicas->slices;
-    int threads = qog_cpu_threads(replicas->space, count_visits(replicas));
-    if (replicas->slices == 1 || threads <= rings) {
-        qog_cpu_share(qog_cpu_threads(replicas->space, count_visits(replicas) * count), rings,
-                      sweep_ring, &work);
-        return QOG_OK;
-    }
-    for (; work.sweeps < sweeps + count; work.sweeps++) {
-        for (work.parity = 0; work.parity < 2; work.parity++)
-            qog_cpu_share(threads, replicas->count / 2, sweep_slice, &work);
-    }
+    qog_cpu_sweep_rings(replicas, replicas->count, 1, sweep_one, sweeps, count);
     return QOG_OK;
 }
 

@@ -1,6 +1,7 @@
 /* A sweeper's replicas beside those of a plain sequential sweep. */
 #include "twins.h"
 
+#include "colouring.h"
 #include "fail.h"
 #include "metropolis.h"
 
@@ -13,8 +14,27 @@ typedef struct twins {
     uint8_t *states[2], *read; /* present, then best */
     double *energies[2], *read_energies;
     float *factors;
+    qog_colouring colouring; /* of a matrix that is swept by colours, for its order and unit */
     int64_t flips;
 } twins;
+
+/* The reference takes the order on trust, but not that it has every bit once. */
+static void borrow_order(twins *self) {
+    qog_test_qubo *qubo = &self->qubo;
+    qog_matrix matrix = {.bits = qubo->bits,
+                         .dtype = QOG_F64,
+                         .values = qubo->coupling,
+                         .h = qubo->h,
+                         .row_start = qubo->row_start,
+                         .column = qubo->column};
+    QOG_ASSERT_OK(qog_colouring_create(&matrix, &self->colouring));
+    bool *seen = qog_test_qubo_allocate(qubo, qubo->bits, sizeof *seen);
+    for (int64_t place = 0; place < qubo->bits; place++) {
+        assert_in_range(self->colouring.bit[place], 0, qubo->bits - 1);
+        assert_false(seen[self->colouring.bit[place]]);
+        seen[self->colouring.bit[place]] = true;
+    }
+}
 
 static void create_twins(const qog_engine *engine, qog_test_trial trial, twins *self) {
     static const char *const types[] = {"i16", "i32", "f64"};
@@ -29,6 +49,9 @@ static void create_twins(const qog_engine *engine, qog_test_trial trial, twins *
         qog_test_format("%s %s, %s fields, %d bits, %d replicas, %d slices",
                         trial.sparse ? "csr" : "symmetric", qog_dtype_name(trial.dtype),
                         types[trial.type], (int)qubo->bits, (int)trial.replicas, replicas->slices);
+    if (!replicas->sweeper && trial.sparse &&
+        qog_colouring_suits(qubo->bits, qubo->row_start[qubo->bits]))
+        borrow_order(self);
     if (!replicas->sweeper)
         QOG_ASSERT_OK(engine->choose_sweeper(replicas));
     QOG_ASSERT_OK(replicas->sweeper->create(replicas));
@@ -94,14 +117,27 @@ static float weigh_bonds(const twins *self, float bond, int64_t r, int64_t bit) 
     return slices == 1 ? 0 : 2 * bond * (float)(spin * (up + down));
 }
 
+static bool decide(const twins *self, qog_sweep sweep, int64_t r, int64_t place, double cost,
+                   float bonds) {
+    float factor = self->factors[r];
+    if (self->colouring.bit) {
+        int slices = self->replicas.slices;
+        uint32_t word = QOG_PACK_WORD(sweep.key, place, r / slices, r % slices);
+        sweep.temperature /= self->colouring.unit;
+        return (float)(cost / self->colouring.unit) <
+               QOG_WORD_THRESHOLD(float, sweep, factor, word, bonds);
+    }
+    return self->replicas.type == QOG_FIELD_F64
+               ? cost < QOG_THRESHOLD(double, sweep, factor, place, r, bonds)
+               : (float)cost < QOG_THRESHOLD(float, sweep, factor, place, r, bonds);
+}
+
 static void sweep_plainly(twins *self, qog_sweep sweep, int64_t r) {
     uint8_t *state = self->states[0] + r * self->qubo.bits;
-    for (int64_t bit = 0; bit < self->qubo.bits; bit++) {
+    for (int64_t place = 0; place < self->qubo.bits; place++) {
+        int64_t bit = self->colouring.bit ? self->colouring.bit[place] : place;
         double cost = (state[bit] ? -1 : 1) * qog_test_qubo_field(&self->qubo, state, bit);
-        float bonds = weigh_bonds(self, sweep.bond, r, bit), factor = self->factors[r];
-        bool flip = self->replicas.type == QOG_FIELD_F64
-                        ? cost < QOG_THRESHOLD(double, sweep, factor, bit, r, bonds)
-                        : (float)cost < QOG_THRESHOLD(float, sweep, factor, bit, r, bonds);
+        bool flip = decide(self, sweep, r, place, cost, weigh_bonds(self, sweep.bond, r, bit));
         state[bit] ^= flip;
         self->flips += flip;
     }
@@ -161,6 +197,7 @@ void qog_test_trial_run_on(const qog_engine *engine, const qog_sweeper *sweeper,
     sweep_both(&self, batch, 2, "sweeps of copies, each with a factor");
     assert_true(self.flips > 0);
     self.replicas.sweeper->destroy(&self.replicas);
+    qog_colouring_free(&self.colouring);
     qog_test_qubo_free(&self.qubo);
 }
 
