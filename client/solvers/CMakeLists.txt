@@ -3,7 +3,7 @@ add_library(qog_solve_core STATIC
   cpu/cpu_cubes.c cpu/cpu_engine.c cpu/cpu_replicas.c cpu/cpu_rows.c
   cpu/cpu_tabu.c
   descent.c enumeration.c landscape.c schedule.c shapes.c slack.c)
-target_sources(qog_solve_core PRIVATE colouring.c cpu/cpu_packs.c)
+target_sources(qog_solve_core PRIVATE colouring.c resample.c cpu/cpu_packs.c)
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/solvers)
 target_include_directories(qog_solve_core PUBLIC . ${kernels})
 target_compile_options(qog_solve_core PUBLIC $<$<COMPILE_LANGUAGE:C>:-fopenmp-simd>
@@ -19,6 +19,7 @@ endif()
 
 find_package(ZLIB REQUIRED)
 add_library(qog_solve SHARED anneal.c choice.c exact.c search.c shortlist.c solve.c tabu.c)
+target_sources(qog_solve PRIVATE course.c population.c quantum.c tempering.c)
 target_link_libraries(qog_solve PUBLIC qog PRIVATE qog_solve_core ZLIB::ZLIB)
 target_link_options(qog_solve PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(qog_solve PROPERTIES OUTPUT_NAME qog-solve VERSION ${PROJECT_VERSION}

@@ -18,4 +18,13 @@ qog_schedule qog_schedule_derive(const qog_landscape *landscape, const uint8_t *
 
 double qog_schedule_temperature(const qog_schedule *schedule, double progress);
 
+/* The two ends of the main stretch. */
+static inline double qog_schedule_hot(const qog_schedule *schedule) {
+    return schedule->temperature[1];
+}
+
+static inline double qog_schedule_cold(const qog_schedule *schedule) {
+    return schedule->temperature[2];
+}
+
 #endif

@@ -114,6 +114,7 @@ void qog_search_close(qog_search *search) {
     if (search->opened)
         search->space.engine->close(&search->space);
     qog_view_release(search->view);
+    free(search->samples);
     qog_free(search->structure);
     qog_free(search->seen);
     qog_shortlist_free(&search->shortlist);

@@ -30,6 +30,7 @@ typedef struct qog_search {
 
     /* A method sets `replicas`, `sweeps` and `optimal`, and `end` when time cuts its work short. */
     qog_solve_report report;
+    uint8_t *samples; /* the report's, from malloc */
 
     /* The driver's own. */
     qog_model *model;
@@ -74,6 +75,8 @@ bool qog_search_wants_more(const qog_search *search);
 
 /* The methods. */
 qog_status qog_anneal_run(qog_search *search);
+qog_status qog_tempering_run(qog_search *search);
+qog_status qog_quantum_run(qog_search *search);
 qog_status qog_exact_run(qog_search *search);
 qog_status qog_tabu_run(qog_search *search);
 

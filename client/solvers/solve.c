@@ -21,13 +21,35 @@ typedef struct method {
     bool anneals;   /* it has replicas and sweeps */
     double seconds; /* its default budget, or 0 if it ends by itself */
     bool sliced;    /* it has Trotter slices */
+    bool samples;   /* it can hold a temperature, and keep samples */
 } method;
 
-enum { AUTO, ANNEAL, EXACT };
+enum { AUTO, ANNEAL, TEMPER, QUANTUM, EXACT };
 
 static const method methods[] = {
     [AUTO] = {{"auto", "exact when that is quick, else sa"}, .anneals = true},
-    [ANNEAL] = {{"sa", "simulated annealing"}, qog_anneal_run, QOG_NEED_ROWS, INT32_MAX, true, 2},
+    [ANNEAL] = {{"sa", "simulated annealing"},
+                qog_anneal_run,
+                QOG_NEED_ROWS,
+                INT32_MAX,
+                true,
+                2,
+                .samples = true},
+    [TEMPER] = {{"pt", "parallel tempering"},
+                qog_tempering_run,
+                QOG_NEED_ROWS,
+                INT32_MAX,
+                true,
+                2,
+                .samples = true},
+    [QUANTUM] = {{"sqa", "simulated quantum annealing"},
+                 qog_quantum_run,
+                 QOG_NEED_ROWS,
+                 INT32_MAX,
+                 true,
+                 2,
+                 .sliced = true,
+                 .samples = true},
     [EXACT] = {{"exact", "try every state of a small model"},
                qog_exact_run,
                QOG_NEED_CELLS,
@@ -38,6 +60,7 @@ static const method methods[] = {
 typedef struct owned_report {
     qog_solve_report report;
     qog_shortlist shortlist;
+    uint8_t *samples;
     const qog_result *results[];
 } owned_report;
 
@@ -61,7 +84,7 @@ static qog_status find_method(const char *name, const method **found) {
                                  methods[k].public.name);
     }
     /* Methods that users know from the field are unsupported here, and anything else is a slip. */
-    static const char *const known[] = {"sqa", "pt", "sb", "aco"};
+    static const char *const known[] = {"sb", "aco"};
     for (size_t k = 0; k < QOG_COUNT(known); k++) {
         if (strcasecmp(name, known[k]) == 0)
             return QOG_FAIL(QOG_LIMIT, "this version has no method '%s'; use %s", name, names);
@@ -75,6 +98,29 @@ static qog_status check_count(const char *name, int64_t count, int64_t most) {
     if (count > most)
         return QOG_FAIL(QOG_LIMIT, "%lld %s are too many; ask for at most %lld", (long long)count,
                         name, (long long)most);
+    return QOG_OK;
+}
+
+static qog_status check_sampling(const qog_solve_options *options, const method *chosen) {
+    if (!isfinite(options->temperature) || options->temperature < 0)
+        return QOG_FAIL(QOG_INVALID, "the temperature is %g; give a number above 0",
+                        options->temperature);
+    if (!isfinite(options->transverse_field) || options->transverse_field < 0)
+        return QOG_FAIL(QOG_INVALID, "the transverse field is %g; give a number above 0",
+                        options->transverse_field);
+    if (options->transverse_field > 0 && !chosen->sliced)
+        return QOG_FAIL(QOG_INVALID,
+                        "the method %s has no transverse field; leave it out, or use sqa",
+                        chosen->public.name);
+    bool sampling =
+        options->keep_samples || options->temperature > 0 || options->transverse_field > 0;
+    if (sampling && (!chosen->samples || options->sweeps == 0))
+        return QOG_FAIL(QOG_INVALID,
+                        "samples, a temperature and a transverse field are for one run of a set "
+                        "length; give sweeps, and the method sa, pt or sqa");
+    if (options->trotters % 2)
+        return QOG_FAIL(QOG_INVALID, "%lld is an odd number of Trotter slices; give an even one",
+                        (long long)options->trotters);
     return QOG_OK;
 }
 
@@ -99,7 +145,7 @@ static qog_status read_options(const qog_solve_options *given, qog_solve_options
     if (!(*chosen)->anneals && (options->replicas || options->sweeps))
         return QOG_FAIL(QOG_INVALID, "the method %s has no replicas or sweeps; leave them out",
                         (*chosen)->public.name);
-    return QOG_OK;
+    return check_sampling(options, *chosen);
 }
 
 qog_status qog_solve_options_check(const qog_solve_options *options) {
@@ -147,6 +193,8 @@ static qog_status make_report(qog_search *search, qog_solve_report **report) {
     owned->report = search->report;
     owned->shortlist = search->shortlist;
     search->shortlist = (qog_shortlist){0};
+    owned->report.samples = owned->samples = search->samples;
+    search->samples = NULL;
     for (size_t k = 0; k < count; k++)
         owned->results[k] = qog_shortlist_at(&owned->shortlist, k);
     owned->report.count = count;
@@ -185,7 +233,9 @@ qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
 
 void qog_solve_report_free(qog_solve_report *report) {
     owned_report *owned = (owned_report *)report;
-    if (owned)
-        qog_shortlist_free(&owned->shortlist);
+    if (!owned)
+        return;
+    qog_shortlist_free(&owned->shortlist);
+    free(owned->samples);
     free(owned);
 }

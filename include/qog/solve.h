@@ -44,7 +44,13 @@ typedef struct qog_solve_options {
     bool (*progress)(void *context, const qog_solve_progress *progress);
     void *context;
 
-    int64_t trotters; /* the slices of each replica, for `sqa` */
+    int64_t trotters; /* the slices of each replica, for `sqa`: an even number */
+
+    /* For `sa`, `pt` and `sqa` with `sweeps`. A temperature is held instead of falling, so that the
+     * samples follow exp(-energy / temperature). For `pt` it is that of the coldest replicas. */
+    bool keep_samples;
+    double temperature;
+    double transverse_field; /* for `sqa` to hold, in the units of the energy */
 } qog_solve_options;
 
 typedef enum qog_solve_end {
@@ -73,6 +79,13 @@ typedef struct qog_solve_report {
     int device;   /* the CUDA ordinal in this process, or -1 for the CPU */
 
     int64_t trotters; /* 0 for a method that has none */
+
+    /* With `keep_samples`: a state for each replica, a byte a bit, one after another. It is the
+     * best that the replica was in, or with `temperature` its last (for `pt`, of the coldest
+     * replicas only). No descent has touched them. A search that ends before its first sweep may
+     * have none. */
+    int64_t sample_count;
+    const uint8_t *samples;
 } qog_solve_report;
 
 /* `options` may be NULL. Running out of time, or finding nothing feasible, is not a failure. */

@@ -128,10 +128,6 @@ static qog_status choose_shape(qog_replicas *replicas) {
                                sizeof shapes / sizeof *shapes,
                                try_shape,
                                replicas};
-    if (getenv("QOG_X_WARPS")) {
-        own.warps = atoi(getenv("QOG_X_WARPS"));
-        return QOG_OK;
-    } // TEMP
     return qog_shape_pick(replicas->space, &choice, &own.warps);
 }
 

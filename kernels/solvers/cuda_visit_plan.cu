@@ -40,17 +40,16 @@ static qog_status colour_on_host(const qog_matrix &matrix, qog_colouring *colour
  * more warps are idle, and the further it pays to split. */
 static qog_visit cut_visit(const qog_colouring &colouring, int colour, int32_t first,
                            int32_t step) {
+    constexpr int BUSY_WARPS = 3;
     const int32_t *row_start = colouring.row_start;
     int32_t end = colouring.colour_start[colour + 1];
-    int32_t links = row_start[end] - row_start[colouring.colour_start[colour]];
-    static int div = getenv("QOG_X_DIV") ? atoi(getenv("QOG_X_DIV")) : 4;     // TEMP
-    static int most = getenv("QOG_X_MOST") ? atoi(getenv("QOG_X_MOST")) : 32; // TEMP
-    int32_t longest = std::clamp(links / (div * QOG_WARP), 8, most);
-    int32_t degree = row_start[first + 1] - row_start[first];
+    int32_t couplings = row_start[end] - row_start[colouring.colour_start[colour]];
+    int32_t longest = std::clamp(couplings / (BUSY_WARPS * QOG_WARP * QOG_LINK), 4, 12);
+    int32_t length = (row_start[first + 1] - row_start[first] + QOG_LINK - 1) / QOG_LINK;
     int16_t split = 0;
-    while (1 << split < QOG_WARP && degree > longest << split)
+    while (1 << split < QOG_WARP && length > longest << split)
         split++;
-    return {first, step, (degree + (1 << split) - 1) >> split,
+    return {first, step, (length + (1 << split) - 1) >> split,
             (int16_t)std::min(QOG_WARP >> split, end - first), split};
 }
 
@@ -71,17 +70,18 @@ static void fill_links(const qog_colouring &colouring, qog_visit visit, Link *li
     for (int row = 0; row < visit.places; row++) {
         int32_t start = colouring.row_start[visit.first + row];
         for (int32_t k = 0; start + k < colouring.row_start[visit.first + row + 1]; k++) {
-            int thread = (row << visit.split) + (k & ((1 << visit.split) - 1));
-            links[(int64_t)(visit.step + (k >> visit.split)) * QOG_WARP + thread] = {
-                (decltype(Link::neighbour))colouring.neighbour[start + k],
-                (decltype(Link::coupling))colouring.coupling[start + k]};
+            int32_t along = k / QOG_LINK,
+                    thread = (row << visit.split) + along % (1 << visit.split);
+            Link &link = links[(int64_t)(visit.step + (along >> visit.split)) * QOG_WARP + thread];
+            link.neighbour[k % QOG_LINK] = colouring.neighbour[start + k];
+            link.coupling[k % QOG_LINK] = colouring.coupling[start + k];
         }
     }
 }
 
 template <typename Link, typename Field> static qog_status lay_out(qog_planned *planned) {
     qog_colouring &colouring = planned->colouring;
-    size_t visits = 0, steps = 0, bits = (size_t)colouring.bits,
+    size_t visits = 0, steps = 1, bits = (size_t)colouring.bits,
            starts = (size_t)colouring.colours + 1;
     for_visits(colouring, [&](int, qog_visit visit) { visits++, steps += (size_t)visit.steps; });
     size_t links_at = qog_cuda_align(visits * sizeof(qog_visit));
@@ -113,11 +113,12 @@ template <typename Link, typename Field> static qog_status lay_out(qog_planned *
 qog_status qog_planned_create(const qog_matrix &matrix, qog_planned *planned) {
     const qog_colouring &colouring = planned->colouring;
     QOG_TRY(colour_on_host(matrix, &planned->colouring));
-    if (colouring.total > INT32_MAX / 2) {
+    if (colouring.largest > INT16_MAX || colouring.widest > QOG_LINK_WIDEST ||
+        colouring.total > INT32_MAX / 2) {
         planned->type = QOG_WIDE_LINKS;
         return lay_out<qog_wide_link, long long>(planned);
     }
-    bool fits = colouring.bits <= UINT16_MAX && colouring.largest <= INT16_MAX;
+    bool fits = colouring.bits <= UINT16_MAX;
     planned->type = fits ? QOG_SHORT_LINKS : QOG_LONG_LINKS;
     return fits ? lay_out<qog_short_link, int32_t>(planned)
                 : lay_out<qog_long_link, int32_t>(planned);

@@ -5,7 +5,7 @@
 #include "cuda_visit.cuh"
 
 using qog_short_link = qog_link<uint16_t, int16_t>;
-using qog_long_link = qog_link<int32_t, int32_t>;
+using qog_long_link = qog_link<int32_t, int16_t>;
 using qog_wide_link = qog_link<int32_t, long long>;
 
 /* Fields and energies are long long with wide links, else int32_t. */

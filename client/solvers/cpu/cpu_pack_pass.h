@@ -4,21 +4,21 @@
  * of STRETCH fields, and TYPED(name) as its suffix. A state has a FIELD for each bit of each lane:
  * all ones where the bit is set, so that it can mask a coupling. */
 
+/* Vectors are spelt out here, since GCC turns a loop over the lanes inside out. */
 QOG_INLINE void TYPED(pull)(const own_packs *own, const FIELD *state, int32_t place, FIELD *field) {
+    typedef FIELD piece __attribute__((vector_size(32), may_alias));
+    enum { PIECES = QOG_PACK * sizeof(FIELD) / sizeof(piece) };
     const qog_colouring *colouring = &own->colouring;
     const FIELD *coupling = own->couplings;
-    FIELD h = (FIELD)colouring->h[place];
-#pragma omp simd
-    for (int lane = 0; lane < QOG_PACK; lane++)
-        field[lane] = h;
+    piece sums[PIECES] = {{0}};
 #pragma GCC unroll 4
     for (int64_t k = colouring->row_start[place]; k < colouring->row_start[place + 1]; k++) {
-        const FIELD *masks = state + (int64_t)colouring->neighbour[k] * QOG_PACK;
-        FIELD cell = coupling[k];
-#pragma omp simd
-        for (int lane = 0; lane < QOG_PACK; lane++)
-            field[lane] = (FIELD)(field[lane] + (masks[lane] & cell));
+        const piece *masks = (const piece *)(state + (int64_t)colouring->neighbour[k] * QOG_PACK);
+        for (int p = 0; p < PIECES; p++)
+            sums[p] += masks[p] & coupling[k];
     }
+    for (int p = 0; p < PIECES; p++)
+        ((piece *)field)[p] = sums[p] + (FIELD)colouring->h[place];
 }
 
 /* The thresholds of the places from `first` to `end`, which no flip in this slice can change. */

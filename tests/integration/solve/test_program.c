@@ -160,6 +160,7 @@ static void each_refusal_has_its_status_and_one_line(void **unused) {
         {QOG_LIST("qog-solve", "wide", "--method", "aco"), 5, "use auto, sa, "},
         {QOG_LIST("qog-solve", "wide", "--method", "magic"), 2, "use auto, sa, "},
         {QOG_LIST("qog-solve", "wide", "--method", "sa", "--trotters", "8"), 2, "use sqa"},
+        {QOG_LIST("qog-solve", "wide", "--method", "sqa", "--trotters", "7"), 2, "even"},
         {QOG_LIST("qog-solve", "wide", "--method", "exact"), 5, "at most 40 bits"},
         {QOG_LIST("qog-solve", "wide", "--method", "exact", "--sweeps", "9"), 2, "sweeps"},
         {QOG_LIST("qog-solve", "wide", "--replicas", "99999999999"), 5, "replicas"},

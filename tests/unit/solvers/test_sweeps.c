@@ -75,12 +75,30 @@ static void sweeps_are_sequential_when_rows_are_long(void **unused) {
     run_trial((trial){{2500, 2500, 0.02, 50, 1}, false, QOG_I8, QOG_FIELD_I16, 2, 1});
 }
 
-/* On a GPU the first takes more than 48 KB of shared memory, and the others do not fit there. */
+/* On a GPU the first takes more than 48 KB of shared memory, the second has places of over 16 bits,
+ * and the third does not fit there. */
 static void sweeps_are_sequential_when_bits_are_many(void **unused) {
     (void)unused;
-    run_trial((trial){{12001, 3, 0.7, 50, 1}, true, QOG_I8, QOG_FIELD_I16, 3, 1});
-    run_trial((trial){{50001, 3, 0.7, 50, 1}, true, QOG_I16, QOG_FIELD_I32, 2, 1});
     run_trial((trial){{30001, 3, 0.7, 50, 0.5}, true, QOG_F64, QOG_FIELD_F64, 2, 1});
+    run_trial((trial){{70001, 3, 0.7, 50, 1}, true, QOG_I16, QOG_FIELD_I32, 2, 1});
+    run_trial((trial){{130001, 2, 0.7, 50, 1}, true, QOG_I8, QOG_FIELD_I16, 2, 2});
+}
+
+/* Bit i is coupled to one in i + 1 of the later bits, so degrees run from all to hardly any. */
+static void sweeps_are_sequential_around_hubs(void **unused) {
+    (void)unused;
+    enum { BITS = 1700 };
+    const double scales[] = {1, 4000, 1e9};
+    double *upper = test_calloc((size_t)BITS * BITS, sizeof *upper);
+    for (size_t k = 0; k < QOG_COUNT(scales); k++) {
+        for (uint64_t i = 0; i < BITS; i++) {
+            for (uint64_t j = i; j < BITS; j += i + 1)
+                upper[i * BITS + j] = scales[k] * rint(16 * qog_test_uniform(i, j) - 8);
+        }
+        trial setting = {{.most = 8, .unit = scales[k]}, true, QOG_I64, QOG_FIELD_F64, 17, 1};
+        qog_test_trial_run_on(ENGINE, NULL, setting, qog_test_qubo_from_upper(BITS, upper));
+    }
+    test_free(upper);
 }
 
 static void a_fixed_temperature_gives_boltzmann_frequencies(void **unused) {
@@ -149,6 +167,7 @@ int test_sweeps(void) {
         cmocka_unit_test(a_fixed_temperature_gives_boltzmann_frequencies),
         cmocka_unit_test(the_suggested_replicas_run_and_too_many_are_refused),
         cmocka_unit_test(sweeps_are_sequential_when_rows_are_long),
+        cmocka_unit_test(sweeps_are_sequential_around_hubs),
         cmocka_unit_test(sweeps_are_sequential_when_bits_are_many),
     };
     return cmocka_run_group_tests(sweeps, NULL, NULL);

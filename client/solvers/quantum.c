@@ -1,0 +1,44 @@
+/* Simulated quantum annealing: path-integral Monte Carlo for H = E - Gamma * (the sum of sigma_x).
+ *
+ * At an inverse temperature beta, M Trotter slices are classical replicas at T = M / beta, each
+ * bound to the next by K = -ln(tanh(Gamma / T)) / 2. As Gamma falls, the slices draw together. */
+#include "course.h"
+
+#include <math.h>
+
+enum { DEFAULT_TROTTERS = 16 };
+
+/* The slices' temperature falls from a share of the schedule's hot end to a multiple of its cold
+ * end, and in the last share of the sweeps to 0. */
+static const double HOT_SHARE = 0.35, COLD_SHARE = 1.3, TAIL = 0.05;
+
+/* Gamma / T falls in a line between these. */
+static const double FIRST_RATIO = 2, LAST_RATIO = 0.1;
+
+/* Beyond this a slice never leaves its neighbours, and the bond must stay finite. */
+static const double STRONGEST_BOND = 1e6;
+
+static qog_sweep plan(const qog_population *population, double progress) {
+    const qog_solve_options *options = &population->search->options;
+    double along = qog_population_along(population, progress);
+    double temperature = options->temperature * population->replicas.slices;
+    if (temperature == 0)
+        temperature = pow(HOT_SHARE * qog_schedule_hot(&population->schedule), 1 - along) *
+                      pow(COLD_SHARE * qog_schedule_cold(&population->schedule), along) *
+                      fmin((1 - progress) / TAIL, 1);
+    double ratio = options->transverse_field > 0 ? options->transverse_field / temperature
+                                                 : FIRST_RATIO + (LAST_RATIO - FIRST_RATIO) * along;
+    return (qog_sweep){.temperature = temperature,
+                       .bond = (float)fmin(-log(tanh(ratio)) / 2, STRONGEST_BOND)};
+}
+
+static qog_status anneal(qog_population *population, double sweeps, double expected) {
+    (void)expected;
+    return qog_course_run(population, &(qog_course){.plan = plan}, sweeps);
+}
+
+qog_status qog_quantum_run(qog_search *search) {
+    search->report.trotters =
+        search->options.trotters ? search->options.trotters : DEFAULT_TROTTERS;
+    return qog_course_repeat(search, (int)search->report.trotters, anneal);
+}
