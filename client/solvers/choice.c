@@ -3,18 +3,20 @@
 
 #include "fail.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { SMALL_BITS = 4096 }; /* up to here, a dense view that exists is worth using for any model */
+enum {
+    SAMPLED_ROWS = 16,
+    SMALL_BITS = 4096, /* up to here, a dense view that exists is worth using for any model */
+};
 
 /* From this share of couplings, dense rows are faster than sparse ones and hardly larger. */
 static const double DENSE_SHARE = 0.25;
 
-static qog_status judge_layout(qog_model *model, qog_layout *layout) {
-    double density;
-    QOG_TRY(qog_model_estimate_density(model, &density));
-    *layout = density >= DENSE_SHARE ? QOG_SYMMETRIC : QOG_CSR;
-    return QOG_OK;
+static qog_layout layout_for(double density) {
+    return density >= DENSE_SHARE ? QOG_SYMMETRIC : QOG_CSR;
 }
 
 /* The narrowest of the model's views in that layout, or NULL. */
@@ -34,13 +36,52 @@ static const qog_view_summary *find_view(const qog_model_summary *summary, qog_l
 }
 
 /* Sparse rows serve a dense model well enough to save building it a second time. Dense rows serve
- * a sparse model only while it is small. */
+ * a sparse model only while it is small. `estimated` tells that the server's estimate decided. */
 static qog_status choose_layout(qog_model *model, const qog_model_summary *summary,
-                                qog_layout *layout) {
-    bool has_sparse = find_view(summary, QOG_CSR), has_dense = find_view(summary, QOG_SYMMETRIC);
-    if (has_sparse == has_dense || (has_dense && qog_model_bits(model) > SMALL_BITS))
-        return judge_layout(model, layout);
-    *layout = has_sparse ? QOG_CSR : QOG_SYMMETRIC;
+                                qog_layout *layout, bool *estimated) {
+    const qog_view_summary *sparse = find_view(summary, QOG_CSR);
+    const qog_view_summary *dense = find_view(summary, QOG_SYMMETRIC);
+    double bits = (double)qog_model_bits(model), density = sparse ? 0 : 1;
+    *estimated = !sparse && (!dense || bits > SMALL_BITS);
+    if (*estimated)
+        QOG_TRY(qog_model_estimate_density(model, &density));
+    else if (sparse && dense)
+        density = (double)sparse->geometry->shape[0] / (bits * bits);
+    *layout = layout_for(density);
+    return QOG_OK;
+}
+
+/* The share of non-zeros in a few rows of a dense view, at offsets that follow no array's stride.
+ */
+static qog_status sample_density(qog_view *view, double *density) {
+    const qog_geometry *geometry = qog_view_describe(view)->geometry;
+    int64_t bits = geometry->bits, size = (int64_t)qog_dtype_size(geometry->dtype), count = 0;
+    void *cells = malloc((size_t)(bits * size));
+    qog_status status = cells ? QOG_OK : QOG_NO_MEMORY();
+    for (int k = 1; k <= SAMPLED_ROWS && status == QOG_OK; k++) {
+        int64_t row = (int64_t)(fmod(0.6180339887498949 * k, 1) * (double)bits);
+        status =
+            qog_view_read(view, row * geometry->strides[0] * size, (size_t)(bits * size), cells);
+        for (int64_t bit = 0; bit < bits && status == QOG_OK; bit++)
+            count += qog_dtype_read(geometry->dtype, cells, bit) != 0;
+    }
+    free(cells);
+    *density = (double)count / (double)(SAMPLED_ROWS * bits);
+    return status;
+}
+
+/* The estimate counts every cell that a formula might fill, so a dense view may prove far emptier.
+ */
+static qog_status reconsider(qog_model *model, qog_view **view) {
+    double density;
+    qog_view *sparse;
+    QOG_TRY(sample_density(*view, &density));
+    qog_view_options options = {.size = sizeof options, .layout = QOG_CSR, .dtype = QOG_AUTO};
+    if (layout_for(2 * density) == QOG_CSR &&
+        qog_view_acquire(model, &options, &sparse) == QOG_OK) {
+        qog_view_release(*view);
+        *view = sparse;
+    }
     return QOG_OK;
 }
 
@@ -76,9 +117,13 @@ qog_status qog_view_choose(qog_model *model, qog_view_need need, qog_view **view
     qog_model_summary *summary;
     QOG_TRY(qog_model_describe(model, false, &summary));
     qog_layout layout = QOG_PACKED;
-    qog_status status = need == QOG_NEED_ROWS ? choose_layout(model, summary, &layout) : QOG_OK;
+    bool estimated = false;
+    qog_status status =
+        need == QOG_NEED_ROWS ? choose_layout(model, summary, &layout, &estimated) : QOG_OK;
     if (status == QOG_OK)
         status = acquire_any(model, layout, find_view(summary, layout), view, rounded);
     qog_free(summary);
-    return status;
+    QOG_TRY(status);
+    bool doubtful = estimated && !*rounded && qog_view_describe(*view)->geometry->layout != QOG_CSR;
+    return doubtful ? reconsider(model, view) : QOG_OK;
 }

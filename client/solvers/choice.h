@@ -10,7 +10,8 @@ typedef enum qog_view_need {
 } qog_view_need;
 
 /* The choice depends only on the model and on the views that it has, so searches that start
- * together share one view. `rounded` tells that no exact view could be had. */
+ * together share one view. `rounded` tells that no exact view could be had. Release
+ * a view that it has set even if it fails. */
 qog_status qog_view_choose(qog_model *model, qog_view_need need, qog_view **view, bool *rounded);
 
 #endif

@@ -41,6 +41,35 @@ static void the_layout_follows_the_models_density(void **unused) {
     expect_view(load(server, NULL, glass_source, 200), QOG_SYMMETRIC, QOG_I8, 1);
 }
 
+static void a_model_that_only_looks_dense_is_searched_as_sparse_each_time(void **unused) {
+    (void)unused;
+    const char *source = "spin s[300]\n"
+                         "minimize sum(i, j where i < j and random(1, i, j) < 0.02) s[i] * s[j]\n";
+    qog_model *model = load(server, "thin", source, 0);
+    expect_view(model, QOG_CSR, QOG_I8, 2);
+    QOG_ASSERT_OK(qog_model_open(server, "thin", &model));
+    expect_view(model, QOG_CSR, QOG_I8, 2);
+}
+
+static void the_server_estimates_the_density_with_no_matrix(void **unused) {
+    (void)unused;
+    const struct {
+        const char *source;
+        double least, most;
+    } cases[] = {{ring_source, 0.0019, 0.0041},
+                 {glass_source, 0.99, 1},
+                 {"param n\nbinary x[n]\nminimize sum(i) x[i]\n", 0, 0}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        qog_model *model = load(server, NULL, cases[k].source, 1000);
+        double density;
+        QOG_ASSERT_OK(qog_model_estimate_density(model, &density));
+        if (!(density >= cases[k].least && density <= cases[k].most))
+            QOG_TEST_FAIL("the density is %g for:\n%s", density, cases[k].source);
+        assert_int_equal(count_views(model, NULL), 0);
+        qog_model_close(model);
+    }
+}
+
 static void a_view_that_exists_is_used_if_it_suits(void **unused) {
     (void)unused;
     qog_view_options dense = {.layout = QOG_SYMMETRIC, .dtype = QOG_F32, .protect = true};
@@ -123,6 +152,8 @@ static void two_processes_share_one_view_and_answer_ctrl_c(void **unused) {
 int test_views(void) {
     const struct CMUnitTest views[] = {
         cmocka_unit_test(the_layout_follows_the_models_density),
+        cmocka_unit_test(a_model_that_only_looks_dense_is_searched_as_sparse_each_time),
+        cmocka_unit_test(the_server_estimates_the_density_with_no_matrix),
         cmocka_unit_test(a_view_that_exists_is_used_if_it_suits),
         cmocka_unit_test(a_view_that_was_rounded_is_passed_over),
         cmocka_unit_test(a_view_over_the_memory_limit_gives_way_to_a_narrower_one),
