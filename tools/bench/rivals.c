@@ -21,6 +21,42 @@ static qog_status load_graph(const bench *context, const char *file, char path[P
     return instance_load(context, (qog_input_options){.path = path}, model);
 }
 
+static qog_status sample_graph(const bench *context, qog_model *model, double average) {
+    qog_solve_options options = {.size = sizeof options,
+                                 .method = "sqa",
+                                 .seed = (uint64_t)context->seed,
+                                 .trotters = TROTTERS,
+                                 .sweeps = (STEPS + context->shrink - 1) / context->shrink,
+                                 .replicas = (SAMPLES + context->shrink - 1) / context->shrink,
+                                 .keep_samples = true};
+    qog_solve_report *report;
+    double mean, best;
+    QOG_TRY(qog_model_solve(model, &options, &report));
+    qog_status status =
+        evaluate_samples(model, report->samples, (size_t)report->sample_count, &mean, &best);
+    if (status == QOG_OK) {
+        report_goal("average_cut", mean, GOAL_AT_LEAST, average);
+        report_figure("best_cut", best);
+        report_figure("samples", (double)report->sample_count);
+        report_figure("search_seconds", report->seconds);
+    }
+    qog_solve_report_free(report);
+    return status;
+}
+
+static qog_status run_paper(bench *context, const bench_case *item, problem *made) {
+    (void)made;
+    const published *row = item->detail;
+    char path[PATH_MAX];
+    qog_model *model;
+    if (!instance_have_data())
+        return QOG_OK;
+    QOG_TRY(load_graph(context, row->file, path, &model));
+    qog_status status = sample_graph(context, model, row->average);
+    qog_model_close(model);
+    return status;
+}
+
 /* The script prints a line with its seconds and sweeps, and then each anneal's bits. */
 static qog_status read_trial(qog_model *model, char *text, outcome *found) {
     char *rest = text;
@@ -42,7 +78,7 @@ static qog_status try_dwave(const bench *context, const char *path, qog_model *m
     char numbers[3][32];
     snprintf(numbers[0], sizeof numbers[0], "%d", context->threads);
     snprintf(numbers[1], sizeof numbers[1], "%g", 1 / (double)context->shrink);
-    snprintf(numbers[2], sizeof numbers[2], "%lld", (long long)(context->seed + trial));
+    snprintf(numbers[2], sizeof numbers[2], "%lld", (long long)context->seed + trial);
     qog_text output;
     /* -I keeps the working folder's files from being imported. */
     int ended = run_program((const char *const[]){python && *python ? python : "python3", "-I",
@@ -101,8 +137,12 @@ static qog_status run_dwave(bench *context, const bench_case *item, problem *mad
     return status;
 }
 
+#define GRAPH(name, average) \
+    {"sqa-" #name, run_paper, .detail = &(const published){"gset/" #name ".txt", average}},
+
 /* clang-format off */
 const bench_case rival_cases[] = {
+    PAPERS_GRAPHS(GRAPH)
     {"cpu-dwave", run_dwave, .on_cpu = true, .detail = "gset/G22.txt"},
     {0},
 };
