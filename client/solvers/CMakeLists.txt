@@ -18,7 +18,7 @@ if(QOG_HAVE_CUDA)
 endif()
 
 find_package(ZLIB REQUIRED)
-add_library(qog_solve SHARED anneal.c choice.c exact.c search.c shortlist.c solve.c tabu.c)
+add_library(qog_solve SHARED anneal.c auto.c choice.c exact.c search.c shortlist.c solve.c tabu.c)
 target_sources(qog_solve PRIVATE course.c population.c quantum.c tempering.c)
 target_link_libraries(qog_solve PUBLIC qog PRIVATE qog_solve_core ZLIB::ZLIB)
 target_link_options(qog_solve PRIVATE LINKER:--exclude-libs,ALL)

@@ -53,6 +53,7 @@ qog_status qog_search_open(qog_model *model, const qog_solve_options *options, q
                      .stopped = INFINITY,
                      .next_visit = INFINITY};
     search->deadline = options->seconds > 0 ? search->started + options->seconds : INFINITY;
+    search->finish = search->deadline;
     QOG_TRY(qog_shortlist_create(qog_model_sense(model), (size_t)options->solutions,
                                  &search->shortlist));
     QOG_TRY(read_variables(search));
@@ -105,6 +106,7 @@ qog_status qog_search_map(qog_search *search, qog_view_need need) {
             QOG_TRY(qog_search_offer(search, search->options.start));
     }
     search->deadline = fmax(search->deadline, qog_clock_seconds() + search->options.seconds / 2);
+    search->finish = search->deadline;
     return QOG_OK;
 }
 
@@ -121,10 +123,10 @@ void qog_search_close(qog_search *search) {
 }
 
 static void stop(qog_search *search, qog_solve_end end) {
-    if (isfinite(search->stopped))
-        return;
-    search->stopped = qog_clock_seconds();
-    search->report.end = end;
+    /* A state that is handed in as time runs out may still meet the target. */
+    if (!isfinite(search->stopped) || search->report.end == QOG_SOLVE_TIME)
+        search->report.end = end;
+    search->stopped = fmin(search->stopped, qog_clock_seconds());
 }
 
 /* A real objective is a rounded sum, so it may fall just short of the decimal that it stands for.
@@ -177,6 +179,7 @@ qog_status qog_search_offer(qog_search *search, const uint8_t *state) {
     qog_descent *descent = &search->descent;
     const qog_shortlist *list = &search->shortlist;
     QOG_TRY(qog_descent_run(descent, state, qog_search_last_moment(search)));
+    search->lowest_offer = fmin(search->lowest_offer, descent->energy);
     if (qog_shortlist_settled(list) && !search->report.rounded &&
         descent->energy - 2 * descent->noise >= list->entries[list->count - 1].estimate)
         return QOG_OK;
@@ -222,7 +225,7 @@ bool qog_search_continue(qog_search *search, double done) {
     qog_solve_progress progress = {
         .method = search->report.method,
         .seconds = seconds,
-        .done = fmin(fmax(done, seconds / (search->deadline - search->started)), 1),
+        .done = fmin(fmax(done, seconds / (search->finish - search->started)), 1),
         .best = qog_shortlist_at(&search->shortlist, 0)};
     if (!isfinite(search->stopped) && search->options.progress &&
         !search->options.progress(search->options.context, &progress))
@@ -234,6 +237,16 @@ bool qog_search_continue(qog_search *search, double done) {
 
 double qog_search_last_moment(const qog_search *search) {
     return fmin(search->deadline, search->stopped) + GRACE_SECONDS;
+}
+
+bool qog_search_allot(qog_search *search, double seconds) {
+    double now = qog_clock_seconds();
+    qog_solve_end end = search->report.end;
+    if (end == QOG_SOLVE_TARGET || end == QOG_SOLVE_CANCELLED || now >= search->finish)
+        return false;
+    search->deadline = fmin(now + seconds, search->finish);
+    search->stopped = INFINITY;
+    return true;
 }
 
 uint32_t qog_search_key(qog_search *search) {

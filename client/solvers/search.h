@@ -37,6 +37,8 @@ typedef struct qog_search {
     double started, stopped; /* `stopped` is infinity until a target or the caller stops it */
     bool opened;             /* `space` */
     qog_number lowest;       /* energy of all that was submitted */
+    double finish;           /* the deadline of the whole search */
+    double lowest_offer;     /* of the energies that descents have ended at */
     uint64_t keys_drawn;
     double next_visit;     /* to the pool, or infinity in a search that keeps to itself */
     qog_result_list *seen; /* the pool's best at the last visit */
@@ -52,6 +54,10 @@ void qog_search_close(qog_search *search);
 /* Reports progress, looks at the pool, and tells whether to go on. `done` is the share of the
  * method's work that is behind it, or 0 if only time bounds that. */
 bool qog_search_continue(qog_search *search, double done);
+
+/* Gives the next method that many seconds, or those that are left. It tells whether there are any,
+ * and neither a target nor the caller has ended the search. */
+bool qog_search_allot(qog_search *search, double seconds);
 
 /* The next of the seed's random keys. */
 uint32_t qog_search_key(qog_search *search);
@@ -77,6 +83,7 @@ bool qog_search_wants_more(const qog_search *search);
 qog_status qog_anneal_run(qog_search *search);
 qog_status qog_tempering_run(qog_search *search);
 qog_status qog_quantum_run(qog_search *search);
+qog_status qog_auto_run(qog_search *search);
 qog_status qog_exact_run(qog_search *search);
 qog_status qog_tabu_run(qog_search *search);
 

@@ -27,7 +27,7 @@ typedef struct method {
 enum { AUTO, ANNEAL, TEMPER, QUANTUM, EXACT };
 
 static const method methods[] = {
-    [AUTO] = {{"auto", "exact when that is quick, else sa"}, .anneals = true},
+    [AUTO] = {{"auto", "exact when that is quick, else sa with a turn for tabu"}, .anneals = true},
     [ANNEAL] = {{"sa", "simulated annealing"},
                 qog_anneal_run,
                 QOG_NEED_ROWS,
@@ -175,13 +175,13 @@ static qog_status fit_to_model(int64_t bits, qog_solve_options *options, const m
     return QOG_OK;
 }
 
-static qog_status run_method(qog_search *search, const method *chosen) {
+static qog_status run_method(qog_search *search, const method *chosen, bool racing) {
     if (search->bits == 0) {
         search->report.optimal = true;
         return qog_search_submit(search, &(uint8_t){0});
     }
     QOG_TRY(qog_search_map(search, chosen->need));
-    return chosen->run(search);
+    return racing ? qog_auto_run(search) : chosen->run(search);
 }
 
 /* The report takes the shortlist over. */
@@ -216,6 +216,7 @@ qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
     qog_solve_options read;
     const method *chosen;
     QOG_TRY(read_options(options, &read, &chosen));
+    bool open = chosen == &methods[AUTO] && !read.replicas && !read.sweeps;
     QOG_TRY(fit_to_model(qog_model_bits(model), &read, &chosen));
 
     qog_search *search = malloc(sizeof *search);
@@ -223,7 +224,7 @@ qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
         return QOG_NO_MEMORY();
     qog_status status = qog_search_open(model, &read, search);
     if (status == QOG_OK)
-        status = run_method(search, chosen);
+        status = run_method(search, chosen, open && chosen == &methods[ANNEAL]);
     if (status == QOG_OK)
         status = make_report(search, report);
     qog_search_close(search);

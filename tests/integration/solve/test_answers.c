@@ -1,6 +1,7 @@
 /* What the library's searches find. */
 #include "fail.h"
 #include "solving.h"
+#include "text.h"
 
 #include <math.h>
 #include <string.h>
@@ -183,6 +184,46 @@ static void a_search_submits_as_it_goes_and_stops_when_told(void **unused) {
     }
 }
 
+typedef struct turns {
+    qog_text names; /* each followed by a space */
+    const char *last;
+    double done;
+} turns;
+
+static bool note_turn(void *context, const qog_solve_progress *progress) {
+    turns *seen = context;
+    assert_true(progress->done >= seen->done);
+    seen->done = progress->done;
+    if (!seen->last || strcmp(seen->last, progress->method) != 0)
+        qog_text_print(&seen->names, "%s ", progress->method);
+    seen->last = progress->method;
+    return strcmp(progress->method, "tabu") != 0;
+}
+
+/* It is cancelled in tabu search's turn, if there is one, and then no other may follow. */
+static void auto_tries_tabu_only_where_it_has_time_to_work(void **unused) {
+    (void)unused;
+    const struct {
+        int bits;
+        double seconds;
+        const char *names;
+        qog_solve_end end;
+    } cases[] = {{100, 1.5, "sa tabu ", QOG_SOLVE_CANCELLED}, {5000, 0.1, "sa ", QOG_SOLVE_TIME}};
+    for (size_t k = 0; k < QOG_COUNT(cases); k++) {
+        qog_model *model = load(server, NULL, ring_source, cases[k].bits);
+        turns seen = {0};
+        qog_solve_report *report = solve(model, (qog_solve_options){.seconds = cases[k].seconds,
+                                                                    .threads = 1,
+                                                                    .progress = note_turn,
+                                                                    .context = &seen});
+        assert_string_equal(seen.names.bytes, cases[k].names);
+        assert_int_equal(report->end, cases[k].end);
+        qog_text_free(&seen.names);
+        qog_solve_report_free(report);
+        qog_model_close(model);
+    }
+}
+
 static void wrong_options_are_refused(void **unused) {
     (void)unused;
     qog_model *model = load(server, NULL, ring_source, 4);
@@ -212,6 +253,7 @@ int test_answers(void) {
         cmocka_unit_test(annealing_agrees_with_exact_on_whole_and_real_models),
         cmocka_unit_test(penalty_models_end_feasible_with_their_slack_set),
         cmocka_unit_test(a_search_submits_as_it_goes_and_stops_when_told),
+        cmocka_unit_test(auto_tries_tabu_only_where_it_has_time_to_work),
         cmocka_unit_test(wrong_options_are_refused),
     };
     return cmocka_run_group_tests(answers, NULL, NULL);
