@@ -83,13 +83,17 @@ static void sort_part(qog_pairs here, qog_pairs there, bool move, int first_bit,
                       first_bit, end_bit - bits);
 }
 
-static void sort_in_parallel(qog_pairs pairs, qog_pairs spare, int first_bit, int end_bit,
-                             int parts, int64_t (*places)[DIGITS]) {
-    int shift = (int)qog_most(end_bit - DIGIT_BITS, first_bit);
+/* The first pass, on all threads: by the digit at `shift`. `ends` gets the end of each one's run.
+ */
+static bool deal_in_parallel(qog_pairs to, qog_pairs from, int shift, int64_t *ends) {
+    int parts = omp_get_max_threads();
+    int64_t(*places)[DIGITS] = calloc((size_t)parts, sizeof *places);
+    if (!places)
+        return false;
 #pragma omp parallel for
     for (int part = 0; part < parts; part++)
-        count_digits(slice(pairs, pairs.count * part / parts, pairs.count * (part + 1) / parts),
-                     shift, DIGITS, places[part]);
+        count_digits(slice(from, from.count * part / parts, from.count * (part + 1) / parts), shift,
+                     DIGITS, places[part]);
     for (int64_t digit = 0, total = 0; digit < DIGITS; digit++) {
         for (int part = 0; part < parts; part++) {
             total += places[part][digit];
@@ -98,15 +102,29 @@ static void sort_in_parallel(qog_pairs pairs, qog_pairs spare, int first_bit, in
     }
 #pragma omp parallel for
     for (int part = 0; part < parts; part++)
-        deal(spare, slice(pairs, pairs.count * part / parts, pairs.count * (part + 1) / parts),
-             shift, DIGITS, places[part]);
-    const int64_t *ends = places[parts - 1];
+        deal(to, slice(from, from.count * part / parts, from.count * (part + 1) / parts), shift,
+             DIGITS, places[part]);
+    memcpy(ends, places[parts - 1], sizeof *places);
+    free(places);
+    return true;
+}
+
+/* Release it by freeing its keys, which are NULL if there is no memory. */
+static qog_pairs make_spare(int64_t count) {
+    int64_t *room = qog_host_allocate(2 * (size_t)count * sizeof *room);
+    return (qog_pairs){room, room ? (qog_value *)(room + count) : NULL, count};
+}
+
+static bool sort_in_parallel(qog_pairs pairs, qog_pairs spare, int first_bit, int end_bit) {
+    int shift = (int)qog_most(end_bit - DIGIT_BITS, first_bit);
+    int64_t starts[DIGITS + 1] = {0};
+    if (!deal_in_parallel(spare, pairs, shift, starts + 1))
+        return false;
 #pragma omp parallel for schedule(dynamic)
-    for (int digit = 0; digit < DIGITS; digit++) {
-        int64_t first = digit ? ends[digit - 1] : 0;
-        sort_part(slice(spare, first, ends[digit]), slice(pairs, first, ends[digit]), true,
-                  first_bit, shift);
-    }
+    for (int digit = 0; digit < DIGITS; digit++)
+        sort_part(slice(spare, starts[digit], starts[digit + 1]),
+                  slice(pairs, starts[digit], starts[digit + 1]), true, first_bit, shift);
+    return true;
 }
 
 qog_status qog_pairs_sort(qog_pairs pairs, int first_bit, int end_bit) {
@@ -116,41 +134,57 @@ qog_status qog_pairs_sort(qog_pairs pairs, int first_bit, int end_bit) {
         sorted++;
     if (sorted >= pairs.count)
         return QOG_OK;
-    int parts = pairs.count > CACHED ? omp_get_max_threads() : 1;
-    int64_t *room = qog_host_allocate(2 * (size_t)pairs.count * sizeof *room);
-    int64_t(*places)[DIGITS] = calloc((size_t)parts, sizeof *places);
-    bool ready = room && places;
-    if (ready) {
-        qog_pairs spare = {room, (qog_value *)(room + pairs.count), pairs.count};
-        if (parts > 1)
-            sort_in_parallel(pairs, spare, first_bit, end_bit, parts, places);
-        else
-            sort_part(pairs, spare, false, first_bit, end_bit);
-    }
-    free(places);
-    free(room);
-    return ready ? QOG_OK : QOG_NO_MEMORY();
+    qog_pairs spare = make_spare(pairs.count);
+    bool done = spare.keys != NULL;
+    if (done && pairs.count > CACHED && omp_get_max_threads() > 1)
+        done = sort_in_parallel(pairs, spare, first_bit, end_bit);
+    else if (done)
+        sort_part(pairs, spare, false, first_bit, end_bit);
+    free(spare.keys);
+    return done ? QOG_OK : QOG_NO_MEMORY();
 }
 
-int64_t qog_pairs_merge(qog_pairs *pairs, bool real) {
+qog_status qog_pairs_sort_into(qog_pairs to, qog_pairs from, int end_bit) {
+    if (from.count <= CACHED) {
+        copy_pairs(to, from);
+        return qog_pairs_sort(to, 0, end_bit);
+    }
+    int shift = (int)qog_most(end_bit - DIGIT_BITS, 0);
+    int64_t starts[DIGITS + 1] = {0};
+    if (!deal_in_parallel(to, from, shift, starts + 1))
+        return QOG_NO_MEMORY();
+    bool done = true;
+#pragma omp parallel for schedule(dynamic) reduction(& : done)
+    for (int digit = 0; digit < DIGITS; digit++) {
+        qog_pairs spare = make_spare(starts[digit + 1] - starts[digit]);
+        if (spare.keys)
+            sort_part(slice(to, starts[digit], starts[digit + 1]), spare, false, 0, shift);
+        done &= spare.keys != NULL;
+        free(spare.keys);
+    }
+    return done ? QOG_OK : QOG_NO_MEMORY();
+}
+
+int64_t qog_pairs_merge(qog_pairs *to, qog_pairs from, bool real) {
+    int64_t *keys = to->keys;
+    qog_value *values = to->values;
     int64_t kept = 0;
-    for (int64_t k = 0; k < pairs->count;) {
-        int64_t key = pairs->keys[k];
+    for (int64_t k = 0; k < from.count;) {
+        int64_t key = from.keys[k];
         qog_wide whole = 0;
         double sum = 0;
-        for (; k < pairs->count && pairs->keys[k] == key; k++) {
+        for (; k < from.count && from.keys[k] == key; k++) {
             if (real)
-                sum += pairs->values[k].real;
+                sum += from.values[k].real;
             else
-                whole += pairs->values[k].whole;
+                whole += from.values[k].whole;
         }
         if (whole > QOG_SUM_LIMIT || whole < -QOG_SUM_LIMIT)
             return key;
-        pairs->keys[kept] = key;
-        pairs->values[kept] =
-            real ? (qog_value){.real = sum} : (qog_value){.whole = (int64_t)whole};
+        keys[kept] = key;
+        values[kept] = real ? (qog_value){.real = sum} : (qog_value){.whole = (int64_t)whole};
         kept += whole != 0 || sum != 0;
     }
-    pairs->count = kept;
+    to->count = kept;
     return -1;
 }

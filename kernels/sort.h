@@ -34,9 +34,12 @@ static inline int qog_bits_for(int64_t count) {
  * on. */
 qog_status qog_pairs_sort(qog_pairs pairs, int first_bit, int end_bit);
 
-/* Adds up, in order, each run of equal keys, and drops those that come to zero. Returns the first
- * key whose whole sum is past QOG_SUM_LIMIT, or -1. */
-int64_t qog_pairs_merge(qog_pairs *pairs, bool real);
+/* The same by whole keys, from pairs that are only read. It needs next to no spare memory. */
+qog_status qog_pairs_sort_into(qog_pairs to, qog_pairs from, int end_bit);
+
+/* Adds up, in order, each run of equal keys, and drops those that come to zero. `to` may be `from`.
+ * Returns the first key whose whole sum is past QOG_SUM_LIMIT, or -1. */
+int64_t qog_pairs_merge(qog_pairs *to, qog_pairs from, bool real);
 
 /* Memory that is quick to touch for the first time, and is not zeroed. Release it with free. */
 void *qog_host_allocate(size_t bytes);

@@ -101,29 +101,42 @@ static qog_status copy_labels(qog_table *table, const qog_table_spec *spec) {
     return QOG_OK;
 }
 
-static void give_back_arrays(qog_table *table) {
-    if (table->release)
-        table->release(table->context);
-    table->release = NULL;
+/* Leaves the entries in `to`: sorted, with repeated ones added up and zeros dropped. */
+static qog_status merge_entries(const qog_table *table, const char *name, bool ordered,
+                                qog_pairs *to) {
+    const qog_column *values = &table->values;
+    qog_pairs from = {(int64_t *)table->keys.host, (qog_value *)values->host, values->count};
+    int key_bits = qog_bits_for(table->size);
+    if (values->dtype != (values->real ? QOG_F64 : QOG_I64)) {
+        memcpy(to->keys, from.keys, (size_t)from.count * sizeof *from.keys);
+        for (int64_t k = 0; k < from.count; k++)
+            to->values[k] = qog_column_read(values, k);
+        QOG_TRY(qog_pairs_sort(*to, 0, key_bits));
+        from = *to;
+    } else if (!ordered) {
+        QOG_TRY(qog_pairs_sort_into(*to, from, key_bits));
+        from = *to;
+    }
+    if (qog_pairs_merge(to, from, values->real) >= 0)
+        return QOG_FAIL(QOG_LIMIT, "entries of table '%s' add up past 2^62; scale them down", name);
+    return QOG_OK;
 }
 
-/* Sorts the entries, adds up repeated ones and drops zeros. */
-static qog_status tidy_entries(qog_table *table, const char *name) {
+static qog_status tidy_entries(qog_table *table, const char *name, bool ordered) {
     int64_t count = table->values.count;
-    bool real = table->values.real;
-    qog_pairs pairs = {qog_arena_copy(&table->arena, table->keys.host, count, sizeof(int64_t)),
-                       qog_arena_allocate(&table->arena, count, sizeof(qog_value)), count};
-    if (!pairs.keys || !pairs.values)
+    int64_t *room = qog_host_allocate(2 * (size_t)count * sizeof *room);
+    if (!room)
         return QOG_NO_MEMORY();
-    for (int64_t k = 0; k < count; k++)
-        pairs.values[k] = qog_column_read(&table->values, k);
-    QOG_TRY(qog_pairs_sort(pairs, 0, qog_bits_for(table->size)));
-    if (qog_pairs_merge(&pairs, real) >= 0)
-        return QOG_FAIL(QOG_LIMIT, "entries of table '%s' add up past 2^62; scale them down", name);
-    give_back_arrays(table);
+    qog_pairs pairs = {room, (qog_value *)(room + count), count};
+    qog_status status = merge_entries(table, name, ordered, &pairs);
+    if (table->release)
+        table->release(table->context);
+    table->release = free;
+    table->context = room;
+    QOG_TRY(status);
     table->keys.host = pairs.keys;
     table->values.host = pairs.values;
-    table->values.dtype = real ? QOG_F64 : QOG_I64;
+    table->values.dtype = table->values.real ? QOG_F64 : QOG_I64;
     table->keys.count = table->values.count = pairs.count;
     qog_column_survey(&table->values);
     return QOG_OK;
@@ -131,17 +144,19 @@ static qog_status tidy_entries(qog_table *table, const char *name) {
 
 static qog_status check_keys(qog_table *table, const char *name) {
     const int64_t *keys = table->keys.host;
-    bool tidy = table->values.nonzeros == table->values.count;
-    for (int64_t k = 0; k < table->keys.count; k++) {
+    bool distinct = true, ordered = true;
+    for (int64_t k = 0, last = -1; k < table->keys.count; last = keys[k++]) {
         if (keys[k] < 0 || keys[k] >= table->size)
             return QOG_FAIL(QOG_INVALID,
                             "entry %" PRId64
                             " of table '%s' is outside its shape; subscripts count from 0",
                             k, name);
-        tidy &= k == 0 || keys[k - 1] < keys[k];
+        distinct &= last != keys[k];
+        ordered &= last <= keys[k];
     }
     qog_column_bound(&table->keys, 0, qog_most(table->size - 1, 0), true);
-    return tidy ? QOG_OK : tidy_entries(table, name);
+    bool tidy = distinct && ordered && table->values.nonzeros == table->values.count;
+    return tidy ? QOG_OK : tidy_entries(table, name, ordered);
 }
 
 static void set_bounds(qog_table *table) {

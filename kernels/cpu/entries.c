@@ -26,7 +26,7 @@ void qog_cpu_sort(qog_scope *s, qog_entries *entries, int first_bit, int end_bit
 int64_t qog_cpu_merge(qog_scope *s, qog_entries *entries) {
     (void)s;
     qog_pairs pairs = qog_entries_pairs(entries);
-    int64_t overflow = qog_pairs_merge(&pairs, entries->real);
+    int64_t overflow = qog_pairs_merge(&pairs, pairs, entries->real);
     entries->count = pairs.count;
     return overflow;
 }

@@ -99,6 +99,28 @@ static void sorting_keeps_equal_keys_in_order(void **state) {
     }
 }
 
+static void sorting_into_other_memory_leaves_the_source(void **state) {
+    (void)state;
+    enum { MOST = 100000 };
+    static int64_t keys[MOST], given[MOST];
+    static qog_value values[MOST], places[MOST];
+    for (int64_t count = 10; count <= MOST; count *= 100) {
+        for (int bits = 3; bits < 50; bits += 11) {
+            for (int64_t k = 0; k < count; k++) {
+                given[k] = (int64_t)(next_random() >> (53 - bits));
+                places[k].whole = k;
+            }
+            QOG_ASSERT_OK(qog_pairs_sort_into((qog_pairs){keys, values, count},
+                                              (qog_pairs){given, places, count}, bits));
+            for (int64_t k = 0; k < count; k++) {
+                assert_true(places[k].whole == k && keys[k] == given[values[k].whole]);
+                assert_true(k == 0 || keys[k - 1] < keys[k] ||
+                            (keys[k - 1] == keys[k] && values[k - 1].whole < values[k].whole));
+            }
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(maths_functions_are_right_to_a_few_last_places),
@@ -106,6 +128,7 @@ int main(void) {
         cmocka_unit_test(every_half_reads_back_and_ties_go_to_even),
         cmocka_unit_test(a_float_holds_a_whole_number_if_converting_keeps_it),
         cmocka_unit_test(sorting_keeps_equal_keys_in_order),
+        cmocka_unit_test(sorting_into_other_memory_leaves_the_source),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
