@@ -222,5 +222,9 @@ void qog_build_matrix(qog_scope *s, qog_build *build, const qog_plan *plan) {
         write_sparse(&m);
     else
         write_dense(&m);
+    const qog_geometry *g = &build->geometry;
+    bool has_h = g->layout == QOG_SYMMETRIC || g->layout == QOG_CSR;
+    qog_writer_note_rounding(&m.writer, &m.entries, g->dtype);
+    qog_writer_note_rounding(&m.writer, &m.diagonal, has_h ? QOG_F64 : g->dtype);
     qog_scope_check(s, s->job->backend->ops->publish(&build->memory));
 }

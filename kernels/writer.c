@@ -198,10 +198,22 @@ void qog_writer_place(qog_writer *writer, qog_entries *entries) {
     target.patched_count = 0;
     if (!entries->count)
         return;
-    writer->build->rounded |= target.round && (target.dtype != (entries->real ? QOG_F64 : QOG_I64));
     if (target.address)
         qog_entries_move(s, entries, s->job->backend);
     entries->engine->ops->place(s, qog_entries_pairs(entries), entries->real, &target);
+}
+
+void qog_writer_note_rounding(qog_writer *writer, qog_entries *entries, qog_dtype dtype) {
+    qog_build *build = writer->build;
+    if (!build->round || build->rounded || !entries->count ||
+        dtype == (entries->real ? QOG_F64 : QOG_I64))
+        return;
+    qog_writer trial = qog_writer_start(writer->scope, build);
+    trial.target.checks = 1U << dtype;
+    trial.target.round = false;
+    qog_writer_place(&trial, entries);
+    qog_writer_wait(&trial);
+    build->rounded = trial.faults.types != 0;
 }
 
 void qog_writer_wait(qog_writer *writer) {

@@ -44,6 +44,9 @@ void qog_writer_sweep(qog_writer *writer);
 /* Writes the entries, which it first moves to the device if there is a view to write. */
 void qog_writer_place(qog_writer *writer, qog_entries *entries);
 
+/* Once all is written and waited for: marks the build as rounded if `dtype` changed any entry. */
+void qog_writer_note_rounding(qog_writer *writer, qog_entries *entries, qog_dtype dtype);
+
 /* Waits for all that has been written, and gathers its faults. */
 void qog_writer_wait(qog_writer *writer);
 

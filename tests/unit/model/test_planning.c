@@ -124,6 +124,31 @@ static void an_overflow_that_was_let_through_counts_as_rounding(void **state) {
     assert_true(h->built.rounded);
 }
 
+static void listed_cells_count_as_rounded_only_if_one_changes(void **state) {
+    harness *h = *state;
+    static const struct {
+        const char *pair, *single;
+        qog_layout layout;
+        bool rounded;
+    } cases[] = {{"2048", "0.5", QOG_PACKED, false},
+                 {"2049", "1", QOG_PACKED, true},
+                 {"1", "2049", QOG_UPPER, true},
+                 {"0.25", "2049", QOG_CSR, false},
+                 {"0.1", "1", QOG_CSR, true},
+                 {"3", "0.1", QOG_SYMMETRIC, false},
+                 {"1", "9007199254740993", QOG_CSR, true}};
+    for (size_t k = 0; k < sizeof cases / sizeof cases[0]; k++) {
+        const char *source = qog_test_format("binary x[300]\nminimize %s * x[1] * x[7] + %s * x[2]",
+                                             cases[k].pair, cases[k].single);
+        QOG_ASSERT_OK(harness_load(h, source, NULL));
+        qog_view_request request = {.layout = cases[k].layout, .dtype = QOG_F16, .round = true};
+        qog_built built;
+        QOG_ASSERT_OK(qog_checked_build(&h->job, h->model, &request, &built));
+        qog_memory_free(&built.memory);
+        assert_int_equal(built.rounded, cases[k].rounded);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(a_sparse_model_is_built_by_its_nonzeros),
@@ -132,6 +157,7 @@ int main(void) {
         HARNESS_TEST(each_structure_gets_its_own_small_weight),
         HARNESS_TEST(offsets_and_energies_are_exact_past_64_bits),
         HARNESS_TEST(an_overflow_that_was_let_through_counts_as_rounding),
+        HARNESS_TEST(listed_cells_count_as_rounded_only_if_one_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
