@@ -27,7 +27,7 @@ qog_task qog_task_make(qog_scope *s, qog_expr slot, qog_exprs outputs) {
     qog_task task = {qog_program_make(s, (qog_exprs){1, &slot}, outputs), qog_index_size(slot),
                      backend};
     double operations = task.program->work * (double)task.count;
-    bool small = operations < HOST_OPERATIONS || task.count < DEVICE_SLOTS;
+    bool small = s->on_host || operations < HOST_OPERATIONS || task.count < DEVICE_SLOTS;
     if (small && !task.program->device_only && !(backend->debug & QOG_DEBUG_OFFLOAD))
         task.engine = backend->host;
     qog_task_admit(s, task.engine, operations);

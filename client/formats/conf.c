@@ -28,20 +28,23 @@ static const struct {
     "minimize sum(r, j, s, k where r * jobs + j <= s * jobs + k)\n    " cost \
     " * x[r, j] * x[s, k]\n"
 
+#define DRAW "random(seed, r * jobs + j, s * jobs + k)"
+
+/* The formula alone tells a whole base from a real one, since --set may change it. */
 static const struct {
-    const char *name;
-    const char *objective, *real_objective; /* the second is for a base that is not whole */
-} templates[] = {{"uniform", OVER_CELLS("base_costs"), NULL},
-                 {"ascending", OVER_CELLS("(base_costs + " PLACE ")"), NULL},
-                 {"descending", OVER_CELLS("(base_costs - " PLACE ")"), NULL},
-                 {"random",
-                  OVER_CELLS("floor((base_costs + 1) * random(seed, r * jobs + j, s * jobs + k))"),
-                  OVER_CELLS("base_costs * random(seed, r * jobs + j, s * jobs + k)")}};
+    const char *name, *objective;
+} templates[] = {
+    {"uniform", OVER_CELLS("base_costs")},
+    {"ascending", OVER_CELLS("(base_costs + " PLACE ")")},
+    {"descending", OVER_CELLS("(base_costs - " PLACE ")")},
+    {"random", OVER_CELLS("(if base_costs == floor(base_costs) then floor((base_costs + 1) * " DRAW
+                          ")\n    else base_costs * " DRAW
+                          ")") "require base_costs >= 0 else \"random costs run from 0 to "
+                               "base_costs; make it 0 or more\"\n"}};
 
 typedef struct settings {
     bool given[KEY_COUNT];
     size_t kind;
-    qog_decimal base;
 } settings;
 
 static qog_span unquote(qog_span text) {
@@ -126,8 +129,6 @@ static qog_status apply(const qog_reading *reading, int key, qog_span value, set
                              QOG_SPAN(value));
     if (key == SEED && !number.is_whole)
         return QOG_SCAN_FAIL(scanner, "seed is %.*s; it must be a whole number", QOG_SPAN(value));
-    if (key == BASE)
-        found->base = number;
     return qog_recipe_set_decimal(reading->recipe, name, number);
 }
 
@@ -166,13 +167,7 @@ static qog_status read_conf(const qog_reading *reading) {
             return QOG_SCAN_FAIL(reading->scanner, "%s is missing; add a line '%s: ...'",
                                  keys[key].name, keys[key].name);
     }
-    const char *real_objective = templates[found.kind].real_objective;
-    if (real_objective && found.base.real < 0)
-        return QOG_SCAN_FAIL(reading->scanner,
-                             "random costs run from 0 to base_costs; make it 0 or more");
-    return qog_allocation_set_source(reading, real_objective && !found.base.is_whole
-                                                  ? real_objective
-                                                  : templates[found.kind].objective);
+    return qog_allocation_set_source(reading, templates[found.kind].objective);
 }
 
 const qog_format qog_format_conf = {

@@ -269,7 +269,7 @@ static void check_constraint(checker *c, const qog_statement *statement) {
                 e, statement->resolution->place,
                 "a resolution must be above zero; give the smallest difference that matters");
     }
-    if (!qog_query_find(s, demand.domain, qog_whole(s, 1), NULL, NULL)) {
+    if (!qog_query_has_rows(s, demand.domain)) {
         const char *warning = qog_scope_print(
             s, "%s:%d: constraint '%s' has no instance; check its ranges and its 'where'",
             e->model->script.origin, line, demand.name);
@@ -331,14 +331,27 @@ static void check_fix(checker *c, const qog_statement *statement) {
     qog_query_visit(s, rows, add_fixed, &(fixing){s, var, statement->place});
 }
 
+static void check_require(checker *c, const qog_statement *statement) {
+    qog_requirement_check(&c->e, statement);
+}
+
 /* Fails unless a statement of that kind declares the name. */
 static void check_declared(qog_scope *s, const qog_statements *statements, qog_statement_kind kind,
                            const char *name) {
     const char *noun = kind == QOG_STATEMENT_PARAM ? "parameter" : "table";
     const char *names = NULL;
-    for (size_t k = 0; k < statements->count; k++)
-        if (statements->items[k].kind == kind && strcmp(statements->items[k].name, name) == 0)
+    for (size_t k = 0; k < statements->count; k++) {
+        const qog_statement *other = &statements->items[k];
+        if (other->kind > QOG_STATEMENT_DATA || strcmp(other->name, name) != 0)
+            continue;
+        if (other->kind == kind)
             return;
+        QOG_RAISE(s, QOG_INVALID,
+                  kind == QOG_STATEMENT_PARAM
+                      ? "'%.80s' is a table, not a parameter; give it with --data %.80s=FILE"
+                      : "'%.80s' is a parameter, not a table; give it with --set %.80s=VALUE",
+                  name, name);
+    }
     for (size_t k = 0; k < statements->count && (!names || strlen(names) < 400); k++)
         if (statements->items[k].kind == kind)
             names = qog_scope_print(s, "%s%s%s", names ? names : "", names ? ", " : "",
@@ -355,7 +368,8 @@ void qog_checked_read(qog_checked *model, const qog_source *source) {
         [QOG_STATEMENT_VARIABLE] = check_variable,
         [QOG_STATEMENT_OBJECTIVE] = check_objective,
         [QOG_STATEMENT_CONSTRAINT] = check_constraint,
-        [QOG_STATEMENT_FIX] = check_fix};
+        [QOG_STATEMENT_FIX] = check_fix,
+        [QOG_STATEMENT_REQUIRE] = check_require};
     qog_scope *s = &model->scope;
     checker c = {.e = {.scope = s, .model = model}, .source = source};
     qog_statements statements = qog_script_parse(s, &model->script);

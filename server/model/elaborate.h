@@ -64,6 +64,11 @@ qog_query qog_binders_enter(qog_elaborator *e, const qog_binders *binders,
 /* functions.c */
 qog_expr qog_elaborate_call(qog_elaborator *e, const qog_syntax *node);
 
+/* require.c */
+
+/* Fails, naming the first case, unless the parameters and tables meet a `require` statement. */
+void qog_requirement_check(qog_elaborator *e, const qog_statement *statement);
+
 /* bind.c */
 
 /* The length of an axis, and the size that names it, if one does. */

@@ -8,7 +8,7 @@
 /* These start a statement, however their line is indented. */
 static const char *const openers[] = {"param",    "data",     "let",      "binary",
                                       "spin",     "integer",  "minimize", "maximize",
-                                      "minimise", "maximise", "fix"};
+                                      "minimise", "maximise", "fix",      "require"};
 static const char *const keywords[] = {"for",  "sum",  "where", "in", "if",
                                        "then", "else", "and",   "or", "not"};
 
@@ -134,6 +134,20 @@ static void skip_gap(lexer *l) {
     }
 }
 
+/* The token's text keeps its quotes, so that it can never pass for a word. */
+static void add_quoted(lexer *l) {
+    size_t length = 1;
+    while (l->next[length] != '"') {
+        uint32_t code = 0;
+        size_t bytes = qog_utf8_decode(l->next + length, &code);
+        if (!bytes || qog_utf8_is_control(code))
+            qog_script_fail(l->scope, l->script, l->next, QOG_INVALID,
+                            "this quote is never closed; close it on its line, after plain text");
+        length += bytes;
+    }
+    add(l, QOG_TOKEN_QUOTE, NULL, length + 1);
+}
+
 static void add_token(lexer *l) {
     const char *text = l->next;
     size_t name = name_at(text), number = number_at(text);
@@ -144,6 +158,8 @@ static void add_token(lexer *l) {
         add(l, word ? QOG_TOKEN_WORD : QOG_TOKEN_NAME, NULL, name);
     } else if (number) {
         add(l, QOG_TOKEN_NUMBER, NULL, number);
+    } else if (*text == '"') {
+        add_quoted(l);
     } else if (symbol >= 0) {
         if (*text == '(' || *text == '[')
             QOG_PUSH(l->scope, &l->brackets, text);

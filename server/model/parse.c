@@ -57,6 +57,16 @@ static void parse_fix(qog_parser *p, qog_statement *statement) {
     statement->value = qog_parse_arithmetic(p);
 }
 
+static void parse_require(qog_parser *p, qog_statement *statement) {
+    parse_for(p, statement);
+    statement->value = qog_parse_expression(p);
+    if (!qog_parser_accept(p, "else"))
+        return;
+    if (p->next->kind != QOG_TOKEN_QUOTE)
+        qog_parser_fail(p, "a message in double quotes");
+    statement->complaint = p->next++->text;
+}
+
 static void parse_constraint(qog_parser *p, qog_statement *statement) {
     if (qog_parser_sees(p->next + 1, ":")) {
         statement->name = qog_parser_name(p, "a constraint's name that is not a keyword");
@@ -68,9 +78,10 @@ static void parse_constraint(qog_parser *p, qog_statement *statement) {
     p->in_constraint = false;
     if (statement->value->kind != QOG_SYNTAX_CHAIN && !statement->name &&
         !statement->binders.list.count && !qog_parser_sees(p->next, "="))
-        qog_script_fail(p->scope, p->script, statement->place, QOG_INVALID,
-                        "expected param, data, let, binary, spin, integer, minimize, maximize, fix "
-                        "or a constraint; indent a line that continues the one above");
+        qog_script_fail(
+            p->scope, p->script, statement->place, QOG_INVALID,
+            "expected param, data, let, binary, spin, integer, minimize, maximize, fix, "
+            "require or a constraint; indent a line that continues the one above");
     if (statement->value->kind != QOG_SYNTAX_CHAIN)
         qog_parser_fail(p, "an operator, '==', '<=' or '>='");
     for (;;) {
@@ -104,6 +115,7 @@ static const struct opener {
     {"maximize", parse_objective, false, QOG_STATEMENT_OBJECTIVE, .sense = QOG_MAXIMIZE},
     {"maximise", parse_objective, false, QOG_STATEMENT_OBJECTIVE, .sense = QOG_MAXIMIZE},
     {"fix", parse_fix, false, .kind = QOG_STATEMENT_FIX},
+    {"require", parse_require, false, .kind = QOG_STATEMENT_REQUIRE},
     {NULL, parse_constraint, false, .kind = QOG_STATEMENT_CONSTRAINT},
 };
 

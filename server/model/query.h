@@ -153,4 +153,8 @@ qog_expr qog_total_expr(qog_scope *s, qog_total total);
 /* For a query with no given index. */
 qog_total qog_query_total(qog_scope *s, qog_query q);
 
+/* Whether its guards hold anywhere. This is quick even where walking its rows is not, since
+ * unrelated indices are tried apart. */
+bool qog_query_has_rows(qog_scope *s, qog_query q);
+
 #endif

@@ -134,8 +134,7 @@ static bool take_first(void *context, long double value, const long double *carr
 bool qog_query_find(qog_scope *s, qog_query q, qog_expr condition, qog_expr x, long double *shown) {
     q.factors = q.carried = (qog_exprs){0};
     qog_query_guard(s, &q, condition);
-    /* Counting is quick even where walking is not, since unrelated indices are counted apart. */
-    if (q.empty || qog_query_total(s, q).value == 0)
+    if (!qog_query_has_rows(s, q))
         return false;
     if (!shown)
         return true;

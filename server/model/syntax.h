@@ -28,6 +28,7 @@ typedef enum qog_token_kind {
     QOG_TOKEN_BREAK,
     QOG_TOKEN_NAME,
     QOG_TOKEN_NUMBER,
+    QOG_TOKEN_QUOTE,
     QOG_TOKEN_WORD
 } qog_token_kind;
 
@@ -87,7 +88,8 @@ typedef enum qog_statement_kind {
     QOG_STATEMENT_VARIABLE,
     QOG_STATEMENT_OBJECTIVE,
     QOG_STATEMENT_CONSTRAINT,
-    QOG_STATEMENT_FIX
+    QOG_STATEMENT_FIX,
+    QOG_STATEMENT_REQUIRE
 } qog_statement_kind;
 
 typedef struct qog_statement {
@@ -97,6 +99,7 @@ typedef struct qog_statement {
     qog_binders binders;      /* axes, or the indices after `for` */
     const qog_syntax *value;  /* a default, a definition, the objective or the comparison */
     const qog_syntax *target; /* of `fix` */
+    const char *complaint;    /* of `require`, in its quotes */
     qog_variable_kind variable;
     qog_encoding encoding;
     const qog_syntax *low, *high;

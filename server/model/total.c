@@ -56,6 +56,7 @@ qog_expr qog_total_expr(qog_scope *s, qog_total total) {
 typedef struct adder {
     qog_exprs factors;
     qog_total total;
+    bool any; /* the terms are counts, and it only matters whether they are all zero */
 } adder;
 
 static bool add_batch(void *context, int64_t count, qog_value *const *outputs) {
@@ -69,7 +70,21 @@ static bool add_batch(void *context, int64_t count, qog_value *const *outputs) {
         whole += outputs[0][k].whole;
     self->total =
         qog_total_add(self->total, x->real ? qog_total_of(x, real) : qog_total_whole(whole));
-    return true;
+    return !self->any || self->total.value == 0;
+}
+
+/* Where there are rows, the first few slots mostly have one. The host tries so few by itself, with
+ * no kernel to compile and no table to upload. */
+static void glance(qog_scope *s, qog_expr slot, adder *self) {
+    enum { FEW = 128, LIGHT = 1 << 12 };
+    if (qog_index_size(slot) < 32LL * FEW ||
+        qog_program_make(s, (qog_exprs){1, &slot}, self->factors)->work >= LIGHT)
+        return;
+    qog_expr first = qog_expr_index(s, 0, FEW - 1);
+    qog_expr body = qog_expr_substitute(s, self->factors.items[0], slot, first);
+    adder part = {.factors = {1, &body}};
+    qog_task_scan(s, first, part.factors, add_batch, &part);
+    self->total = part.total;
 }
 
 static bool add_product(void *context, long double value, const long double *carried) {
@@ -92,7 +107,7 @@ static qog_total total_by_rows(qog_scope *s, qog_query q) {
     return self.total;
 }
 
-static qog_total total_tied(qog_scope *s, qog_query whole) {
+static qog_total total_tied(qog_scope *s, qog_query whole, bool any) {
     qog_query q = whole;
     qog_loop loop = qog_query_open(s, &q, 1, QOG_OPEN_WIDEST);
     long double count = loop.last->high - loop.first->low + 1;
@@ -106,8 +121,11 @@ static qog_total total_tied(qog_scope *s, qog_query whole) {
                                   qog_total_whole((int64_t)count));
     qog_expr slot = qog_expr_index(s, 0, (int64_t)count - 1);
     body = qog_expr_substitute(s, body, loop.index, qog_plus(s, slot, (int64_t)loop.first->low));
-    adder self = {.factors = {1, &body}};
-    qog_task_scan(s, slot, self.factors, add_batch, &self);
+    adder self = {.factors = {1, &body}, .any = any};
+    if (any)
+        glance(s, slot, &self);
+    if (self.total.value == 0)
+        qog_task_scan(s, slot, self.factors, add_batch, &self);
     return self.total;
 }
 
@@ -126,7 +144,7 @@ static qog_total total_closed(qog_scope *s, qog_expr x, int depth) {
     return qog_total_of(x, x->real ? x->value.real : x->low);
 }
 
-static qog_total total_case(qog_scope *s, qog_query q) {
+static qog_total total_case(qog_scope *s, qog_query q, bool any) {
     qog_query_solve(s, &q);
     qog_queries parts = {0};
     while (q.indices.count)
@@ -135,7 +153,7 @@ static qog_total total_case(qog_scope *s, qog_query q) {
     for (int k = 0; k < q.factors.count && total.value != 0; k++)
         total = qog_total_multiply(total, total_closed(s, q.factors.items[k], 0));
     for (size_t k = 0; k < parts.count && total.value != 0; k++)
-        total = qog_total_multiply(total, total_tied(s, parts.items[k]));
+        total = qog_total_multiply(total, total_tied(s, parts.items[k], any));
     return total;
 }
 
@@ -144,6 +162,15 @@ qog_total qog_query_total(qog_scope *s, qog_query q) {
     qog_queries cases = qog_query_split(s, q, 1);
     qog_total total = {0};
     for (size_t k = 0; k < cases.count; k++)
-        total = qog_total_add(total, total_case(s, cases.items[k]));
+        total = qog_total_add(total, total_case(s, cases.items[k], false));
     return total;
+}
+
+bool qog_query_has_rows(qog_scope *s, qog_query q) {
+    q.factors = q.carried = (qog_exprs){0};
+    qog_queries cases = qog_query_split(s, q, 1);
+    for (size_t k = 0; k < cases.count; k++)
+        if (total_case(s, cases.items[k], true).value != 0)
+            return true;
+    return false;
 }

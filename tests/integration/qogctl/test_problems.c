@@ -255,6 +255,44 @@ static void a_printed_problem_is_the_same_model(void **state) {
     assert_string_equal(CTL("export", "mine").out, CTL("export", "vertex-cover").out);
 }
 
+static const char *table_of(const char *name, const char *text) {
+    return qog_test_format("--data=%s=%s", name, qog_test_write("t.csv", text));
+}
+
+static void a_value_that_a_problem_would_drop_is_refused(void **state) {
+    (void)state;
+    const char *two_ways = "from,to,value\nA,B,5\nB,C,1\nB,A,6\n";
+    CTL_REFUSED(2, "at u = B, v = A", "load", "--problem=maxcut", table_of("edge", two_ways));
+    CTL_REFUSED(2, "differ", "load", "--problem=graph-partition", table_of("edge", two_ways));
+    CTL_REFUSED(2, "at i = B, j = A", "load", "--problem=ising", table_of("J", two_ways));
+    CTL_REFUSED(2, "at i = 1: J has a value on its diagonal", "load", "--problem=ising",
+                table_of("J", "0,1\n1,7\n"));
+    CTL_REFUSED(2, "at c = 1, v = 1", "load", "--problem=maxsat",
+                table_of("literal", "1,0\n-1,2\n"));
+    CTL_REFUSED(2, "at s = 0, e = 1", "load", "--problem=set-cover",
+                table_of("covers", "1,0.5\n0,1\n"));
+    CTL_REFUSED(2, "no color", "load", "--problem=coloring", graph("edge"), "--set=colors=0");
+    CTL_REFUSED(2, "--data edge=FILE", "load", "--problem=coloring", "--set=edge=1");
+    CTL("load", "--problem=maxcut", table_of("edge", "0,0.3\n0.30000000000000004,0\n"));
+    CTL_REFUSED(2, "differ", "set", "maxcut", table_of("edge", "0,0.3\n0.31,0\n"));
+}
+
+static void a_setting_means_what_it_would_in_the_conf_file(void **state) {
+    (void)state;
+    const char *start = "resources: 2\njobs: 2\ntype_costs: random\nbase_costs: ";
+    static const char *const bases[] = {"7", "0.5"};
+    for (int k = 0; k < 2; k++) {
+        CTL("load", qog_test_write("a.conf", qog_test_format("%s%s", start, bases[k])));
+        CTL("load", qog_test_write("b.conf", qog_test_format("%s%s", start, bases[!k])));
+        CTL("set", "b", qog_test_format("base_costs=%s", bases[k]));
+        const char *cells = CTL("export", "b").out;
+        assert_string_equal(cells, CTL("export", "a").out);
+        assert_int_equal(strchr(cells, '.') != NULL, k);
+    }
+    CTL_REFUSED(2, "1 or more", "set", "a", "jobs=0");
+    CTL_REFUSED(2, "0 or more", "set", "a", "base_costs=-1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         QOG_WITH_SERVER(permutation_problems_have_their_optima),
@@ -262,6 +300,8 @@ int main(void) {
         QOG_WITH_SERVER(a_coloring_is_proper),
         QOG_WITH_SERVER(choice_problems_have_their_optima),
         QOG_WITH_SERVER(a_printed_problem_is_the_same_model),
+        QOG_WITH_SERVER(a_value_that_a_problem_would_drop_is_refused),
+        QOG_WITH_SERVER(a_setting_means_what_it_would_in_the_conf_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
