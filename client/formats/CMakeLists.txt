@@ -10,6 +10,7 @@ add_library(
   infile.c recoder.c scanner.c sniff.c fields.c decimal.c span.c
   # Tables.
   numbers.c entries.c names.c unicode.c layout.c sheet.c context.c table.c grid.c keyed.c
+  edges.c
   # Text out.
   output.c matrix.c triangle.c labels.c
   # One file for each format.
@@ -18,7 +19,7 @@ add_library(
   bqm.c bqpjson.c coo.c mtx.c quadratic.c binary.c
   lp.c lp_lex.c lp_parse.c lp_recipe.c lp_write.c
   # The public calls.
-  format.c input.c export.c samples.c solutions.c listener.c)
+  format.c input.c export.c samples.c columns.c solutions.c listener.c)
 qog_embed(qog_formats qog_allocation_source allocation.qog)
 target_link_libraries(qog_formats PRIVATE qog_common qog_proto qog_recipe_private ZLIB::ZLIB
                                           PkgConfig::JANSSON)

@@ -1,6 +1,6 @@
 /* What a model says about its tables before the server has seen them.
  *
- * Only lines that start with `data` or `param` are looked at here. The server checks the rest. */
+ * Only `data` and `param` statements are looked at here. The server checks the rest. */
 #include "table.h"
 
 #include "fail.h"
@@ -13,17 +13,50 @@ static const char *keep(qog_context *context, qog_span span) {
     return copy ? memcpy(copy, span.text, span.length) : "";
 }
 
-/* Finds the next line that starts with `keyword`. `rest` is all that follows the declared name. */
-static bool next_declaration(const char **source, const char *keyword, qog_span *name,
-                             qog_span *rest) {
-    while (*source && **source) {
-        const char *end = strchrnul(*source, '\n');
-        *rest = qog_span_between(*source, end);
-        *source = *end ? end + 1 : end;
-        if (!qog_span_is_among(qog_span_take_word(rest), keyword))
+/* Passes blanks, line ends and comments. */
+static const char *skip_gap(const char *at) {
+    for (at += strspn(at, " \t\r\n"); *at == '#'; at += strspn(at, " \t\r\n"))
+        at += strcspn(at, "\r\n");
+    return at;
+}
+
+/* The first of `stops` that lies in no bracket and no comment. */
+static const char *find_item_end(const char *at, const char *stops) {
+    for (int depth = 0; *at && (depth || !qog_is_among(*at, stops));) {
+        depth += qog_is_among(*at, "([") - qog_is_among(*at, ")]");
+        at += *at == '#' ? strcspn(at, "\r\n") : 1;
+    }
+    return at;
+}
+
+/* A name may have letters of any alphabet. */
+static qog_span name_at(const char *at) {
+    const char *end = at;
+    while (qog_is_letter(*end) || qog_is_digit(*end) || *end == '_' ||
+           (*end & 0x80 && strncmp(end, "\u00a0", 2) != 0))
+        end++;
+    return qog_span_between(at, end);
+}
+
+typedef struct declarations {
+    const char *keyword;
+    const char *at; /* NULL if there is no source */
+    bool listing;   /* `at` follows a name, and a comma may bring another */
+} declarations;
+
+/* Finds the next name that the keyword declares. `rest` is all that follows that name. */
+static bool next_declaration(declarations *walk, qog_span *name, qog_span *rest) {
+    while (walk->at && *walk->at) {
+        const char *at = skip_gap(walk->listing ? find_item_end(walk->at, ",\r\n") : walk->at);
+        qog_span word = name_at(at);
+        walk->listing = (walk->listing && *at == ',') || qog_span_is_among(word, walk->keyword);
+        if (!walk->listing) {
+            walk->at = at + strcspn(at, "\r\n");
             continue;
-        *name = qog_span_take_word(rest);
-        *rest = qog_span_of(rest->text);
+        }
+        *name = name_at(skip_gap(at + (word.length ? word.length : 1)));
+        walk->at = name->text + name->length;
+        *rest = qog_span_of(walk->at);
         if (name->length)
             return true;
     }
@@ -36,7 +69,8 @@ static bool is_named(qog_span span, const char *name) {
 
 static bool find_declaration(const char *source, const char *keyword, const char *name,
                              qog_span *rest) {
-    for (qog_span found; next_declaration(&source, keyword, &found, rest);) {
+    declarations walk = {keyword, source, false};
+    for (qog_span found; next_declaration(&walk, &found, rest);) {
         if (is_named(found, name))
             return true;
     }
@@ -63,13 +97,13 @@ static int64_t param_length(const qog_context *context, const char *name) {
     if (!find_declaration(context->recipe->source, "param", name, &rest) ||
         !qog_span_take(&rest, '='))
         return -1;
-    return parse_length(qog_span_between(rest.text, rest.text + strcspn(rest.text, "#\n")));
+    return parse_length(qog_span_between(rest.text, rest.text + strcspn(rest.text, "#,\r\n")));
 }
 
 static void add_axis(qog_context *context, qog_span text, qog_array *declared) {
-    qog_span rest = text;
-    qog_span word = qog_span_take_word(&rest);
-    bool named = word.length && !qog_is_digit(*word.text) && !qog_span_trim(rest).length;
+    qog_span word = name_at(text.text);
+    bool named = word.length && !qog_is_digit(*word.text) &&
+                 skip_gap(word.text + word.length) == text.text + text.length;
     declared->axes[declared->rank] = named ? keep(context, word) : "";
     declared->shape[declared->rank] =
         named ? param_length(context, declared->axes[declared->rank]) : parse_length(text);
@@ -79,14 +113,12 @@ static void add_axis(qog_context *context, qog_span text, qog_array *declared) {
 static void parse_axes(qog_context *context, qog_span rest, qog_array *declared) {
     if (!qog_span_take(&rest, '['))
         return;
-    const char *start = rest.text;
-    int depth = 0;
-    for (const char *at = start; *at && depth >= 0 && declared->rank < QOG_MAX_RANK; at++) {
-        depth += qog_is_among(*at, "([") - qog_is_among(*at, ")]");
-        if (depth < 0 || (!depth && *at == ',')) {
-            add_axis(context, qog_span_between(start + strspn(start, " \t\n"), at), declared);
-            start = at + 1;
-        }
+    for (const char *at = rest.text; declared->rank < QOG_MAX_RANK; at++) {
+        const char *start = skip_gap(at);
+        at = find_item_end(start, ",)]");
+        add_axis(context, qog_span_between(start, at), declared);
+        if (*at != ',')
+            return;
     }
 }
 
@@ -112,9 +144,13 @@ static bool declares(qog_context *context, const char *name, qog_array *declared
 qog_status qog_context_declaration(qog_context *context, const char *name, qog_array *declared) {
     if (declares(context, keep(context, qog_span_of(name)), declared))
         return QOG_OK;
+    if (find_declaration(context->recipe->source, "param", name, &(qog_span){0}))
+        return QOG_FAIL(QOG_INVALID,
+                        "'%s' is a parameter, not a table; give it with --set %s=VALUE", name,
+                        name);
     qog_text names = {0};
-    const char *source = context->recipe->source;
-    for (qog_span found, rest; next_declaration(&source, "data", &found, &rest);)
+    declarations walk = {"data", context->recipe->source, false};
+    for (qog_span found, rest; next_declaration(&walk, &found, &rest);)
         qog_text_print(&names, "%s%.*s", names.length ? ", " : "", QOG_SPAN(found));
     for (size_t k = 0; context->model && k < context->model->table_count; k++)
         qog_text_print(&names, "%s%s", k ? ", " : "", context->model->tables[k]->name);
@@ -126,9 +162,9 @@ qog_status qog_context_declaration(qog_context *context, const char *name, qog_a
 }
 
 const char *qog_context_first_table(qog_context *context) {
-    const char *source = context->recipe->source;
+    declarations walk = {"data", context->recipe->source, false};
     qog_span name, rest;
-    return next_declaration(&source, "data", &name, &rest) ? keep(context, name) : NULL;
+    return next_declaration(&walk, &name, &rest) ? keep(context, name) : NULL;
 }
 
 static bool is_replaced(const qog_context *context, const char *name) {

@@ -41,7 +41,7 @@ static qog_status read_term(qog_scanner *scanner, qog_quadratic *model) {
 }
 
 /* The header is a comment, which rows pass over, so this looks ahead for it. */
-static qog_status read_header(qog_scanner *scanner, bool *found, qog_quadratic *model) {
+static qog_status read_header(qog_scanner *scanner, int64_t *line, qog_quadratic *model) {
     enum { LOOKED_LINES = 1000 };
     qog_hold hold = qog_scan_hold(scanner);
     while (scanner->line < LOOKED_LINES && qog_scan_any_line(scanner)) {
@@ -52,10 +52,10 @@ static qog_status read_header(qog_scanner *scanner, bool *found, qog_quadratic *
         if (!spin && !qog_span_is_among(vartype, "binary"))
             return QOG_SCAN_FAIL(scanner, "the vartype is '%.*s'; write BINARY or SPIN",
                                  QOG_SPAN(vartype));
-        if (*found && spin != model->spin)
+        if (*line && spin != model->spin)
             return QOG_SCAN_FAIL(scanner, "this is a second vartype; keep one model in a file");
         model->spin = spin;
-        *found = true;
+        *line = *line ? *line : scanner->line;
     }
     qog_scan_rewind(scanner, hold);
     return QOG_OK;
@@ -63,16 +63,17 @@ static qog_status read_header(qog_scanner *scanner, bool *found, qog_quadratic *
 
 static qog_status read_lines(const qog_reading *reading, qog_quadratic *model) {
     qog_scanner *scanner = reading->scanner;
-    bool has_header = false;
+    int64_t header = 0; /* its line, if there is one */
     model->spin = qog_reading_asks_spins(reading);
-    QOG_TRY(read_header(scanner, &has_header, model));
+    QOG_TRY(read_header(scanner, &header, model));
     qog_scan_expect_numbers(scanner, "#%");
-    for (bool more = qog_scan_row_of_numbers(scanner); more; more = qog_scan_row(scanner))
+    for (bool more = qog_scan_first_entry(scanner, header ? header : 1); more;
+         more = qog_scan_row(scanner))
         QOG_TRY(read_term(scanner, model));
     scanner->line = 0;
-    if (!has_header && !model->n)
+    if (!header && !model->n)
         return QOG_SCAN_FAIL(scanner, "it has no line 'i j bias'; check that it is the right file");
-    if (!has_header && !reading->asked)
+    if (!header && !reading->asked)
         qog_scan_note(scanner, QOG_NOTICE,
                       "with no '# vartype=' line, reading it as BINARY; give --problem ising if "
                       "it has spins");

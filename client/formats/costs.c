@@ -18,7 +18,7 @@ static qog_status read_cells(const qog_reading *reading, int64_t resources, int6
     qog_scanner *scanner = reading->scanner;
     int64_t n = resources * jobs;
     bool like_graph = true; /* a G-set file with commas: from 1, no loops, and `jobs` edges */
-    for (bool more = qog_scan_row_of_numbers(scanner); more; more = qog_scan_row(scanner)) {
+    for (bool more = qog_scan_first_entry(scanner, 0); more; more = qog_scan_row(scanner)) {
         int64_t i, j;
         qog_decimal cost;
         QOG_TRY(qog_scan_whole(scanner, "the cell's row", 0, n - 1, &i));

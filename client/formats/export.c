@@ -68,6 +68,15 @@ static void tell_losses(const qog_listener *listener, const qog_format *format,
                           "the matrix is to be minimised: the objective is negated in it");
 }
 
+static void doubt_extension(const qog_listener *listener, const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (strchr(slash ? slash : path, '.') && !qog_path_has_extension(path, "csv tsv txt"))
+        qog_listener_note(listener, QOG_WARNING,
+                          "no format has the extension of %s, so it holds the whole matrix as CSV; "
+                          "--to chooses another",
+                          path);
+}
+
 qog_status qog_model_export(qog_model *model, const qog_export_options *given) {
     qog_export_options options = {0};
     QOG_TRY(qog_options_read(given, &options, sizeof options));
@@ -92,6 +101,8 @@ qog_status qog_model_export(qog_model *model, const qog_export_options *given) {
     status = qog_output_close(&output, status);
     if (status == QOG_OK && view && writing.info)
         tell_losses(options.listener, format, writing.info, &qog_view_describe(view)->offset);
+    if (status == QOG_OK && format == &qog_format_whole && !options.format && options.path)
+        doubt_extension(options.listener, options.path);
     free(writing.matrix);
     qog_view_release(view);
     qog_free(summary);

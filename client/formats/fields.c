@@ -127,7 +127,7 @@ static bool is_heading(qog_scanner *scanner) {
     for (qog_span field; !qog_decimal_is_meant(first) && qog_scan_field(scanner, &field);)
         ++*(qog_decimal_is_meant(field) ? &numbers : &words);
     scanner->at = start;
-    if (qog_decimal_is_meant(first) || (!words && numbers >= 2))
+    if (qog_decimal_is_meant(first) || (!words && numbers >= (first.length ? 2 : 1)))
         return false;
     if (numbers)
         qog_scan_note(scanner, QOG_NOTICE, "taking '%.*s' for a title",
@@ -138,6 +138,25 @@ static bool is_heading(qog_scanner *scanner) {
 bool qog_scan_row_of_numbers(qog_scanner *scanner) {
     while (qog_scan_row(scanner)) {
         if (!is_heading(scanner))
+            return true;
+    }
+    return false;
+}
+
+/* Three fields, of which the last is a number. */
+static bool looks_like_entry(qog_scanner *scanner) {
+    const char *start = scanner->at;
+    int count = 0;
+    qog_span last = {0};
+    for (qog_span field; count <= 3 && qog_scan_field(scanner, &field); count++)
+        last = field;
+    scanner->at = start;
+    return count == 3 && qog_decimal_is_meant(last);
+}
+
+bool qog_scan_first_entry(qog_scanner *scanner, int64_t header_line) {
+    while (qog_scan_row(scanner)) {
+        if ((scanner->line > header_line && looks_like_entry(scanner)) || !is_heading(scanner))
             return true;
     }
     return false;

@@ -29,6 +29,22 @@ static bool is_index(const grid *table) {
     return !corner.length || qog_heading_is_index(corner, table->declared);
 }
 
+/* A first column that counts the rows, as years or item numbers do, is likely to be labels. */
+static void doubt_first_column(const grid *table) {
+    const qog_sheet *sheet = table->sheet;
+    if (!sheet->header.count || sheet->picked || sheet->width < 2 || sheet->rows < 3 ||
+        table->declared->rank != 2 || qog_declared_square(table->declared))
+        return;
+    for (int64_t row = 1; row < sheet->rows; row++) {
+        qog_decimal cell = qog_sheet_cell(sheet, row, 0);
+        if (!cell.is_whole || cell.real != qog_sheet_cell(sheet, row - 1, 0).real + 1)
+            return;
+    }
+    qog_listener_note(sheet->listener, QOG_WARNING,
+                      "%s: taking the column '%.*s' for data; if it labels the rows, head it 'id'",
+                      sheet->path, QOG_LABEL(sheet->header.names[0]));
+}
+
 static bool count_from_zero(const qog_names *labels) {
     for (int64_t k = 0; k < labels->count; k++) {
         if (qog_names_find(labels, qog_number_from_whole(k).text) != k)
@@ -99,6 +115,8 @@ static qog_status take_labels(grid *table, qog_context *context) {
     qog_sheet *sheet = table->sheet;
     int64_t first = is_index(table);
     first += sheet->text[first];
+    if (!first)
+        doubt_first_column(table);
     for (int64_t column = first; column < sheet->width; column++) {
         if (qog_sheet_is_text(sheet, column))
             return fail_on_text(sheet, column);

@@ -6,7 +6,9 @@ static qog_match probe(qog_scanner *scanner) {
     qog_outline outline = qog_scan_outline(scanner);
     if (outline.lengths[0] != 2 || (outline.lengths[1] != 3 && outline.lengths[1] != 0))
         return QOG_MATCH_NONE;
-    return qog_scan_is_spreadsheet(scanner) ? QOG_MATCH_POSSIBLE : QOG_MATCH_SHAPE;
+    if (!qog_scan_is_spreadsheet(scanner))
+        return QOG_MATCH_SHAPE;
+    return outline.lengths[1] ? QOG_MATCH_POSSIBLE : QOG_MATCH_NONE; /* a lone pair is an edge */
 }
 
 static qog_status read_gset(const qog_reading *reading) {

@@ -40,18 +40,13 @@ static qog_status check_instance(const qog_input_options *options, const qog_for
     return QOG_OK;
 }
 
-/* Whether a built-in problem's table counts a pair once, though a graph fills both triangles. */
-static bool is_graph(const char *table) {
-    return table && (strcmp(table, "edge") == 0 || strcmp(table, "J") == 0);
-}
-
 /* Whether a file in this format can be read by its own reader, for the problem that was named. */
 static bool suits(const qog_format *format, const char *problem, const char *table) {
     if (format->other_problem && qog_span_is_among(qog_span_of(problem), format->other_problem))
         return true;
     if (format->content == QOG_HOLDS_MODEL)
         return format->problem && qog_span_is_among(qog_span_of(problem), format->problem);
-    return format->content == QOG_HOLDS_TABLE || is_graph(table);
+    return format->content == QOG_HOLDS_TABLE || qog_table_is_graph(table);
 }
 
 /* With --problem, a file that is in no other format is a sheet, as it would be for --data. */
@@ -83,7 +78,7 @@ static qog_status read_scanner(const qog_input_options *options, qog_context *co
                                       "name its problem's file, or give --format");
     qog_format_prepare(scanner);
     QOG_TRY(options->format ? qog_format_find(options->format, false, &guess.format)
-                            : qog_format_guess(scanner, is_graph(table), &guess));
+                            : qog_format_guess(scanner, qog_table_is_graph(table), &guess));
     qog_reading reading = {.scanner = scanner,
                            .recipe = context->recipe,
                            .table = table,

@@ -154,6 +154,11 @@ static qog_status finish_axis(qog_context *context, const qog_table_file *file, 
         qog_listener_note(sheet->listener, QOG_NOTICE,
                           "%s: keys count from 0, so axis '%s' starts with an empty position",
                           sheet->path, file->shape.axes[a]);
+    if (axis->least > 1 && axis->least < INT64_MAX && axis->known.length < 0)
+        qog_listener_note(sheet->listener, QOG_WARNING,
+                          "%s: keys count from 0, so axis '%s' starts with %" PRId64
+                          " empty positions; if they are ids, put a letter before each",
+                          sheet->path, file->shape.axes[a], axis->least);
     if (axis->least >= 0 && !axis->known.labels)
         QOG_TRY(warn_of_twins(sheet, &axis->labels));
     axis->least = -1; /* each axis is spoken of once */
@@ -167,35 +172,17 @@ static qog_status finish_axis(qog_context *context, const qog_table_file *file, 
     return qog_recipe_set_labels(context->recipe, file->shape.name, a, axis->labels.names);
 }
 
-/* A list of named edges is all text, so a header with unusual words looks like one more edge. */
-static void doubt_first_edge(const qog_table_file *file) {
-    const qog_sheet *sheet = &file->sheet;
-    if (!qog_declared_square(&file->shape) || sheet->header.count || sheet->width != 2 ||
-        !sheet->text[0] || !sheet->text[1] || sheet->rows < 2)
-        return;
-    for (int column = 0; column < 2; column++) {
-        if (qog_names_find(&sheet->keys[!column], sheet->keys[column].names[0]) >= 0)
-            return;
-        for (int64_t row = 1; row < sheet->rows; row++) {
-            if (qog_sheet_cell(sheet, row, column).whole == 0)
-                return;
-        }
-    }
-    qog_listener_note(sheet->listener, QOG_WARNING,
-                      "%s: taking the first row for an edge; if it is a header, make it 'from,to'",
-                      sheet->path);
-}
-
 static qog_status commit_file(keying *all, size_t k) {
     const qog_table_file *file = &all->context->files[k];
     int rank = file->shape.rank;
     if (qog_sheet_is_text(&file->sheet, file->first_key + rank))
         return QOG_FAIL(QOG_INVALID, "%s has text in its last column; put the values there",
                         file->sheet.path);
-    doubt_first_edge(file);
     int64_t shape[QOG_MAX_RANK];
     for (int a = 0; a < rank; a++)
         shape[a] = find_axis(all, k, a)->length;
+    if (qog_declared_square(&file->shape))
+        qog_edges_doubt(file, shape[0]);
     qog_entries entries = {0};
     qog_status status = visit_rows(all, k, &entries);
     if (status == QOG_OK)

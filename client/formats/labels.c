@@ -48,13 +48,10 @@ static qog_status name_variable(const qog_variable *variable, const int64_t *ele
     return QOG_OK;
 }
 
-qog_status qog_labels_of_bits(const qog_writing *writing, qog_names *labels) {
-    const qog_model_info *info = writing->info;
-    if (!qog_model_info_has_labels(info))
-        return QOG_OK;
+qog_status qog_labels_name_bits(qog_model *model, const qog_model_info *info, qog_names *labels) {
     qog_structure *structure;
-    QOG_TRY(qog_model_structure(writing->model, &structure));
-    bool alone = info->variable_count == 1 || info->variables[1]->kind >= QOG_SLACK;
+    QOG_TRY(qog_model_structure(model, &structure));
+    bool alone = info->variable_count <= 1 || info->variables[1]->kind >= QOG_SLACK;
     qog_text name = {0};
     qog_status status = QOG_OK;
     for (size_t k = 0; k < info->variable_count && status == QOG_OK; k++)
@@ -64,6 +61,12 @@ qog_status qog_labels_of_bits(const qog_writing *writing, qog_names *labels) {
     qog_text_free(&name);
     qog_free(structure);
     return status;
+}
+
+qog_status qog_labels_of_bits(const qog_writing *writing, qog_names *labels) {
+    return qog_model_info_has_labels(writing->info)
+               ? qog_labels_name_bits(writing->model, writing->info, labels)
+               : QOG_OK;
 }
 
 qog_status qog_labels_from_json(const json_t *array, qog_names *labels) {

@@ -9,8 +9,11 @@
 
 bool qog_model_info_has_labels(const qog_model_info *info);
 
-/* Gives each bit a distinct name, or none at all if the model has no labels. The bits of a labelled
- * vector have its labels, and others are named as x[Ann,2] is. Free them even if this fails. */
+/* Gives each bit a distinct name. The bits of a labelled vector have its labels, and others are
+ * named as x[Ann,2] is. Free them even if this fails. */
+qog_status qog_labels_name_bits(qog_model *model, const qog_model_info *info, qog_names *labels);
+
+/* The same, but with none at all if the model has no labels. */
 qog_status qog_labels_of_bits(const qog_writing *writing, qog_names *labels);
 
 /* Adds a JSON array's elements: a string as its text, and anything else as compact JSON. */

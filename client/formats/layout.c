@@ -2,6 +2,7 @@
 #include "sheet.h"
 
 #include "fail.h"
+#include "table.h"
 
 #include <stdlib.h>
 
@@ -62,8 +63,12 @@ static qog_span cell_at(const survey *seen, int row, int64_t column) {
     return seen->fields.spans[seen->starts[row] + seen->layout->margin + column];
 }
 
+bool qog_cell_is_truth(qog_span cell) {
+    return (cell.length == 4 || cell.length == 5) && qog_span_is_among(cell, "true false");
+}
+
 static bool is_word(qog_span cell) {
-    return cell.length && !qog_decimal_is_meant(cell);
+    return cell.length && !qog_decimal_is_meant(cell) && !qog_cell_is_truth(cell);
 }
 
 /* The rows of the later half stand for the data. Their commonest length is the width. */
@@ -180,17 +185,23 @@ static bool names_a_pick(const survey *seen, int row) {
     return false;
 }
 
+/* The cell in column `from`, if the row counts up from there in whole steps of 1; or else NaN. */
+static double count_start(const survey *seen, int row, int64_t from) {
+    qog_decimal first, number;
+    if (!qog_decimal_parse(cell_at(seen, row, from), &first) || !first.is_whole)
+        return NAN;
+    for (int64_t column = from + 1; column < length_of(seen, row); column++) {
+        if (!qog_decimal_parse(cell_at(seen, row, column), &number) ||
+            number.real != first.real + (double)(column - from))
+            return NAN;
+    }
+    return first.real;
+}
+
 /* Whether the cells after the first are 0, 1, 2... or 1, 2, 3... */
 static bool counts_up(const survey *seen, int row) {
-    qog_decimal first, number;
-    if (!qog_decimal_parse(cell_at(seen, row, 1), &first) || (first.real != 0 && first.real != 1))
-        return false;
-    for (int64_t column = 2; column < length_of(seen, row); column++) {
-        if (!qog_decimal_parse(cell_at(seen, row, column), &number) ||
-            number.real != first.real + (double)column - 1)
-            return false;
-    }
-    return true;
+    double first = count_start(seen, row, 1);
+    return first == 0 || first == 1;
 }
 
 /* Whether the row is a title or a header. */
@@ -212,6 +223,8 @@ static bool is_heading(const survey *seen, int row) {
     if (!seen->any_numbers)
         return qog_heading_is_key(corner, seen->declared) &&
                qog_heading_is_key(cell_at(seen, row, 1), seen->declared);
+    if (layout->text[0] && length > 2 && qog_span_is_among(corner, "id index name label"))
+        return true;
     if (layout->text[0] && corner.length > 1 && qog_heading_is_key(corner, seen->declared))
         return true;
     return words && (!numbers || (is_word(corner) && length != layout->width && !layout->text[0]) ||
@@ -259,6 +272,32 @@ static qog_status take_header(survey *seen, int row) {
     return QOG_OK;
 }
 
+/* Headings that are numbers, such as years or a data frame's positions, look like data. Returns how
+ * to settle it if the first row of data may be such a header. */
+static const char *doubt_first_row(const survey *seen, int row) {
+    const qog_sheet_layout *layout = seen->layout;
+    if (layout->header.count || row + 1 >= seen->count)
+        return NULL;
+    double first = count_start(seen, row, layout->text[0]);
+    if (isnan(first))
+        return NULL;
+    if (layout->text[0])
+        return layout->width > 3 || (layout->width == 3 && first >= 1900) ? "empty its first cell"
+                                                                          : NULL;
+    bool square = qog_declared_square(seen->declared); /* then the shape tells */
+    return first == 0 && layout->width > 3 && seen->declared->rank == 2 && !square ? "remove it"
+                                                                                   : NULL;
+}
+
+/* Above a lone column, a mistyped number passes for a heading. */
+static void doubt_heading(const survey *seen) {
+    const qog_names *header = &seen->layout->header;
+    if (header->count == 1 && qog_is_among(*header->names[0], "0123456789+-."))
+        qog_scan_note(seen->scanner, QOG_WARNING,
+                      "taking '%.*s' for a heading; correct it if it is the first number",
+                      QOG_LABEL(header->names[0]));
+}
+
 static qog_status find_layout(survey *seen) {
     qog_scanner *scanner = seen->scanner;
     qog_sheet_layout *layout = seen->layout;
@@ -277,16 +316,16 @@ static qog_status find_layout(survey *seen) {
     if (start)
         QOG_TRY(take_header(seen, start - 1));
     QOG_TRY(find_text_columns(seen, start));
-    bool doubtful =
-        !layout->header.count && layout->text[0] && layout->width > 3 && counts_up(seen, start);
+    const char *remedy = doubt_first_row(seen, start);
     for (int row = 0; row < start - (layout->header.count > 0) && qog_scan_row(scanner); row++)
         qog_scan_note(scanner, QOG_NOTICE, "taking '%.*s' for a title",
                       QOG_SPAN(qog_scan_rest(scanner)));
     if (layout->header.count)
         qog_scan_row(scanner);
-    if (doubtful)
-        qog_scan_note(scanner, QOG_WARNING,
-                      "taking the first row for data; if it is a header, empty its first cell");
+    doubt_heading(seen);
+    if (remedy)
+        qog_scan_note(scanner, QOG_WARNING, "taking the first row for data; if it is a header, %s",
+                      remedy);
     return QOG_OK;
 }
 

@@ -1,4 +1,5 @@
 /* Reads samples: rows of 0 and 1, or of -1 and +1, as text, CSV or a NumPy array. */
+#include "columns.h"
 #include "fail.h"
 #include "npy.h"
 #include "scanner.h"
@@ -14,6 +15,7 @@ typedef struct gathering {
     bool has_zero, has_minus;
     int64_t first_column, end_column; /* a header may show that other columns are no bits */
     int64_t rows, first_length;
+    qog_names headings; /* of the columns that hold the bits */
 } gathering;
 
 static qog_status add_value(gathering *found, double value) {
@@ -64,15 +66,34 @@ static bool is_value(qog_span field) {
            qog_span_is_among(field, "true false");
 }
 
-/* Whether the row is a title or a header, which also tells which columns hold the bits. It may be
- * names, or the bits' numbers. */
-static bool take_heading(gathering *found) {
+static qog_status list_headings(gathering *found, int64_t first, int64_t end) {
+    qog_scanner *scanner = found->scanner;
+    const char *start = scanner->at;
+    int64_t column = 0;
+    for (qog_span field; column < end && qog_scan_field(scanner, &field); column++) {
+        if (column >= first)
+            QOG_TRY(qog_names_append(&found->headings, field));
+    }
+    scanner->at = start;
+    return QOG_OK;
+}
+
+static qog_status find_numbering(const qog_names *headings, bool *numbered) {
+    int64_t *places = calloc((size_t)headings->count + 1, sizeof *places);
+    if (!places)
+        return QOG_NO_MEMORY();
+    *numbered = qog_columns_are_numbered(headings, true, places);
+    free(places);
+    return QOG_OK;
+}
+
+/* Tells whether the row is a title or a header, which also shows which columns hold the bits. It
+ * may be names, or the bits' numbers. */
+static qog_status take_heading(gathering *found, bool *taken) {
     qog_scanner *scanner = found->scanner;
     const char *start = scanner->at;
     int64_t first = 0, end = INT64_MAX, column = 0, values = 0, words = 0;
-    bool counting = true;
     for (qog_span field; qog_scan_field(scanner, &field); column++) {
-        qog_decimal number;
         if (!column && (!field.length || qog_span_is_among(field, "index id"))) {
             first = 1;
         } else if (qog_span_is_among(field, "solution bits bitstring sample")) {
@@ -86,16 +107,23 @@ static bool take_heading(gathering *found) {
             words = INT32_MAX;
         } else if (strip_brackets(field).length) {
             ++*(is_value(strip_brackets(field)) ? &values : &words);
-            counting &=
-                qog_decimal_parse(field, &number) && number.real == (double)(column - first);
         }
     }
     scanner->at = start;
-    if (words <= values && !(counting && values && (first || values > 2)))
-        return false;
-    found->first_column = first;
-    found->end_column = end;
-    return true;
+    *taken = words > values;
+    qog_names above = found->headings;
+    found->headings = (qog_names){0};
+    qog_status status = list_headings(found, first, end);
+    if (status == QOG_OK && !*taken && (first || values > 2))
+        status = find_numbering(&found->headings, taken);
+    qog_names_free(*taken ? &above : &found->headings);
+    if (*taken) {
+        found->first_column = first;
+        found->end_column = end;
+    } else {
+        found->headings = above;
+    }
+    return status;
 }
 
 static qog_status fail_on_length(const gathering *found, int64_t length) {
@@ -134,7 +162,10 @@ static qog_status read_text(gathering *found, bool from_file) {
     qog_scanner *scanner = found->scanner;
     qog_scan_sniff(scanner);
     while (qog_scan_row(scanner)) {
-        if (!from_file || found->rows || !take_heading(found))
+        bool heading = false;
+        if (from_file && !found->rows)
+            QOG_TRY(take_heading(found, &heading));
+        if (!heading)
             QOG_TRY(read_row(found));
     }
     if (!found->rows && found->bits)
@@ -162,8 +193,8 @@ static qog_status read_array(gathering *found) {
     return status;
 }
 
-qog_status qog_samples_read(const char *text, int64_t bits, const qog_listener *listener,
-                            qog_samples **samples) {
+static qog_status read_samples(const char *text, int64_t bits, qog_model *model,
+                               const qog_listener *listener, qog_samples **samples) {
     qog_scanner scanner;
     gathering found = {.scanner = &scanner, .bits = bits, .end_column = INT64_MAX};
     bool from_file = *text == '@';
@@ -173,6 +204,10 @@ qog_status qog_samples_read(const char *text, int64_t bits, const qog_listener *
     if (status == QOG_OK)
         status =
             qog_npy_starts(&scanner.stream) ? read_array(&found) : read_text(&found, from_file);
+    if (status == QOG_OK && bits > 1 && found.headings.count == bits && found.first_length == bits)
+        status = qog_columns_reorder(&found.headings, model, scanner.stream.name, listener,
+                                     found.values.bytes, (size_t)found.rows);
+    qog_names_free(&found.headings);
     status = qog_scan_close(&scanner, status);
     *samples = status == QOG_OK && !found.values.failed ? malloc(sizeof **samples) : NULL;
     if (!*samples) {
@@ -183,6 +218,16 @@ qog_status qog_samples_read(const char *text, int64_t bits, const qog_listener *
                               .bits = bits,
                               .rows = (const uint8_t *)found.values.bytes};
     return QOG_OK;
+}
+
+qog_status qog_samples_read(const char *text, int64_t bits, const qog_listener *listener,
+                            qog_samples **samples) {
+    return read_samples(text, bits, NULL, listener, samples);
+}
+
+qog_status qog_model_read_samples(qog_model *model, const char *text, const qog_listener *listener,
+                                  qog_samples **samples) {
+    return read_samples(text, qog_model_bits(model), model, listener, samples);
 }
 
 void qog_samples_free(qog_samples *samples) {

@@ -80,6 +80,10 @@ bool qog_scan_row(qog_scanner *scanner);
  * not go on with numbers alone. */
 bool qog_scan_row_of_numbers(qog_scanner *scanner);
 
+/* The same, for rows `i j value` that no header counts. Past `header_line` a row such as `a b 1`
+ * is an entry, and so is refused instead of being lost as a title. */
+bool qog_scan_first_entry(qog_scanner *scanner, int64_t header_line);
+
 /* Takes the row's next field, without its quotes. Returns false after the last. */
 bool qog_scan_field(qog_scanner *scanner, qog_span *field);
 

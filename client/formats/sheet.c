@@ -138,12 +138,15 @@ static qog_status read_cell(reader *from, int64_t column) {
                              "the cell in column %" PRId64 "%s%s%s is empty; fill it in", at + 1,
                              *name ? " (" : "", name, *name ? ")" : "");
     }
+    qog_span cell = from->fields.spans[at];
     qog_decimal number = {.is_whole = true};
     if (qog_sheet_is_text(sheet, column)) {
-        QOG_TRY(qog_names_intern(&sheet->keys[column], from->fields.spans[at], &number.whole));
+        QOG_TRY(qog_names_intern(&sheet->keys[column], cell, &number.whole));
         number.real = (double)number.whole;
+    } else if (qog_is_letter(*cell.text) && qog_cell_is_truth(cell)) {
+        number = qog_decimal_from_whole(qog_to_lower(*cell.text) == 't');
     } else {
-        QOG_TRY(qog_scan_convert(from->scanner, from->fields.spans[at], &number));
+        QOG_TRY(qog_scan_convert(from->scanner, cell, &number));
     }
     return qog_numbers_add(&sheet->cells, number);
 }

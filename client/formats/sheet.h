@@ -79,4 +79,7 @@ typedef struct qog_fields {
 /* Adds what is left of the scanner's row. */
 qog_status qog_fields_append_row(qog_fields *fields, qog_scanner *scanner);
 
+/* TRUE or FALSE, in any case, which stand for 1 and 0. */
+bool qog_cell_is_truth(qog_span cell);
+
 #endif

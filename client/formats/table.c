@@ -150,6 +150,12 @@ static bool could_be_square(const qog_table_file *file) {
            !qog_span_is_among(heading(sheet, 2), "v");
 }
 
+bool qog_table_names_keys(const qog_table_file *file) {
+    return qog_heading_is_key(heading(&file->sheet, file->first_key), &file->shape) &&
+           qog_heading_is_key(heading(&file->sheet, file->first_key + 1), &file->shape) &&
+           !could_be_square(file);
+}
+
 static bool is_keyed(qog_context *context, const qog_table_file *file) {
     const qog_sheet *sheet = &file->sheet;
     const qog_array *declared = &file->shape;
@@ -158,16 +164,15 @@ static bool is_keyed(qog_context *context, const qog_table_file *file) {
     int64_t width = sheet->width - first;
     if (!rank || (width != rank + 1 && (width != rank || rank == 1)))
         return false;
-    bool named = true;
-    for (int axis = 0; axis < rank; axis++) {
-        if (axis && sheet->text[first + axis])
+    for (int axis = 1; axis < rank; axis++) {
+        if (sheet->text[first + axis])
             return true;
-        named &= qog_heading_is_key(heading(sheet, first + axis), declared);
     }
     if (rank != 2)
-        return rank > 2 || (!sheet->text[first] && span_of_keys(sheet, first) &&
-                            (named || guess_keyed_vector(sheet)));
-    if (named && !could_be_square(file))
+        return rank > 2 ||
+               (!sheet->text[first] && span_of_keys(sheet, first) &&
+                (qog_heading_is_key(heading(sheet, first), declared) || guess_keyed_vector(sheet)));
+    if (qog_table_names_keys(file))
         return true;
     if (sheet->text[0] || first || (sheet->header.count && !qog_declared_square(declared)))
         return false;

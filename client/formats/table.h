@@ -45,7 +45,15 @@ static inline bool qog_declared_square(const qog_array *declared) {
            strcmp(declared->axes[0], declared->axes[1]) == 0;
 }
 
+/* Whether a built-in problem's table counts a pair once, though a graph fills both triangles. */
+static inline bool qog_table_is_graph(const char *name) {
+    return name && (strcmp(name, "edge") == 0 || strcmp(name, "J") == 0);
+}
+
 /* table.c */
+
+/* Whether a matrix's header calls its first two columns keys, as `i,j,value` does. */
+bool qog_table_names_keys(const qog_table_file *file);
 
 /* Reads FILE[:COLUMN,...]. The table may not be set until qog_tables_commit. */
 qog_status qog_tables_add(qog_context *context, const char *name, const char *file);
@@ -62,6 +70,9 @@ qog_status qog_grid_commit(qog_table_file *file, qog_context *context);
  * the same in another order. Once all grids are committed, this gives them back where that is so.
  */
 qog_status qog_grid_finish(const qog_table_file *file, qog_context *context);
+
+/* edges.c: for a keyed sheet of a square table, n by n. */
+void qog_edges_doubt(const qog_table_file *file, int64_t n);
 
 /* keyed.c: makes sparse tables of all the sheets that are keyed. */
 qog_status qog_keyed_commit(qog_context *context);

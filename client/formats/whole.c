@@ -15,6 +15,13 @@ static qog_status read_whole(const qog_reading *reading) {
     qog_table_file file = {.shape = {.name = reading->table, .rank = 2, .axes = {"n", "n"}}};
     qog_status status = qog_sheet_read(reading->scanner, NULL, &file.shape, &file.sheet);
     qog_context context = {.recipe = reading->recipe};
+    if (status == QOG_OK && reading->guessed && file.sheet.width == 3 &&
+        qog_table_names_keys(&file))
+        status =
+            QOG_FAIL(QOG_INVALID,
+                     "%s has the header of a list of cells; give --problem qubo to read it so, "
+                     "or --format whole if it is a matrix",
+                     file.sheet.path);
     if (status == QOG_OK)
         status = qog_grid_commit(&file, &context);
     if (status == QOG_OK)

@@ -62,9 +62,14 @@ typedef struct qog_samples {
 } qog_samples;
 
 /* `text` is one sample, such as "0110", or @FILE for any number of them: text, CSV or .npy, in 0
- * and 1 or in -1 and +1. Each must have `bits` bits. `listener` may be NULL. */
+ * and 1 or in -1 and +1. Each must have `bits` bits. A header that numbers the columns gives their
+ * order. `listener` may be NULL. */
 QOG_API qog_status qog_samples_read(const char *text, int64_t bits, const qog_listener *listener,
                                     qog_samples **samples);
+
+/* The same for a model, whose names for its bits may head the columns in any order. */
+QOG_API qog_status qog_model_read_samples(qog_model *model, const char *text,
+                                          const qog_listener *listener, qog_samples **samples);
 
 /* NULL is allowed. */
 QOG_API void qog_samples_free(qog_samples *samples);

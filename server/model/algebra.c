@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ITEMS = 1 << 25 };
+/* An entry is held, sorted, added up into a term and sent: ENTRY_BYTES covers all its copies. */
+enum { MOST_ITEMS = 1 << 25, FEW_ENTRIES = 1 << 16, ENTRY_BYTES = 128 };
 
 /* In a constant, both variables are -1. A long double holds every 64-bit integer. */
 typedef struct entry {
@@ -39,6 +40,7 @@ typedef struct lister {
     QOG_GROWING(entry) entries;
     QOG_GROWING(entry) costs; /* that soft inequalities add to the objective */
     QOG_GROWING(instance) instances;
+    int64_t reserved; /* bytes of host memory */
 } lister;
 
 static void check_count(lister *l, double count, const char *things) {
@@ -142,11 +144,45 @@ static bool add_entry(void *context, long double value, const long double *row) 
     return true;
 }
 
+/* Counts the large terms' entries before any is listed, so that a refusal costs no memory. */
+static void make_room(lister *l, const qog_terms *terms) {
+    qog_scope *s = l->scope;
+    double count = 0;
+    for (size_t t = 0; t < terms->count; t++) {
+        qog_query q = terms->items[t].q;
+        if (qog_query_estimate(s, q, 1).size < FEW_ENTRIES)
+            continue;
+        qog_exprs factors = q.factors;
+        q.factors = (qog_exprs){0};
+        for (int k = 0; k < factors.count; k++)
+            qog_query_guard(s, &q, factors.items[k]);
+        int spins = 0; /* each doubles the entries */
+        for (int k = 0; k < terms->items[t].degree; k++)
+            spins += terms->items[t].refs[k].var->kind == QOG_SPIN;
+        count += ldexp((double)qog_query_total(s, q).value, (int)qog_least(spins, 2));
+        check_count(l, count + (double)(l->entries.count + l->terms.count), "terms");
+    }
+    if (count == 0)
+        return;
+    int64_t bytes = (int64_t)count * ENTRY_BYTES;
+    qog_scope_check(s, qog_backend_reserve(s->job->backend->host, bytes, "the model's terms"));
+    l->reserved += bytes;
+    size_t wanted = l->entries.count + (size_t)count + FEW_ENTRIES;
+    if (wanted <= l->entries.capacity)
+        return;
+    entry *larger = QOG_NEW(s, entry, wanted);
+    if (l->entries.count)
+        memcpy(larger, l->entries.items, l->entries.count * sizeof *larger);
+    l->entries.items = larger;
+    l->entries.capacity = wanted;
+}
+
 /* Adds the entries of a polynomial that is summed `over` something, each under `number`. */
 static void list_entries(lister *l, qog_poly poly, qog_query over, qog_expr number) {
     qog_scope *s = l->scope;
     qog_terms terms = {0};
     qog_terms_add(s, &terms, poly, over);
+    make_room(l, &terms);
     for (size_t t = 0; t < terms.count; t++) {
         const qog_term *term = l->term = &terms.items[t];
         qog_query q = term->q;
@@ -384,6 +420,9 @@ static void list_algebra(qog_scope *s, void *context) {
 
 qog_status qog_checked_algebra(const qog_job *job, const qog_checked *model,
                                qog_algebra_reader *read, void *context) {
-    return qog_scope_call(&model->scope, job, list_algebra,
-                          &(lister){.model = model, .read = read, .context = context});
+    lister l = {.model = model, .read = read, .context = context};
+    qog_status status = qog_scope_call(&model->scope, job, list_algebra, &l);
+    if (l.reserved)
+        qog_backend_unreserve(job->backend->host, l.reserved);
+    return status;
 }

@@ -51,7 +51,7 @@ static qog_status judge_samples(qog_model *model, judge *call) {
         return QOG_FAIL(QOG_INVALID, "there is no sample; give --bits 0110... or --bits @FILE");
     qog_samples *samples;
     qog_result_list *list;
-    QOG_TRY(qog_samples_read(bits, qog_model_bits(model), &qog_console_listener, &samples));
+    QOG_TRY(qog_model_read_samples(model, bits, &qog_console_listener, &samples));
     qog_status status = call(model, samples->rows, samples->count, &list);
     qog_samples_free(samples);
     QOG_TRY(status);

@@ -81,6 +81,23 @@ static void eval_decodes_one_sample_or_many(void **state) {
     ASSERT_MEMBER(json_array_get(results, 1), "objective", "3");
 }
 
+static qog_test_output eval_file(const char *text) {
+    return CTL("eval", "m", "--bits", qog_test_format("@%s", qog_test_write("s.csv", text)));
+}
+
+static void a_samples_columns_are_matched_by_name(void **state) {
+    (void)state;
+    CTL("load", qog_test_write("m.csv", ",tent,map,axe\ntent,1,0,0\nmap,0,2,0\naxe,0,0,4\n"));
+    qog_test_output sorted = eval_file(",axe,map,tent,energy\n0,1,0,0,4\n");
+    QOG_ASSERT_CONTAINS(sorted.out, "solution    001\n");
+    assert_string_equal(sorted.err, "");
+    qog_test_output other = eval_file("axe,map,tarp\n1,0,0\n");
+    QOG_ASSERT_CONTAINS(other.out, "solution    100\n");
+    QOG_ASSERT_CONTAINS(other.err, "taking its columns in their order");
+    CTL("load", qog_test_write("m.qog", "binary b, a[2]\n"));
+    QOG_ASSERT_CONTAINS(eval_file("a[0],a[1],b\n1,0,0\n").out, "solution    010\n");
+}
+
 static void whole_energies_keep_every_digit(void **state) {
     (void)state;
     CTL("load", qog_test_write("big.csv",
@@ -179,6 +196,7 @@ int main(void) {
         QOG_WITH_SERVER(build_reports_the_view_and_its_times),
         QOG_WITH_SERVER(load_builds_nothing_and_drop_removes_the_name),
         QOG_WITH_SERVER(eval_decodes_one_sample_or_many),
+        QOG_WITH_SERVER(a_samples_columns_are_matched_by_name),
         QOG_WITH_SERVER(whole_energies_keep_every_digit),
         QOG_WITH_SERVER(show_says_what_each_bit_stands_for),
         QOG_WITH_SERVER(set_makes_the_next_version_and_a_holder_keeps_the_old),

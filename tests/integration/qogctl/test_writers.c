@@ -173,6 +173,28 @@ static void a_model_with_no_bits_survives_the_formats_that_have_a_header(void **
     }
 }
 
+static void an_lp_file_is_held_to_the_servers_limits(void **state) {
+    (void)state;
+    qog_test_server server = qog_test_server_start(
+        &(qog_test_server_options){.flags = QOG_LIST("--memory-limit", "24M")});
+    const char *source = "param n = 20000\nbinary x[n]\nminimize sum(i, j where i < j) x[i] * x[j]";
+    CTL("load", qog_test_write("m.qog", source));
+    CTL_REFUSED(5, "over 2^25 terms", "export", "m", "--to", "lp");
+    CTL("set", "m", "n=1000");
+    CTL_REFUSED(5, "the model's terms", "export", "m", "--to", "lp");
+    CTL("set", "m", "n=520");
+    for (int time = 0; time < 2; time++) /* there is room for one at a time */
+        QOG_ASSERT_CONTAINS(CTL("export", "m", "--to", "lp").out, "x(518)");
+    qog_test_server_stop(&server);
+}
+
+static void an_unknown_extension_gets_a_warning(void **state) {
+    (void)state;
+    CTL("load", qog_test_write("m.csv", "1,2\n0,3\n"));
+    QOG_ASSERT_CONTAINS(CTL("export", "m", "-o", qog_test_path("m.npz")).err, "as CSV");
+    assert_string_equal(CTL("export", "m", "-o", qog_test_path("m.tsv.gz")).err, "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         QOG_WITH_SERVER(random_matrices_come_back_bit_for_bit),
@@ -182,6 +204,8 @@ int main(void) {
         QOG_WITH_SERVER(a_sparse_model_is_written_without_a_dense_view),
         QOG_WITH_SERVER(bits_that_are_not_a_labelled_vector_are_named_after_their_elements),
         QOG_WITH_SERVER(a_model_with_no_bits_survives_the_formats_that_have_a_header),
+        cmocka_unit_test(an_lp_file_is_held_to_the_servers_limits),
+        QOG_WITH_SERVER(an_unknown_extension_gets_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,6 +24,7 @@ static void a_broken_coo_is_refused_at_its_line(void **state) {
     (void)state;
     CHECK_REFUSED({"a.coo", "# vartype=INTEGER\n", "a.coo:1: the vartype is 'INTEGER'"},
                   {"a.coo", "# vartype=SPIN\n0 0 1\n# vartype=BINARY\n", ":3: this is a second"},
+                  {"a.coo", "Saved week 12\n# vartype=SPIN\na b 1\n0 1 2\n", "a.coo:3: 'a' is not"},
                   {"a.coo", "0 0 1\n0 1 inf\n", ":2: 'inf' is not a finite"},
                   {"a.coo", "0 0 1\n-1 1 1\n", ":2: the first variable is -1"},
                   {"a.coo", "0 0 1\n0 4000000000 1\n", ":2: the second variable is 4000000000"},

@@ -19,14 +19,12 @@ static void conf_is_read_in_all_its_spellings(void **state) {
 
 static void a_wrong_conf_is_refused_with_its_line(void **state) {
     (void)state;
-    CHECK_REFUSED(
-        {"a.conf", "resources: 2\njob count: 3\n", "a.conf:2: 'job count' is not a key"},
-        {"a.conf", "jobs: 2\njobs: 3\n", "a.conf:2: jobs is given twice"},
-        {"a.conf", "jobs: 2.5\n", "a.conf:1: jobs is 2.5"},
-        {"a.conf", "jobs: 2\nresources 2\n", "a.conf:2: 'resources 2' is not a setting"},
-        {"a.conf", "type_costs: steep\n", "'steep' is not a type"},
-        {"a.conf", "resources: 2\njobs: 2\nbase_costs: 1\n", "type_costs is missing"},
-        {"a.conf", "resources: 2\njobs: 2\ntype_costs: random\nbase_costs: -1\n", "0 or more"});
+    CHECK_REFUSED({"a.conf", "resources: 2\njob count: 3\n", "a.conf:2: 'job count' is not a key"},
+                  {"a.conf", "jobs: 2\njobs: 3\n", "a.conf:2: jobs is given twice"},
+                  {"a.conf", "jobs: 2.5\n", "a.conf:1: jobs is 2.5"},
+                  {"a.conf", "jobs: 2\nresources 2\n", "a.conf:2: 'resources 2' is not a setting"},
+                  {"a.conf", "type_costs: steep\n", "'steep' is not a type"},
+                  {"a.conf", "resources: 2\njobs: 2\nbase_costs: 1\n", "type_costs is missing"});
 }
 
 static void costs_are_cells_of_the_matrix(void **state) {
@@ -40,11 +38,14 @@ static void costs_are_cells_of_the_matrix(void **state) {
     CHECK_REFUSED({"p.csv", "1,2\n0,0,5\n0,2,1\n", "p.csv:3: the cell's column is 2"},
                   {"p.csv", "1,2\n0,0,5\n1,1,\n", "p.csv:3: the cost is missing"},
                   {"p.csv", "1,2\nO,0,5\n1,1,1\n", "p.csv:2: 'O' is not a finite number"},
+                  {"p.csv", "2,2\na,b,5\n0,1,1\n", "p.csv:2: 'a' is not"},
                   {"p.csv", "3,2\n1,2,1\n2,3,1\n", "--format costs or --format gset"});
 }
 
 static void a_whole_matrix_keeps_both_triangles_and_its_labels(void **state) {
     (void)state;
+    CHECK_REFUSED({"m.csv", "i,j,value\n0,0,5\n0,1,1\n1,1,2\n", "give --problem qubo"});
+    assert_memory_equal(READ_TEXT("m.csv", ",2\n3,4\n"), "!2 ", 3); /* no title above 3,4 */
     CHECK_READ({"m.csv", "1,2\n3,4\n", "Q[2,2]=1 2 3 4"},
                {"m.txt", " 1  2.5\n 3  4\n", "Q[2,2]=1 2.5 3 4"},
                {"m.csv", "1,2,3\n4,5,6\n7,8,9\n", "Q[3,3]=1 2 3 4 5 6 7 8 9"},

@@ -38,6 +38,10 @@ static void a_file_may_hold_many_rows(void **state) {
         "[[0 1 1]\n [1 0 0]]\n",
         "FALSE,TRUE,TRUE\nTRUE,FALSE,FALSE\n",
         ",0,1,2,energy,num_occurrences\n0,0,1,1,-3.5,2\n1,1,0,0,7,1\n",
+        ",2,0,1,energy,num_occurrences\n0,1,0,1,-3.5,2\n1,0,1,0,7,1\n",
+        "Run 4\n1,2,0\n1,1,0\n0,0,1\n",
+        "x3,x2,x1\n1,1,0\n0,0,1\n",
+        "x3,y2,x1\n0,1,1\n1,0,0\n",
         "energy,bitstring\n-3,011\n5,100\n"};
     for (size_t k = 0; k < QOG_COUNT(texts); k++)
         assert_string_equal(read_file(texts[k], 3), "011100");
@@ -57,6 +61,7 @@ static void a_wrong_sample_is_refused(void **state) {
     QOG_ASSERT_CONTAINS(read_samples("", 2), "there is no sample");
     QOG_ASSERT_CONTAINS(read_file("011\n10\n", 3), "s.csv:2: a sample has 2 bits");
     QOG_ASSERT_CONTAINS(read_file("0,1\n1,0\n0,0\n", 4), "a sample has 2 bits");
+    QOG_ASSERT_CONTAINS(read_file("2,0,0\n1,0,0\n", 3), "2 is not a bit");
     QOG_ASSERT_CONTAINS(read_file("0,,1\n", 2), "a cell is empty");
 }
 

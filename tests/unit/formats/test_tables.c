@@ -213,6 +213,50 @@ static void rows_that_may_not_be_what_they_seem_are_mentioned(void **state) {
     QOG_ASSERT_CONTAINS(qog_test_notes(), "'Mon' and 'MON' are two labels");
 }
 
+static void numbers_that_may_mean_something_else_are_mentioned(void **state) {
+    (void)state;
+    static const struct {
+        const char *declaration, *text, *note;
+    } doubts[] = {{grid, "town,2020,2021\nA,1,5\nB,3,9\n", "taking the first row for data"},
+                  {grid, "0,1,2,3\n5,1,5,2\n7,3,9,2\n", "if it is a header, remove it"},
+                  {grid, "year,a\n2020,1\n2021,3\n2022,3\n", "taking the column 'year' for data"},
+                  {square, "4 3\n1 2\n2 3\n2 4\n", "if it counts the vertices"},
+                  {square, "x,y\n0,0\n0,4\n3,0\n", "reading each row as an edge"},
+                  {square, "from,to,km\nA,B,1\nB,C,2\nA,C,3\n", "half of 't' is 0"},
+                  {vector, "1O\n2\n3\n", "taking '1O' for a heading"},
+                  {square, "from,to\n101,205\n205,300\n", "starts with 101 empty positions"}};
+    for (size_t k = 0; k < sizeof doubts / sizeof doubts[0]; k++) {
+        read_as(doubts[k].declaration, doubts[k].text, "");
+        QOG_ASSERT_CONTAINS(qog_test_notes(), doubts[k].note);
+    }
+    read_as(square, "from,to,km\nA,B,1\nB,C,2\nA,A,3\n", "");
+    read_as(square, "from,to\n0,2\n1,2\n0,1\n", "");
+    assert_string_equal(read_as(grid, "name,2020,2021\nA,1,5\n", ""), "t[A,2020|2021]=1 5");
+    assert_string_equal(read_as(grid, "a,b\n1,5\n2,5\n4,5\n", ""), "t[3,a|b]=1 5 2 5 4 5");
+    assert_string_equal(qog_test_notes(), "");
+}
+
+static void true_and_false_are_one_and_zero(void **state) {
+    (void)state;
+    assert_string_equal(read_as(grid, "Mon,Tue\nTRUE,FALSE\nFALSE,TRUE\n", ""),
+                        "t[2,Mon|Tue]=1 0 0 1");
+    assert_string_equal(read_as(grid, ",Mon,Tue\nAnn,True,False\n", ""), "t[Ann,Mon|Tue]=1 0");
+    assert_string_equal(read_as(vector, "false\ntrue\n", ""), "t[2]=0 1");
+}
+
+static void a_table_is_found_however_it_is_declared(void **state) {
+    (void)state;
+    static const char *const sources[] = {"data u[m] = max(1, 2), t[n, n]\n",
+                                          "data u[m], # t[n], too\n  t[n, n]\n",
+                                          "data u\ndata\n  t[n, # rows, then\n  n] # columns\n",
+                                          "data \u03bc[m], t[\u03bd, \u03bd]\n",
+                                          "param a = 1, n = 3\nbinary y, t0\n  data t [ n , n ]"};
+    for (size_t k = 0; k < sizeof sources / sizeof sources[0]; k++)
+        assert_string_equal(read_as(sources[k], "from,to\n0,2\n", ""), "t[3,3]~0 0 1 0 0 0 1 0 0");
+    QOG_ASSERT_CONTAINS(read_as("data u[t], v\nbinary y, t\n", "1\n", ""), "its tables are u, v");
+    QOG_ASSERT_CONTAINS(read_as("param s, t\n", "1\n", ""), "give it with --set t=VALUE");
+}
+
 static void a_table_can_be_read_into_a_recipe_of_ones_own(void **state) {
     (void)state;
     qog_recipe *recipe;
@@ -241,6 +285,9 @@ int main(void) {
         cmocka_unit_test(keyed_rows_take_their_axes_from_the_other_tables),
         cmocka_unit_test(a_broken_table_is_refused_by_name),
         cmocka_unit_test(rows_that_may_not_be_what_they_seem_are_mentioned),
+        cmocka_unit_test(numbers_that_may_mean_something_else_are_mentioned),
+        cmocka_unit_test(true_and_false_are_one_and_zero),
+        cmocka_unit_test(a_table_is_found_however_it_is_declared),
         cmocka_unit_test(a_table_can_be_read_into_a_recipe_of_ones_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
