@@ -12,6 +12,10 @@
 /* An anneal resamples this many times, unless that would leave fewer sweeps than these between. */
 static const double RESAMPLINGS = 200, FEWEST_SWEEPS = 16;
 
+/* The share of the full Boltzmann weighting that is used. A gentler selection keeps more families
+ * alive, and finds lower states than either the full one or none. */
+static const double PRESSURE = 0.5;
+
 typedef struct selection {
     qog_population *population;
     double temperature; /* at the last resampling */
@@ -29,7 +33,7 @@ static qog_status select_replicas(void *context, double temperature) {
     selection *self = context;
     qog_population *population = self->population;
     qog_replicas *replicas = &population->replicas;
-    double cooling = 1 / temperature - 1 / self->temperature;
+    double cooling = PRESSURE * (1 / temperature - 1 / self->temperature);
     self->temperature = temperature;
     if (!(cooling > 0))
         return QOG_OK;

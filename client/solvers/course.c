@@ -10,7 +10,7 @@ enum {
     FIXED_LOOKS = 8, /* at the replicas, in the course of a fixed number of sweeps */
     FIRST_SWEEPS = 24,
     GROWTH = 3,
-    PATIENCE = 24, /* anneals that bring nothing new, before a longer one is tried */
+    PATIENCE = 8, /* anneals that bring nothing new, before a longer one is tried */
 };
 
 static const double BATCH_SECONDS = 0.02, LOOK_SECONDS = 0.1;

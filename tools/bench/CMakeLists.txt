@@ -1,9 +1,9 @@
-add_library(qog_bench_problems STATIC problem.c verify.c)
+add_library(qog_bench_problems STATIC problem.c sampling.c verify.c)
 target_include_directories(qog_bench_problems PUBLIC .)
-target_link_libraries(qog_bench_problems PUBLIC qog qog_common)
+target_link_libraries(qog_bench_problems PUBLIC qog qog_common qog_solve)
 
 add_executable(qog-bench baseline_cpu.c build.c handoff.c main.c measure.c report.c sparse.c)
-target_sources(qog-bench PRIVATE instance.c rivals.c solve.c)
+target_sources(qog-bench PRIVATE exactness.c instance.c rivals.c solve.c)
 qog_embed(qog-bench bench_dwave_script time_dwave.py)
 target_link_libraries(qog-bench PRIVATE qog_bench_problems qog_cli qog_solve
                                         OpenMP::OpenMP_C Threads::Threads)

@@ -18,6 +18,7 @@ static const struct suite {
     {"handoff", "mapping a built view, against a bare mapping; host memory", handoff_cases},
     {"solve", "the solvers' exactness and speed, and their answers to public instances",
      solve_cases},
+    {"solve", NULL, exactness_cases},
     {"solve", NULL, rival_cases},
 };
 

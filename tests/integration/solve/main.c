@@ -28,6 +28,7 @@ int main(void) {
         return 1;
     int failures = test_answers();
     failures += test_methods();
+    failures += test_samples();
     failures += test_views();
     failures += test_program();
     return failures + cmocka_run_group_tests(last, NULL, NULL) > 0;

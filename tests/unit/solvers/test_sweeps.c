@@ -4,6 +4,7 @@
 #include "twins.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef qog_test_trial trial;
 
@@ -67,7 +68,7 @@ static void wide_fields_stay_exact(void **unused) {
     }
 }
 
-/* On a GPU these take blocks of 2, 4 and 16 warps. */
+/* The sparse rows are too long to sweep by colours. */
 static void sweeps_are_sequential_when_rows_are_long(void **unused) {
     (void)unused;
     run_trial((trial){{300, 300, 0.9, 50, 1}, false, QOG_I8, QOG_FIELD_I32, 3, 1});
@@ -101,42 +102,14 @@ static void sweeps_are_sequential_around_hubs(void **unused) {
     test_free(upper);
 }
 
-static void a_fixed_temperature_gives_boltzmann_frequencies(void **unused) {
+static void every_launch_shape_makes_the_same_flips(void **unused) {
     (void)unused;
-    enum { BITS = 4, STATES = 1 << BITS, REPLICAS = 256, ROUNDS = 60, APART = 12 };
-    const double temperature = 3;
-    for (int sparse = 0; sparse < 2; sparse++) {
-        qog_test_qubo qubo = qog_test_qubo_random((qog_test_shape){BITS, BITS, 1, 5, 1}, 5);
-        qog_replicas replicas = place(&qubo, sparse, REPLICAS);
-        uint8_t read[BITS];
-        QOG_ASSERT_OK(replicas.sweeper->create(&replicas));
-        QOG_ASSERT_OK(replicas.sweeper->restart(&replicas, &(qog_restart){.chance = 1U << 31}));
-        double seen[STATES] = {0}, weight[STATES], total = 0, chi_square = 0;
-        for (uint32_t round = 0; round < ROUNDS; round++) {
-            qog_sweep sweeps[APART];
-            for (uint32_t k = 0; k < APART; k++)
-                sweeps[k] =
-                    (qog_sweep){temperature, (uint32_t)(qog_test_uniform(round, k) * 0x1p32), 0};
-            QOG_ASSERT_OK(replicas.sweeper->sweep(&replicas, sweeps, APART));
-            for (int64_t r = 0; r < REPLICAS; r++) {
-                QOG_ASSERT_OK(replicas.sweeper->read_state(&replicas, false, r, read));
-                seen[read[0] | read[1] << 1 | read[2] << 2 | read[3] << 3]++;
-            }
-        }
-        for (int word = 0; word < STATES; word++) {
-            const uint8_t state[] = {word & 1, word >> 1 & 1, word >> 2 & 1, word >> 3};
-            total += weight[word] = exp(-qog_test_qubo_energy(&qubo, state) / temperature);
-        }
-        for (int word = 0; word < STATES; word++) {
-            double expected = weight[word] / total * REPLICAS * ROUNDS;
-            chi_square += pow(seen[word] - expected, 2) / expected;
-        }
-        /* With 15 degrees of freedom, chance passes 45 once in ten thousand times. */
-        if (!(chi_square < 45))
-            QOG_TEST_FAIL("chi-square is %g", chi_square);
-        replicas.sweeper->destroy(&replicas);
-        qog_test_qubo_free(&qubo);
+    for (int shape = 0; shape < (DEVICE < 0 ? 1 : 6); shape++) {
+        setenv("QOG_DEBUG_SHAPE", qog_test_format("%d", shape), 1);
+        run_trial((trial){{600, 40, 0.1, 9, 1}, true, QOG_I8, QOG_FIELD_I16, 20, 1});
+        run_trial((trial){{90, 40, 0.3, 9, 0.5}, true, QOG_F32, QOG_FIELD_F64, 68, 4});
     }
+    unsetenv("QOG_DEBUG_SHAPE");
 }
 
 static void the_suggested_replicas_run_and_too_many_are_refused(void **unused) {
@@ -164,7 +137,7 @@ int test_sweeps(void) {
         cmocka_unit_test(sweeps_are_sequential_at_sizes_around_a_vector),
         cmocka_unit_test(slices_are_swept_even_before_odd),
         cmocka_unit_test(wide_fields_stay_exact),
-        cmocka_unit_test(a_fixed_temperature_gives_boltzmann_frequencies),
+        cmocka_unit_test(every_launch_shape_makes_the_same_flips),
         cmocka_unit_test(the_suggested_replicas_run_and_too_many_are_refused),
         cmocka_unit_test(sweeps_are_sequential_when_rows_are_long),
         cmocka_unit_test(sweeps_are_sequential_around_hubs),

@@ -1,8 +1,10 @@
 /* The random numbers, the landscape, the schedule, slack and descent, on hand-made models. */
+#include "colouring.h"
 #include "descent.h"
 #include "half.h"
 #include "metropolis.h"
 #include "qubo.h"
+#include "resample.h"
 #include "schedule.h"
 #include "slack.h"
 
@@ -105,6 +107,54 @@ static void the_schedule_cools_and_follows_the_models_scale(void **unused) {
     assert_true(qog_schedule_temperature(&plain, 0) > 10 && before < 0.5);
 }
 
+static void resampling_gives_each_replica_its_boltzmann_share(void **unused) {
+    (void)unused;
+    enum { COUNT = 50 };
+    const double coolings[] = {1e-9, 0.3, 1e300, INFINITY};
+    for (uint64_t trial = 0; trial < 40; trial++) {
+        double energies[COUNT], share[COUNT], total = 0, cooling = coolings[trial % 4];
+        for (uint64_t r = 0; r < COUNT; r++) {
+            double above = r == trial ? 0 : floor(12 * qog_test_uniform(trial, r));
+            energies[r] = above - 1e9;
+            total += share[r] = above > 0 ? exp(-cooling * above) : 1;
+        }
+        int32_t sources[COUNT];
+        int copies[COUNT] = {0};
+        qog_resample(COUNT, energies, cooling, trial < 4 ? 0 : qog_test_uniform(99, trial),
+                     sources);
+        for (int r = 0; r < COUNT; r++) {
+            assert_int_equal(sources[sources[r]], sources[r]);
+            copies[sources[r]]++;
+        }
+        for (int r = 0; r < COUNT; r++)
+            assert_true(fabs(copies[r] - COUNT * share[r] / total) < 1 + 1e-6);
+    }
+}
+
+static void colours_hold_no_coupled_pair_and_keep_real_couplings_closely(void **unused) {
+    (void)unused;
+    qog_test_qubo qubo = qog_test_qubo_random((qog_test_shape){300, 300, 0.05, 1e9, 1e-7}, 8);
+    qog_test_qubo_place(&qubo, &qog_cpu_engine, true, QOG_F64);
+    qog_colouring plan;
+    QOG_ASSERT_OK(qog_colouring_create(&qubo.space.matrix, &plan));
+    assert_in_range(plan.colours, 3, 12);
+    assert_int_equal(plan.colour_start[plan.colours], 300);
+    for (int place = 0, colour = 0; place < 300; place++) {
+        colour += place == plan.colour_start[colour + 1];
+        int64_t at = qubo.row_start[plan.bit[place]];
+        for (int k = plan.row_start[place]; k < plan.row_start[place + 1]; k++, at++) {
+            int other = plan.neighbour[k];
+            assert_true(other < plan.colour_start[colour] ||
+                        other >= plan.colour_start[colour + 1]);
+            assert_int_equal(plan.bit[other], qubo.column[at]);
+            assert_true(fabs((double)plan.coupling[k] * plan.unit - qubo.coupling[at]) < 1e-12);
+        }
+        assert_int_equal(at, qubo.row_start[plan.bit[place] + 1]);
+    }
+    qog_colouring_free(&plan);
+    qog_test_qubo_free(&qubo);
+}
+
 /* A knapsack: maximise the profits of items whose sizes add up to at most CAPACITY. */
 enum { ITEMS = 6, SLACK_BITS = 5, BITS = ITEMS + SLACK_BITS, CAPACITY = 20, PENALTY = 100 };
 static const int64_t profit[ITEMS] = {9, 4, 7, 12, 3, 8};
@@ -174,6 +224,8 @@ int main(void) {
         cmocka_unit_test(fields_get_the_narrowest_type_that_holds_them),
         cmocka_unit_test(descent_ends_where_no_flip_helps),
         cmocka_unit_test(the_schedule_cools_and_follows_the_models_scale),
+        cmocka_unit_test(resampling_gives_each_replica_its_boltzmann_share),
+        cmocka_unit_test(colours_hold_no_coupled_pair_and_keep_real_couplings_closely),
         cmocka_unit_test(slack_takes_up_what_is_left),
         cmocka_unit_test(descent_leaves_any_knapsack_feasible_and_full),
     };
