@@ -161,7 +161,7 @@ static qog_status start(qog_daemon *daemon, const qog_daemon_options *options) {
     QOG_TRY(loop_outcome(add_handles(daemon)));
     if (options->is_private)
         return open_gateway(daemon, options);
-    QOG_TRY(qog_endpoint_lock(endpoint, options->socket));
+    QOG_TRY(qog_endpoint_claim(endpoint, options->socket));
     QOG_TRY(open_gateway(daemon, options));
     QOG_TRY(qog_endpoint_listen(endpoint));
     QOG_TRY(

@@ -7,11 +7,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { PASSED_SOCKET = 3 };
 
 static qog_status unusable(const qog_endpoint *endpoint, int error) {
     return QOG_FAIL(error == ENOENT || error == ENOTDIR ? QOG_INVALID : QOG_FAILED,
@@ -68,7 +71,42 @@ static qog_status clear_stale(qog_endpoint *endpoint) {
     return unlink(path) ? unusable(endpoint, errno) : QOG_OK;
 }
 
-qog_status qog_endpoint_lock(qog_endpoint *endpoint, const char *socket) {
+/* A child of an activated process inherits the variables, but not the socket. */
+static bool is_activated(void) {
+    char ours[24];
+    snprintf(ours, sizeof ours, "%d", getpid());
+    const char *pid = getenv("LISTEN_PID");
+    return pid && strcmp(pid, ours) == 0 && getenv("LISTEN_FDS");
+}
+
+static int passed_option(int name) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    return getsockopt(PASSED_SOCKET, SOL_SOCKET, name, &value, &size) ? 0 : value;
+}
+
+/* It needs no lock: the socket answers for as long as its manager runs, which keeps others away. */
+static qog_status adopt(qog_endpoint *endpoint, const char *socket) {
+    const char *count = getenv("LISTEN_FDS"), *path = endpoint->address.sun_path;
+    socklen_t size = sizeof endpoint->address;
+    if (!count || strcmp(count, "1") != 0 || passed_option(SO_DOMAIN) != AF_UNIX ||
+        passed_option(SO_TYPE) != SOCK_STREAM || !passed_option(SO_ACCEPTCONN) ||
+        getsockname(PASSED_SOCKET, (struct sockaddr *)&endpoint->address, &size) ||
+        size > sizeof endpoint->address || !*path)
+        return QOG_FAIL(QOG_INVALID, "LISTEN_FDS does not pass one listening socket file; give the "
+                                     "socket unit one ListenStream=PATH, and Accept=no");
+    if (socket && strcmp(socket, path) != 0)
+        return QOG_FAIL(QOG_INVALID, "the socket unit listens at %s, not at %s; leave out --socket",
+                        path, socket);
+    if (fcntl(PASSED_SOCKET, F_SETFD, FD_CLOEXEC) || fcntl(PASSED_SOCKET, F_SETFL, O_NONBLOCK))
+        return unusable(endpoint, errno);
+    endpoint->listener = PASSED_SOCKET;
+    return QOG_OK;
+}
+
+qog_status qog_endpoint_claim(qog_endpoint *endpoint, const char *socket) {
+    if (is_activated())
+        return adopt(endpoint, socket);
     QOG_TRY(qog_address_resolve(socket, true, &endpoint->address));
     snprintf(endpoint->lock_path, sizeof endpoint->lock_path, "%s.lock",
              endpoint->address.sun_path);
@@ -76,7 +114,14 @@ qog_status qog_endpoint_lock(qog_endpoint *endpoint, const char *socket) {
     return clear_stale(endpoint);
 }
 
+static ino_t file_at(const qog_endpoint *endpoint) {
+    struct stat file;
+    return lstat(endpoint->address.sun_path, &file) ? 0 : file.st_ino;
+}
+
 qog_status qog_endpoint_listen(qog_endpoint *endpoint) {
+    if (endpoint->listener >= 0)
+        return QOG_OK;
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener < 0)
         return unusable(endpoint, errno);
@@ -86,6 +131,7 @@ qog_status qog_endpoint_listen(qog_endpoint *endpoint) {
         return unusable(endpoint, error);
     }
     endpoint->listener = listener;
+    endpoint->file = file_at(endpoint);
     /* Nobody can connect before `listen`. */
     if (chmod(endpoint->address.sun_path, 0600) || listen(listener, SOMAXCONN))
         return unusable(endpoint, errno);
@@ -95,7 +141,9 @@ qog_status qog_endpoint_listen(qog_endpoint *endpoint) {
 void qog_endpoint_deafen(qog_endpoint *endpoint) {
     if (endpoint->listener < 0)
         return;
-    unlink(endpoint->address.sun_path);
+    /* A service manager takes the path over without asking. */
+    if (endpoint->file && endpoint->file == file_at(endpoint))
+        unlink(endpoint->address.sun_path);
     close(endpoint->listener);
     endpoint->listener = -1;
 }

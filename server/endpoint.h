@@ -4,19 +4,24 @@
 
 #include "address.h"
 
+#include <sys/types.h>
+
 /* Start with -1 in both descriptors. */
 typedef struct qog_endpoint {
     int lock, listener;
     bool contended; /* locking failed because another server has the socket */
+    ino_t file;     /* of the socket, if this server made it */
     struct sockaddr_un address;
     char lock_path[sizeof(struct sockaddr_un) + 8];
 } qog_endpoint;
 
-/* `socket` may be NULL, for the default. It removes a socket that a killed server left. */
-qog_status qog_endpoint_lock(qog_endpoint *endpoint, const char *socket);
+/* Takes the socket that a service manager passed in LISTEN_FDS. Without one it locks `socket`, or
+ * the default if that is NULL, and removes a socket that a killed server left there. */
+qog_status qog_endpoint_claim(qog_endpoint *endpoint, const char *socket);
 qog_status qog_endpoint_listen(qog_endpoint *endpoint);
 
-/* The first removes the socket file, and the second both files. Either may be repeated. */
+/* The first removes the socket file, and the second both files. Either may be repeated. A service
+ * manager's socket stays, so that the next client starts a server again. */
 void qog_endpoint_deafen(qog_endpoint *endpoint);
 void qog_endpoint_close(qog_endpoint *endpoint);
 
