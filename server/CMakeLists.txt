@@ -10,4 +10,4 @@ target_link_libraries(qog_gateway PUBLIC qog_model qog_kernels qog_proto Threads
 
 add_executable(qogd connection.c daemon.c endpoint.c events.c main.c)
 target_link_libraries(qogd PRIVATE qog_base qog_gateway PkgConfig::LIBUV)
-install(TARGETS qogd)
+qog_install_program(qogd)

@@ -128,10 +128,10 @@ qog_status qog_daemon_options_parse(int count, char **arguments, qog_daemon_opti
 void qog_daemon_options_help(FILE *out) {
     fputs("Usage: qogd [FLAG]...\n"
           "Builds QUBO matrices, and shares them with solver processes with no copy.\n"
-          "It stays in the foreground; `qogctl start` runs it in the background.\n\n",
+          "It stays in the foreground; `qogctl start` runs it in the background.\n\nOptions:\n",
           out);
     for (const struct flag *flag = flags; flag < flags + QOG_COUNT(flags); flag++)
         if (flag->help)
-            fprintf(out, "  %s %-*s %s\n", flag->name, 24 - (int)strlen(flag->name),
+            fprintf(out, "  %s %-*s  %s\n", flag->name, 23 - (int)strlen(flag->name),
                     flag->value ? flag->value : "", flag->help);
 }

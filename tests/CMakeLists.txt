@@ -13,7 +13,8 @@ endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS support/CMakeLists.txt)
 file(GLOB more CONFIGURE_DEPENDS unit/*/CMakeLists.txt conformance/CMakeLists.txt
-     integration/*/CMakeLists.txt fuzz/CMakeLists.txt python/CMakeLists.txt)
+     integration/*/CMakeLists.txt fuzz/CMakeLists.txt python/CMakeLists.txt
+     install/CMakeLists.txt)
 foreach(list IN LISTS lists more)
   get_filename_component(folder ${list} DIRECTORY)
   add_subdirectory(${folder})

@@ -19,7 +19,7 @@ as_root() {
 # install_packages GROUP installs what is missing of that group in tools/packages.txt.
 install_packages() {
     local name group wanted=() missing=()
-    while read -r name group; do
+    while read -r name group _; do
         if [ "$group" = "$1" ]; then wanted+=("$name"); fi
     done <"$root/tools/packages.txt"
     if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
@@ -52,7 +52,8 @@ install_python() {
     if cmp -s "$listed" "$venv/requirements.txt" && "$venv/bin/python" -c '' 2>/dev/null; then return; fi
     install_packages test
     say "Installing Python packages into $venv"
-    python3 -m venv --clear "$venv" >&2 || die "python3 -m venv failed; install Python 3.10 or later, with venv"
+    "$venv/bin/python" -m pip --version &>/dev/null || python3 -m venv --clear "$venv" >&2 ||
+        die "python3 -m venv failed; install Python 3.10 or later, with venv"
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile -r "$listed" >&2 ||
         die "pip failed; check that it reaches a package index, then run this again"
     cp "$listed" "$venv/requirements.txt"

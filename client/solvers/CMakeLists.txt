@@ -24,4 +24,4 @@ target_link_libraries(qog_solve PUBLIC qog PRIVATE qog_solve_core ZLIB::ZLIB)
 target_link_options(qog_solve PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(qog_solve PROPERTIES OUTPUT_NAME qog-solve VERSION ${PROJECT_VERSION}
                                            SOVERSION ${PROJECT_VERSION_MAJOR})
-install(TARGETS qog_solve)
+qog_install_library(qog_solve solve "Search for the best solutions of a QoG model" qog)

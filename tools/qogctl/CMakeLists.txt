@@ -1,3 +1,3 @@
 add_executable(qogctl main.c bits.c loading.c models.c plot.c servers.c solutions.c summary.c)
 target_link_libraries(qogctl PRIVATE qog_cli)
-install(TARGETS qogctl)
+qog_install_program(qogctl)

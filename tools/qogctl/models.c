@@ -118,15 +118,16 @@ const qog_verb qog_verb_drop = {
 static qog_export_options export_options = {.size = sizeof export_options,
                                             .listener = &qog_console_listener};
 static const char *export_dtype = "auto";
-static const qog_option export_flags[] = {{"output", 'o', QOG_OPTION_TEXT, &export_options.path,
-                                           "FILE", "where to write (default: standard output)"},
-                                          {"to", 0, QOG_OPTION_TEXT, &export_options.format, "F",
-                                           "the format (default: by extension, else whole)"},
-                                          {"dtype", 0, QOG_OPTION_TEXT, &export_dtype, "T",
-                                           "the cells' type (default: one that is exact)"},
-                                          {"round", 0, QOG_OPTION_FLAG, &export_options.round, NULL,
-                                           "round cells that the type cannot hold exactly"},
-                                          {0}};
+static const qog_option export_flags[] = {
+    {"output", 'o', QOG_OPTION_TEXT, &export_options.path, "FILE",
+     "where to write (default: standard output)"},
+    {"to", 0, QOG_OPTION_TEXT, &export_options.format, "F",
+     "the format (default: by extension, else whole)"},
+    {"dtype", 0, QOG_OPTION_TEXT, &export_dtype, "T",
+     "auto (the default), f64, f32, f16, i64, i32, i16 or i8"},
+    {"round", 0, QOG_OPTION_FLAG, &export_options.round, NULL,
+     "round cells that the type cannot hold exactly"},
+    {0}};
 
 static void list_writers(void) {
     puts("\nFormats (a name that ends in .gz is gzipped):");

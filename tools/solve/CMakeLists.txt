@@ -1,3 +1,3 @@
 add_executable(qog-solve main.c answer.c request.c source.c warming.c)
 target_link_libraries(qog-solve PRIVATE qog_cli qog_solve Threads::Threads)
-install(TARGETS qog-solve)
+qog_install_program(qog-solve)
