@@ -105,6 +105,9 @@ void qog_backend_unreserve(qog_backend *backend, int64_t bytes);
 qog_status qog_memory_create(qog_backend *backend, int64_t bytes, qog_use use, const char *what,
                              qog_memory *memory);
 
+/* Replaces mapped host memory with a published copy on the device. A failure frees it. */
+qog_status qog_memory_move(qog_backend *backend, qog_use use, qog_memory *memory);
+
 qog_buffer *qog_buffer_create(qog_scope *s, qog_backend *engine, int64_t bytes);
 qog_buffer *qog_buffer_upload(qog_scope *s, qog_backend *engine, const void *host, int64_t bytes);
 void qog_buffer_free(qog_buffer *buffer);

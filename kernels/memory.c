@@ -45,6 +45,22 @@ qog_status qog_memory_create_draft(qog_backend *backend, int64_t bytes, qog_memo
     return status;
 }
 
+qog_status qog_memory_move(qog_backend *backend, qog_use use, qog_memory *memory) {
+    qog_memory from = *memory;
+    *memory = (qog_memory){0};
+    qog_status status = qog_memory_create(backend, from.bytes, use, "the view", memory);
+    if (status == QOG_OK)
+        status = backend->ops->zero(memory);
+    if (status == QOG_OK)
+        status = backend->ops->write(memory, from.address, from.bytes);
+    if (status == QOG_OK)
+        status = backend->ops->publish(memory);
+    if (status != QOG_OK)
+        qog_memory_free(memory);
+    qog_memory_free(&from);
+    return status;
+}
+
 void qog_memory_free(qog_memory *memory) {
     if (!memory->backend)
         return;

@@ -5,7 +5,7 @@
 
 /* Below this many operations the host is done before a kernel could be found and launched, let
  * alone compiled. And a device needs many slots to be quick. */
-enum { HOST_OPERATIONS = 1 << 19, DEVICE_SLOTS = 256 };
+enum { HOST_OPERATIONS = 1 << 19, DEVICE_SLOTS = 256, STAND_IN_OPERATIONS = 1 << 28 };
 enum { HOST_BATCH = 1 << 16, DEVICE_BATCH = 1 << 20 };
 
 static const double slice_seconds = 0.05;
@@ -20,6 +20,14 @@ double qog_task_admit(qog_scope *s, const qog_backend *engine, double operations
                   "of %g s; make its sums smaller or sparser, or raise qogd's --work-limit",
                   operations, operations / rate, limit);
     return operations / rate;
+}
+
+bool qog_job_move_to_host(const qog_job *job, qog_job *on_host) {
+    qog_backend *host = job->backend->host;
+    double seconds = STAND_IN_OPERATIONS / (host->ops->operations_per_second * host->info.threads);
+    *on_host = (qog_job){host, job->cancelled,
+                         job->work_limit > 0 ? fmin(job->work_limit, seconds) : seconds};
+    return host != job->backend && !(job->backend->debug & QOG_DEBUG_OFFLOAD);
 }
 
 qog_task qog_task_make(qog_scope *s, qog_expr slot, qog_exprs outputs) {

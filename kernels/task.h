@@ -32,4 +32,8 @@ void qog_task_scan(qog_scope *s, qog_expr slot, qog_exprs outputs, qog_visitor *
 /* Host memory that is not zeroed, and lasts as long as the scope. */
 qog_value *qog_values_create(qog_scope *s, int64_t count);
 
+/* The same job for the host, which refuses any step that would take it more than a few
+ * milliseconds. Returns false if the job's back end is the host already. */
+bool qog_job_move_to_host(const qog_job *job, qog_job *on_host);
+
 #endif

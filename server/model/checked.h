@@ -70,6 +70,7 @@ struct qog_checked {
     qog_vars vars;      /* in the order of their bits */
     qog_var *all_bits;  /* one binary array over every bit, for terms that are listed by number */
     int64_t bits;
+    bool needs_device; /* a table of its recipe is only there */
     QOG_GROWING(qog_named *) tables;
     QOG_GROWING(qog_named *) reports;
     QOG_GROWING(qog_demand) demands;

@@ -117,6 +117,27 @@ static void every_layout_is_right_in_every_type(void **state) {
         assert_true(check_example(*state, 1, size, ALL, 0));
 }
 
+static void small_views_in_the_narrowest_type_need_no_compiling(void **state) {
+    const session *open = *state;
+    for (size_t kind = 0; kind < example_kind_count; kind++) {
+        if (!suits(&example_kinds[kind], sizes[5].length) || !target_takes((int64_t)kind))
+            continue;
+        example made = {.seed = kind};
+        example_kinds[kind].make(&made, sizes[5]);
+        qog_model *model;
+        QOG_ASSERT_OK(qog_model_load(open->server, made.recipe, NULL, &model));
+        for (int layout = 0; layout < LAYOUTS; layout++)
+            QOG_ASSERT_OK(oracle_check(&made.want, model,
+                                       (qog_view_options){.layout = (qog_layout)layout,
+                                                          .dtype = QOG_AUTO,
+                                                          .round = true,
+                                                          .protect = layout % 2}));
+        qog_model_close(model);
+        example_free(&made);
+    }
+    assert_int_equal(session_compiles(open), 0);
+}
+
 int main(int count, char **arguments) {
     target_choose(count, arguments);
     const struct CMUnitTest compiled[] = {
@@ -126,6 +147,7 @@ int main(int count, char **arguments) {
     };
     const struct CMUnitTest others[] = {
         SESSION_TEST(every_example_is_right, NULL),
+        SESSION_TEST(small_views_in_the_narrowest_type_need_no_compiling, NULL),
         SESSION_TEST(every_example_is_right_with_small_steps_offloaded, "offload"),
     };
     int failed = cmocka_run_group_tests(compiled, NULL, NULL);
