@@ -64,6 +64,7 @@ typedef struct qog_job {
     qog_backend *backend;
     const atomic_bool *cancelled; /* looked at between steps; may be NULL */
     double work_limit;            /* a step estimated at more seconds is refused; 0 for no limit */
+    bool thrifty; /* steps of a few milliseconds stay on the host too, and so compile nothing */
 } qog_job;
 
 /* One allocation, with what another process needs in order to map it. */

@@ -6,6 +6,7 @@
 /* Below this many operations the host is done before a kernel could be found and launched, let
  * alone compiled. And a device needs many slots to be quick. */
 enum { HOST_OPERATIONS = 1 << 19, DEVICE_SLOTS = 256, STAND_IN_OPERATIONS = 1 << 28 };
+enum { THRIFTY_OPERATIONS = 1 << 23 };
 enum { HOST_BATCH = 1 << 16, DEVICE_BATCH = 1 << 20 };
 
 static const double slice_seconds = 0.05;
@@ -25,8 +26,9 @@ double qog_task_admit(qog_scope *s, const qog_backend *engine, double operations
 bool qog_job_move_to_host(const qog_job *job, qog_job *on_host) {
     qog_backend *host = job->backend->host;
     double seconds = STAND_IN_OPERATIONS / (host->ops->operations_per_second * host->info.threads);
-    *on_host = (qog_job){host, job->cancelled,
-                         job->work_limit > 0 ? fmin(job->work_limit, seconds) : seconds};
+    *on_host = *job;
+    on_host->backend = host;
+    on_host->work_limit = job->work_limit > 0 ? fmin(job->work_limit, seconds) : seconds;
     return host != job->backend && !(job->backend->debug & QOG_DEBUG_OFFLOAD);
 }
 
@@ -35,7 +37,8 @@ qog_task qog_task_make(qog_scope *s, qog_expr slot, qog_exprs outputs) {
     qog_task task = {qog_program_make(s, (qog_exprs){1, &slot}, outputs), qog_index_size(slot),
                      backend};
     double operations = task.program->work * (double)task.count;
-    bool small = s->on_host || operations < HOST_OPERATIONS || task.count < DEVICE_SLOTS;
+    double few = s->job->thrifty ? THRIFTY_OPERATIONS : HOST_OPERATIONS;
+    bool small = s->on_host || operations < few || task.count < DEVICE_SLOTS;
     if (small && !task.program->device_only && !(backend->debug & QOG_DEBUG_OFFLOAD))
         task.engine = backend->host;
     qog_task_admit(s, task.engine, operations);

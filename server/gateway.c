@@ -100,7 +100,9 @@ static qog_task *add_task(qog_gateway *gateway, const qog_task_kind *kind, const
     if (!task)
         return NULL;
     *task = (qog_task){.work.run = run, .kind = kind, .gateway = gateway, .store = &gateway->store};
-    task->job = (qog_job){gateway->options.backend, &task->cancelled, gateway->options.work_limit};
+    task->job = (qog_job){.backend = gateway->options.backend,
+                          .cancelled = &task->cancelled,
+                          .work_limit = gateway->options.work_limit};
     task->choice.table = table ? memcpy(task + 1, table, table_bytes) : NULL;
     qog_response_init(&task->response);
     qog_link_init(&task->waiters);

@@ -119,6 +119,7 @@ qog_status qog_handle_structure(qog_call *call) {
 }
 
 static qog_status run_density(qog_task *task) {
+    task->job.thrifty = true;
     QOG_TRY(qog_checked_density(&task->job, task->model->checked, &task->response.body.density));
     return qog_task_pack(task);
 }

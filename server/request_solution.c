@@ -45,6 +45,7 @@ static qog_status evaluate_row(qog_task *task, const uint8_t *row, int64_t bits)
         return QOG_NO_MEMORY();
     /* The result may point to the solution, and the pool may keep it past this request. */
     const uint8_t *solution = qog_arena_copy(&entry->arena, row, (size_t)bits, 1);
+    task->job.thrifty = true;
     qog_status status = solution ? qog_checked_evaluate(&task->job, task->model->checked, solution,
                                                         &entry->arena, &entry->result)
                                  : QOG_NO_MEMORY();

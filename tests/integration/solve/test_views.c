@@ -112,6 +112,28 @@ static void a_view_over_the_memory_limit_gives_way_to_a_narrower_one(void **unus
     qog_server_close(small);
 }
 
+static int64_t count_compiles(void) {
+    qog_server_info *info;
+    QOG_ASSERT_OK(qog_server_status(server, &info));
+    int64_t compiles = info->compiles;
+    qog_free(info);
+    return compiles;
+}
+
+static void a_graph_of_middling_size_waits_for_no_compile(void **unused) {
+    (void)unused;
+    qog_test_need_gpu();
+    int64_t before = count_compiles();
+    qog_input_options input = {.size = sizeof input, .path = qog_test_data("gset/G22.txt")};
+    qog_recipe *recipe;
+    qog_model *model;
+    QOG_ASSERT_OK(qog_input_read(&input, &recipe));
+    QOG_ASSERT_OK(qog_model_load(server, recipe, NULL, &model));
+    qog_recipe_free(recipe);
+    expect_view(model, QOG_CSR, QOG_I8, 1);
+    assert_int_equal(count_compiles(), before);
+}
+
 /* Returns once the solver holds its lease and catches Ctrl-C. */
 static qog_test_process start_solver(qog_model *model, const char *seed, int64_t leases) {
     qog_test_process process = qog_test_spawn((qog_test_command){
@@ -157,6 +179,7 @@ int test_views(void) {
         cmocka_unit_test(a_view_that_exists_is_used_if_it_suits),
         cmocka_unit_test(a_view_that_was_rounded_is_passed_over),
         cmocka_unit_test(a_view_over_the_memory_limit_gives_way_to_a_narrower_one),
+        cmocka_unit_test(a_graph_of_middling_size_waits_for_no_compile),
         cmocka_unit_test(two_processes_share_one_view_and_answer_ctrl_c),
     };
     return cmocka_run_group_tests(views, NULL, NULL);
