@@ -30,8 +30,7 @@ template <qog_bid_kind kind> static void choose_kernels(own_chains &own) {
 static qog_status prepare_kernels(const qog_cuda_space &device, own_chains &own) {
     constexpr int SLOT_BYTES = 1024; /* of the kernel's own shared memory, at most */
     int room = device.shared_bytes - SLOT_BYTES;
-    size_t needed =
-        (size_t)own.job.matrix.bits * (qog_tabu_field_bytes(&own.job) + sizeof(int32_t));
+    size_t needed = (size_t)own.job.stride * (qog_tabu_field_bytes(&own.job) + sizeof(int32_t));
     own.shared_bytes = needed <= (size_t)room ? needed : 0;
     switch (own.job.kind) {
     case QOG_BID_NARROW: choose_kernels<QOG_BID_NARROW>(own); break;
@@ -88,8 +87,8 @@ static qog_status choose_threads(qog_tabu *tabu) {
                  "clearing the chains");
     int shapes[QOG_MOST_SHAPES], count = 0;
     for (int threads = QOG_WARP; threads <= QOG_TABU_MAX_THREADS; threads *= 2) {
-        bool idle = threads > QOG_WARP && threads >= 2 * job.matrix.bits;
-        bool swamped = threads < QOG_TABU_MAX_THREADS && threads * 64 < job.matrix.bits;
+        bool idle = threads > QOG_WARP && 2 * threads >= job.matrix.bits;
+        bool swamped = threads < QOG_TABU_MAX_THREADS && threads * 128 < job.matrix.bits;
         if (!idle && !swamped)
             shapes[count++] = threads;
     }

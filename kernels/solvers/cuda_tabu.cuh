@@ -1,4 +1,4 @@
-/* The tabu kernel: a block for each chain, whose bit i belongs to thread i % blockDim.x.
+/* The tabu kernel: a block for each chain, whose bits are dealt to the threads in fours.
  *
  * On a dense matrix a thread adds the last flip's row to its fields and bids for the next flip in
  * one pass, so a step has one barrier. A sparse row is scattered first, which takes a second. */
@@ -30,11 +30,41 @@ QOG_INLINE int64_t warp_least(int64_t bid) {
     return (int64_t)high * 0x100000000 | (uint32_t)(low ^ INT32_MIN);
 }
 
+/* Four neighbours, which one instruction or two can move. Every array is padded to whole ones. */
+template <typename T> struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) quad { T at[4]; };
+
+template <typename T> QOG_INLINE quad<T> *quads(T *array) {
+    return reinterpret_cast<quad<T> *>(array);
+}
+
+template <typename Cell, typename Field>
+QOG_INLINE quad<Field> widen(qog_dtype dtype, const void *values, int64_t at) {
+    quad<Cell> cells = static_cast<const quad<Cell> *>(values)[at];
+    quad<Field> wide;
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+        wide.at[k] =
+            dtype == QOG_F16 ? (Field)qog_half_widen((uint16_t)cells.at[k]) : (Field)cells.at[k];
+    return wide;
+}
+
+template <typename Field>
+QOG_INLINE quad<Field> read_cells(qog_dtype dtype, const void *values, int64_t at) {
+    switch (dtype) {
+    case QOG_I8: return widen<int8_t, Field>(dtype, values, at);
+    case QOG_I16: return widen<int16_t, Field>(dtype, values, at);
+    case QOG_I32: return widen<int32_t, Field>(dtype, values, at);
+    case QOG_I64: return widen<int64_t, Field>(dtype, values, at);
+    case QOG_F16: return widen<uint16_t, Field>(dtype, values, at);
+    case QOG_F32: return widen<float, Field>(dtype, values, at);
+    default: return widen<double, Field>(dtype, values, at);
+    }
+}
+
 template <qog_bid_kind kind> struct chain {
     using Field = std::conditional_t<kind == QOG_BID_REAL, double, int32_t>;
     using Bid = std::conditional_t<kind == QOG_BID_NARROW, int32_t, int64_t>;
     static constexpr Bid NO_BID = kind == QOG_BID_NARROW ? INT32_MAX : INT64_MAX;
-    static constexpr int IN_FLIGHT = 4;
 
     const qog_tabu_job &job;
     Field *field;
@@ -44,29 +74,32 @@ template <qog_bid_kind kind> struct chain {
     int row;             /* of the last flip */
     Field sign;          /* of that row, or 0 once it is in the fields */
 
-    /* Also adds a dense row that is owed. */
+    /* Also adds a dense row that is owed. Each load of it is made a turn ahead of its use. */
     __device__ __forceinline__ void bid(qog_dtype dtype, int step, uint32_t salt, Bid &least) {
         Field gap = kind == QOG_BID_REAL ? best - energy : qog_tabu_whole_gap(best, energy);
-        int64_t first = row * job.matrix.stride;
-        int threads = (int)blockDim.x;
-        for (int start = (int)threadIdx.x; start < bits; start += IN_FLIGHT * threads) {
-            Field cells[IN_FLIGHT];
+        int64_t first = row * (job.matrix.stride / 4);
+        int threads = (int)blockDim.x, q = (int)threadIdx.x;
+        quad<Field> next = {};
+        if (sign && 4 * q < bits)
+            next = read_cells<Field>(dtype, job.matrix.values, first + q);
+        for (; 4 * q < bits; q += threads) {
+            quad<Field> sums = quads(field)[q];
+            if (sign) {
 #pragma unroll
-            for (int k = 0, bit = start; k < IN_FLIGHT; k++, bit += threads)
-                cells[k] =
-                    sign && bit < bits ? QOG_CELL(Field, dtype, job.matrix.values, first + bit) : 0;
+                for (int k = 0; k < 4; k++)
+                    sums.at[k] += sign * next.at[k];
+                quads(field)[q] = sums;
+                if (4 * (q + threads) < bits)
+                    next = read_cells<Field>(dtype, job.matrix.values, first + q + threads);
+            }
+            quad<int32_t> marks = quads(mark)[q];
 #pragma unroll
-            for (int k = 0, bit = start; k < IN_FLIGHT; k++, bit += threads) {
-                if (bit >= bits)
-                    break;
-                Field sum = field[bit] + sign * cells[k];
-                if (cells[k] != 0)
-                    field[bit] = sum;
-                int32_t marked = mark[bit];
-                Field cost = marked & 1 ? -sum : sum;
-                if (marked >> 1 <= step || cost < gap)
-                    least =
-                        min(least, QOG_TABU_BID(Bid, kind, cost, bit, marked & 1, salt, job.mask));
+            for (int k = 0; k < 4; k++) {
+                int32_t value = marks.at[k] & 1, bit = 4 * q + k;
+                Field cost = value ? -sums.at[k] : sums.at[k];
+                Bid offer = QOG_TABU_BID(Bid, kind, cost, bit, value, salt, job.mask);
+                if (((marks.at[k] <= 2 * step + 1) | (cost < gap)) & (bit < bits))
+                    least = min(least, offer);
             }
         }
         sign = 0;
@@ -96,8 +129,14 @@ template <qog_bid_kind kind> struct chain {
     }
 
     __device__ __forceinline__ void remember() {
-        for (int bit = (int)threadIdx.x; bit < bits; bit += (int)blockDim.x)
-            job.best_states[blockIdx.x * job.stride + bit] = mark[bit] & 1;
+        for (int q = (int)threadIdx.x; 4 * q < bits; q += (int)blockDim.x) {
+            quad<int32_t> marks = quads(mark)[q];
+            quad<uint8_t> values;
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+                values.at[k] = marks.at[k] & 1;
+            quads(job.best_states + blockIdx.x * job.stride)[q] = values;
+        }
     }
 
     /* A best state is copied only once the chain is about to leave it for one that is no better. */
@@ -118,7 +157,7 @@ template <qog_bid_kind kind> struct chain {
                 remember();
             unsaved = energy < best;
             best = unsaved ? energy : best;
-            if (threadIdx.x == (row & (blockDim.x - 1)))
+            if (threadIdx.x == (row / 4 & (blockDim.x - 1)))
                 mark[row] = qog_tabu_mark(step, word, longest_rest, sign > 0);
             if (job.matrix.row_start)
                 scatter(dtype);
@@ -180,7 +219,7 @@ __global__ void __launch_bounds__(QOG_TABU_MAX_THREADS) begin_chains(qog_tabu_jo
 template <qog_bid_kind kind, bool cached>
 __global__ void __launch_bounds__(QOG_TABU_MAX_THREADS) step_chains(qog_tabu_job job) {
     using Field = typename chain<kind>::Field;
-    extern __shared__ double cache[];
+    extern __shared__ int4 cache[];
     int bits = (int)job.matrix.bits;
     Field *field = static_cast<Field *>(job.fields) + blockIdx.x * job.stride;
     int32_t *mark = job.marks + blockIdx.x * job.stride;
@@ -188,16 +227,16 @@ __global__ void __launch_bounds__(QOG_TABU_MAX_THREADS) step_chains(qog_tabu_job
         job, field, mark, bits, job.energies[blockIdx.x], job.best_energies[blockIdx.x]};
     if (cached) {
         self.field = reinterpret_cast<Field *>(cache);
-        self.mark = reinterpret_cast<int32_t *>(self.field + bits);
+        self.mark = reinterpret_cast<int32_t *>(self.field + job.stride);
     }
-    for (int bit = (int)threadIdx.x; cached && bit < bits; bit += (int)blockDim.x) {
-        self.field[bit] = field[bit];
-        self.mark[bit] = mark[bit];
+    for (int q = (int)threadIdx.x; cached && 4 * q < bits; q += (int)blockDim.x) {
+        quads(self.field)[q] = quads(field)[q];
+        quads(self.mark)[q] = quads(mark)[q];
     }
     QOG_WITH_DTYPE(job.matrix.dtype, self.walk, job.first_step + job.count);
-    for (int bit = (int)threadIdx.x; cached && bit < bits; bit += (int)blockDim.x) {
-        field[bit] = self.field[bit];
-        mark[bit] = self.mark[bit];
+    for (int q = (int)threadIdx.x; cached && 4 * q < bits; q += (int)blockDim.x) {
+        quads(field)[q] = quads(self.field)[q];
+        quads(mark)[q] = quads(self.mark)[q];
     }
     if (threadIdx.x == 0) {
         job.energies[blockIdx.x] = self.energy;

@@ -143,8 +143,8 @@ static void the_moves_are_the_plain_ones_in_every_launch_shape(void **unused) {
     (void)unused;
     for (int shape = 0; shape < 6; shape++) {
         setenv("QOG_DEBUG_SHAPE", qog_test_format("%d", shape), 1);
-        compare((qog_test_shape){1100, 9, 0.3, 9, 1}, shape % 2, QOG_I8, QOG_FIELD_I16, 31);
-        compare((qog_test_shape){1100, 9, 0.3, 9, 1}, !(shape % 2), QOG_I8, QOG_FIELD_I32, 31);
+        compare((qog_test_shape){2101, 9, 0.3, 9, 1}, shape % 2, QOG_I8, QOG_FIELD_I16, 31);
+        compare((qog_test_shape){2101, 9, 0.3, 9, 1}, !(shape % 2), QOG_I8, QOG_FIELD_I32, 31);
     }
     unsetenv("QOG_DEBUG_SHAPE");
 }
