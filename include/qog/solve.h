@@ -1,7 +1,8 @@
 /* libqog-solve: search for a model's best solutions, on the device that holds its matrix.
  *
  * A search is an ordinary client. It maps a view, works on it in place, and submits what it finds
- * to the version's pool as it goes. */
+ * to the version's pool as it goes. On a named model, and unless `sweeps` is set, it also takes
+ * up better solutions that others put there meanwhile. */
 #ifndef QOG_SOLVE_H
 #define QOG_SOLVE_H
 
@@ -24,7 +25,8 @@ typedef struct qog_solve_options {
     const char *method; /* NULL is "auto" */
 
     /* The time for the whole call. The search gets at least half of it, however long the view
-     * takes to build. With 0, `sa` takes 2 s unless `sweeps` is set, and `exact` runs to its end.
+     * takes to build. With 0, `exact` runs to its end, and the others take 2 s unless `sweeps` is
+     * set.
      */
     double seconds;
 
@@ -33,8 +35,8 @@ typedef struct qog_solve_options {
     double target;
 
     uint64_t seed;
-    int64_t replicas;     /* annealed side by side */
-    int64_t sweeps;       /* anneal once, for this many sweeps; the seed then fixes the answer */
+    int64_t replicas;     /* searched side by side */
+    int64_t sweeps;       /* stop after this many; the seed then fixes the answer */
     int64_t solutions;    /* how many to report, at most; they differ in the model's variables */
     int threads;          /* on the CPU */
     const uint8_t *start; /* a solution to improve on: a byte, 0 or 1, for each bit */
