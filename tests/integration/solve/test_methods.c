@@ -102,8 +102,11 @@ static void a_seed_and_sweeps_fix_its_answer_whatever_the_threads_and_the_pool(v
     qog_model_close(model);
 }
 
+/* This ring has one best state, and its opposite is a trap that is all but as good. */
 static void it_takes_up_what_another_has_just_found_but_not_old_news(void **state) {
-    qog_model *model = load(server, "helped", ring_source, RING);
+    const char *source = "param n\nspin s[n]\n"
+                         "maximize sum(i) (1 - s[i] * s[(i + 1) % n]) / 2 + (s[1] - 1) / 4\n";
+    qog_model *model = load(server, "helped", source, RING);
     uint8_t best[RING];
     alternate(best);
     qog_solve_options options = {.method = *state, .seconds = 0.15, .threads = 1};
@@ -115,7 +118,7 @@ static void it_takes_up_what_another_has_just_found_but_not_old_news(void **stat
     assert_memory_equal(report->results[0]->solution, best, RING);
     qog_solve_report_free(report);
 
-    /* Had it found a best cut by itself, that would differ from the pool's at half of the seeds. */
+    /* Left to itself, it misses the best state at half of the seeds or more. */
     bool differs = false;
     for (; options.seed < 20 && !differs; options.seed++) {
         report = solve(model, options);
