@@ -1,6 +1,7 @@
 # The engines and the techniques that need no server, so that tests can run them on their own arrays.
 add_library(qog_solve_core STATIC
   cpu/cpu_cubes.c cpu/cpu_engine.c cpu/cpu_replicas.c cpu/cpu_rows.c
+  cpu/cpu_swarm.c gaits.c
   cpu/cpu_tabu.c
   descent.c enumeration.c landscape.c schedule.c shapes.c slack.c)
 target_sources(qog_solve_core PRIVATE colouring.c resample.c cpu/cpu_packs.c)
@@ -14,12 +15,21 @@ if(QOG_HAVE_CUDA)
                                         ${kernels}/cuda_replicas.cu ${kernels}/cuda_rows.cu)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_tabu.cu)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_packs.cu ${kernels}/cuda_visit_plan.cu)
+  target_sources(qog_solve_core PRIVATE ${kernels}/cuda_dense.cu ${kernels}/cuda_dense_panels.cu
+                                        ${kernels}/cuda_dense_rows.cu ${kernels}/cuda_swarm.cu
+                                        ${kernels}/cuda_dense_chain.cu $<TARGET_OBJECTS:qog_solve_hopper>)
+  # Instructions that only Hopper has. Other GPUs find no code for them, and use their twins.
+  add_library(qog_solve_hopper OBJECT ${kernels}/cuda_dense_hopper.cu)
+  set_target_properties(qog_solve_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
+  target_compile_options(qog_solve_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  target_link_libraries(qog_solve_hopper PRIVATE qog_common)
+  target_link_libraries(qog_solve_core PUBLIC ${CMAKE_DL_LIBS})
   target_link_libraries(qog_solve_core PUBLIC CUDA::cudart_static)
 endif()
 
 find_package(ZLIB REQUIRED)
 add_library(qog_solve SHARED anneal.c auto.c choice.c exact.c search.c shortlist.c solve.c tabu.c)
-target_sources(qog_solve PRIVATE course.c population.c quantum.c tempering.c)
+target_sources(qog_solve PRIVATE bifurcation.c course.c population.c quantum.c tempering.c)
 target_link_libraries(qog_solve PUBLIC qog PRIVATE qog_solve_core ZLIB::ZLIB)
 target_link_options(qog_solve PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(qog_solve PROPERTIES OUTPUT_NAME qog-solve VERSION ${PROJECT_VERSION}

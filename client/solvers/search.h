@@ -84,6 +84,7 @@ qog_status qog_anneal_run(qog_search *search);
 qog_status qog_tempering_run(qog_search *search);
 qog_status qog_quantum_run(qog_search *search);
 qog_status qog_auto_run(qog_search *search);
+qog_status qog_bifurcation_run(qog_search *search);
 qog_status qog_exact_run(qog_search *search);
 qog_status qog_tabu_run(qog_search *search);
 

@@ -54,6 +54,7 @@ static const method methods[] = {
                qog_exact_run,
                QOG_NEED_CELLS,
                QOG_CUBES_MAX_BITS},
+    {{"sb", "simulated bifurcation"}, qog_bifurcation_run, QOG_NEED_ROWS, INT32_MAX - 128, true, 2},
     {{"tabu", "tabu search"}, qog_tabu_run, QOG_NEED_ROWS, INT32_MAX - 64, true, 2},
 };
 
@@ -84,7 +85,7 @@ static qog_status find_method(const char *name, const method **found) {
                                  methods[k].public.name);
     }
     /* Methods that users know from the field are unsupported here, and anything else is a slip. */
-    static const char *const known[] = {"sb", "aco"};
+    static const char *const known[] = {"aco"};
     for (size_t k = 0; k < QOG_COUNT(known); k++) {
         if (strcasecmp(name, known[k]) == 0)
             return QOG_FAIL(QOG_LIMIT, "this version has no method '%s'; use %s", name, names);

@@ -2,6 +2,8 @@
 #include "cuda_engine.cuh"
 
 #include "colouring.h"
+#include "cuda_dense.h"
+#include "swarm.h"
 
 #include <stdlib.h>
 
@@ -90,8 +92,9 @@ static void close_space(qog_workspace *space) {
 }
 
 static qog_status choose_sweeper(qog_replicas *replicas) {
-    replicas->sweeper = &qog_cuda_row_sweeper;
+    replicas->sweeper = &qog_cuda_dense_sweeper;
     if (replicas->space->matrix.row_start) {
+        replicas->sweeper = &qog_cuda_row_sweeper;
         int64_t couplings;
         QOG_TRY(qog_cuda_count_couplings(replicas->space->matrix, &couplings));
         if (qog_colouring_suits(replicas->space->matrix.bits, couplings))
@@ -103,4 +106,5 @@ static qog_status choose_sweeper(qog_replicas *replicas) {
 const qog_engine qog_cuda_engine = {
     open_space,        close_space,    qog_cuda_sum_rows,
     qog_cuda_add_rows, choose_sweeper, qog_cuda_minimize_cubes,
+    &qog_cuda_swarm,
 };

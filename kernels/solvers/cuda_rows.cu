@@ -13,23 +13,25 @@ static __global__ void sum_rows(qog_matrix matrix, qog_row_sums *rows) {
     int64_t first = matrix.row_start ? matrix.row_start[row] : row * matrix.stride;
     int64_t end = matrix.row_start ? matrix.row_start[row + 1] : first + matrix.bits;
     double h = matrix.h[row];
-    double sum = 0, size = 0, largest = 0;
+    double sum = 0, size = 0, largest = 0, squares = 0;
     bool whole = h == rint(h);
     for (int64_t k = first + lane; k < end; k += QOG_WARP) {
         double cell = QOG_CELL(double, matrix.dtype, matrix.values, k);
         sum += cell;
         size += fabs(cell);
+        squares += cell * cell;
         largest = fmax(largest, fabs(cell));
         whole = whole && cell == rint(cell);
     }
     for (int apart = QOG_WARP / 2; apart > 0; apart /= 2) {
         sum += __shfl_xor_sync(QOG_ALL_LANES, sum, apart);
         size += __shfl_xor_sync(QOG_ALL_LANES, size, apart);
+        squares += __shfl_xor_sync(QOG_ALL_LANES, squares, apart);
         largest = fmax(largest, __shfl_xor_sync(QOG_ALL_LANES, largest, apart));
     }
     whole = __ballot_sync(QOG_ALL_LANES, !whole) == 0;
     if (lane == 0)
-        rows[row] = {h, sum, size, largest, whole};
+        rows[row] = {h, sum, size, largest, squares, whole};
 }
 
 qog_status qog_cuda_sum_rows(qog_workspace *space, qog_row_sums *rows) {

@@ -24,6 +24,7 @@ typedef struct qog_matrix {
 } qog_matrix;
 
 typedef struct qog_engine qog_engine;
+typedef struct qog_swarm_ops qog_swarm_ops;
 
 /* Where one search works. Its user fills in all but `own`, then calls the engine's `open`. */
 typedef struct qog_workspace {
@@ -37,6 +38,7 @@ typedef struct qog_workspace {
 typedef struct qog_row_sums {
     double h;
     double sum, size, largest; /* of the row's couplings, of their sizes, and the largest size */
+    double squares;            /* their sum, which may overflow or vanish */
     bool whole;                /* h and every coupling */
 } qog_row_sums;
 
@@ -127,6 +129,8 @@ struct qog_engine {
     /* The lowest energy in each of `count` cubes, from `first` on. It needs no matrix. */
     qog_status (*minimize_cubes)(qog_workspace *space, const qog_cubes *cubes, int64_t first,
                                  int64_t count, void *minima);
+
+    const qog_swarm_ops *swarm;
 };
 
 extern const qog_engine qog_cpu_engine;

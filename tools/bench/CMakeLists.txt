@@ -3,12 +3,12 @@ target_include_directories(qog_bench_problems PUBLIC .)
 target_link_libraries(qog_bench_problems PUBLIC qog qog_common qog_solve)
 
 add_executable(qog-bench baseline_cpu.c build.c handoff.c main.c measure.c report.c sparse.c)
-target_sources(qog-bench PRIVATE exactness.c instance.c rivals.c solve.c)
+target_sources(qog-bench PRIVATE exactness.c instance.c rivals.c solve.c sweep.c)
 qog_embed(qog-bench bench_dwave_script time_dwave.py)
-target_link_libraries(qog-bench PRIVATE qog_bench_problems qog_cli qog_solve
+target_link_libraries(qog-bench PRIVATE qog_bench_problems qog_cli qog_solve qog_solve_core
                                         OpenMP::OpenMP_C Threads::Threads)
 if(QOG_HAVE_CUDA)
-  target_sources(qog-bench PRIVATE baseline_cuda.cu)
+  target_sources(qog-bench PRIVATE baseline_cuda.cu sweep_gemm.c)
   target_link_libraries(qog-bench PRIVATE CUDA::cudart_static)
 endif()
 qog_install_program(qog-bench)

@@ -33,7 +33,7 @@ typedef struct bench_case {
 
 /* Each ends with a row of zeros. */
 extern const bench_case build_cases[], handoff_cases[], solve_cases[], rival_cases[],
-    exactness_cases[];
+    exactness_cases[], sweep_cases[];
 
 /* sparse.c */
 qog_status run_sparse(bench *context, const bench_case *item, problem *made);

@@ -20,6 +20,7 @@ static const struct suite {
      solve_cases},
     {"solve", NULL, exactness_cases},
     {"solve", NULL, rival_cases},
+    {"solve", NULL, sweep_cases},
 };
 
 static bench context = {.backend = "auto", .plain = &cpu_baseline, .shrink = 1, .runs = 15};

@@ -4,6 +4,7 @@
 #include "colouring.h"
 #include "fail.h"
 #include "number.h"
+#include "swarm.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -131,4 +132,5 @@ const qog_engine qog_cpu_engine = {
     .add_rows = qog_cpu_add_rows,
     .choose_sweeper = choose_sweeper,
     .minimize_cubes = qog_cpu_minimize_cubes,
+    .swarm = &qog_cpu_swarm,
 };

@@ -18,16 +18,17 @@ QOG_INLINE void sum_row(qog_dtype dtype, const qog_matrix *matrix, int64_t row,
     int64_t end = matrix->row_start ? matrix->row_start[row + 1] : first + matrix->bits;
     bool integers = dtype != QOG_F16 && dtype != QOG_F32 && dtype != QOG_F64;
     double h = matrix->h[row];
-    double sum = 0, size = 0, largest = 0, fractions = fabs(h - rint(h));
-#pragma omp simd reduction(+ : sum, size, fractions) reduction(max : largest)
+    double sum = 0, size = 0, largest = 0, squares = 0, fractions = fabs(h - rint(h));
+#pragma omp simd reduction(+ : sum, size, squares, fractions) reduction(max : largest)
     for (int64_t k = first; k < end; k++) {
         double cell = QOG_CELL(double, dtype, values, k);
         sum += cell;
         size += fabs(cell);
+        squares += cell * cell;
         largest = largest > fabs(cell) ? largest : fabs(cell);
         fractions += integers ? 0 : fabs(cell - rint(cell));
     }
-    *sums = (qog_row_sums){h, sum, size, largest > 0 ? largest : 0, fractions == 0};
+    *sums = (qog_row_sums){h, sum, size, largest > 0 ? largest : 0, squares, fractions == 0};
 }
 
 QOG_VECTORISED static void sum_some_rows(void *context, int64_t task) {

@@ -6,5 +6,6 @@ int main(void) {
         return QOG_TEST_SKIPPED;
     int failures = test_rows();
     failures += test_enumeration();
+    failures += test_swarm();
     return failures + test_sweeps() > 0;
 }

@@ -14,6 +14,7 @@
 
 /* Each returns the number of failures. */
 int test_rows(void);
+int test_swarm(void);
 int test_sweeps(void);
 int test_enumeration(void);
 

@@ -28,10 +28,12 @@ static void check_sums(qog_test_qubo *qubo, const char *view) {
         for (int64_t k = qubo->row_start[i]; k < qubo->row_start[i + 1]; k++) {
             want.sum += qubo->coupling[k];
             want.size += fabs(qubo->coupling[k]);
+            want.squares += qubo->coupling[k] * qubo->coupling[k];
             want.largest = fmax(want.largest, fabs(qubo->coupling[k]));
             want.whole &= qubo->coupling[k] == floor(qubo->coupling[k]);
         }
         const qog_row_sums *got = &rows[i];
+        assert_true(got->squares == want.squares || fabs(got->squares / want.squares - 1) < 1e-13);
         if (got->h != want.h || got->sum != want.sum || got->size != want.size ||
             got->largest != want.largest || got->whole != want.whole)
             QOG_TEST_FAIL("%s, row %d: h, sum, size, largest, whole are %g %g %g %g %d, not "

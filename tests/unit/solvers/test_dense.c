@@ -1,0 +1,115 @@
+/* Each way of the GPU's dense sweeper, against a plain sequential sweep. */
+#include "cuda_dense.h"
+#include "fail.h"
+#include "twins.h"
+
+typedef qog_test_trial trial;
+
+static void by_panels(trial setting) {
+    qog_test_trial_run(&qog_cuda_engine, &qog_cuda_dense_panel_sweeper, setting);
+}
+
+static void by_rows(trial setting) {
+    qog_test_trial_run(&qog_cuda_engine, &qog_cuda_dense_row_sweeper, setting);
+}
+
+/* Every pair is as likely to be coupled, but few are, which keeps the plain sweep quick. */
+static qog_test_shape scattered(int64_t bits, double most, double unit) {
+    return (qog_test_shape){bits, bits, 40.0 / (double)bits, most, unit};
+}
+
+/* The cells fill every byte of their type that the fields allow. */
+static void run_types(void (*run)(trial), int64_t bits) {
+    static const struct {
+        qog_dtype dtype;
+        double whole, real, unit;
+    } types[] = {{QOG_I8, 127, 127, 1},         {QOG_I16, 32767, 32767, 1},
+                 {QOG_I32, 2e7, 2e9, 1},        {QOG_I64, 2e7, 1e11, 1},
+                 {QOG_F16, 2048, 2048, 0.25},   {QOG_F32, 1e7, 1e7, 0x1p-30},
+                 {QOG_F64, 2e7, 1e11, 0x1p-600}};
+    for (size_t k = 0; k < QOG_COUNT(types); k++) {
+        run((trial){scattered(bits, types[k].whole, 1), false, types[k].dtype, QOG_FIELD_I32, 3,
+                    1});
+        run((trial){scattered(bits, types[k].real, types[k].unit), false, types[k].dtype,
+                    QOG_FIELD_F64, 3, 1});
+    }
+}
+
+static void rows_are_sequential_in_every_type(void **unused) {
+    (void)unused;
+    run_types(by_rows, 300);
+}
+
+static void panels_are_sequential_in_every_type(void **unused) {
+    (void)unused;
+    run_types(by_panels, 1100);
+}
+
+static void sizes_around_a_run_and_a_panel_are_sequential(void **unused) {
+    (void)unused;
+    const int64_t sizes[] = {1, 127, 128, 129, 1024, 1025, 2049};
+    for (size_t k = 0; k < QOG_COUNT(sizes); k++) {
+        trial setting = {scattered(sizes[k], 9, 1), false, QOG_I8, QOG_FIELD_I16, 9, 1};
+        by_rows(setting);
+        by_panels(setting);
+    }
+}
+
+static void fully_coupled_models_are_sequential(void **unused) {
+    (void)unused;
+    trial setting = {{1200, 1200, 1, 127, 1}, false, QOG_I8, QOG_FIELD_I32, 4, 1};
+    by_rows(setting);
+    by_panels(setting);
+}
+
+static void panels_take_any_number_of_replicas(void **unused) {
+    (void)unused;
+    by_panels((trial){scattered(1100, 9, 1), false, QOG_I8, QOG_FIELD_I16, 33, 1});
+    by_panels((trial){scattered(1100, 9, 1), false, QOG_I8, QOG_FIELD_I16, 132, 2});
+    by_panels((trial){scattered(1100, 900, 1), false, QOG_I16, QOG_FIELD_I32, 70, 1});
+}
+
+static void slices_are_swept_even_before_odd(void **unused) {
+    (void)unused;
+    const int slices[] = {2, 6, 18};
+    for (size_t k = 0; k < QOG_COUNT(slices); k++) {
+        trial setting = {scattered(1100, 9, 1), false, QOG_I8, QOG_FIELD_I16, 18, slices[k]};
+        by_rows(setting);
+        by_panels(setting);
+    }
+}
+
+/* Its sweeps are hot, then frozen, then hot again, so that it changes its way several times. */
+static void changing_the_way_changes_no_flip(void **unused) {
+    (void)unused;
+    for (int real = 0; real < 2; real++) {
+        trial setting = {scattered(1100, 9, real ? 0.5 : 1),   false, real ? QOG_F32 : QOG_I8,
+                         real ? QOG_FIELD_F64 : QOG_FIELD_I16, 4,     1 + real};
+        qog_test_trial_run(&qog_cuda_engine, &qog_cuda_dense_sweeper, setting);
+    }
+}
+
+/* The product is split many ways, and the fields of the second outgrow shared memory. */
+static void large_models_are_sequential(void **unused) {
+    (void)unused;
+    by_panels((trial){scattered(4001, 99, 1), false, QOG_I8, QOG_FIELD_I16, 10, 2});
+    trial setting = {{33001, 1100, 0.02, 99, 1}, false, QOG_I8, QOG_FIELD_F64, 2, 1};
+    by_rows(setting);
+    by_panels(setting);
+}
+
+int main(void) {
+    if (!qog_test_has_gpu())
+        return QOG_TEST_SKIPPED;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rows_are_sequential_in_every_type),
+        cmocka_unit_test(sizes_around_a_run_and_a_panel_are_sequential),
+        cmocka_unit_test(fully_coupled_models_are_sequential),
+        cmocka_unit_test(slices_are_swept_even_before_odd),
+        cmocka_unit_test(changing_the_way_changes_no_flip),
+        cmocka_unit_test(panels_take_any_number_of_replicas),
+        cmocka_unit_test(panels_are_sequential_in_every_type),
+        cmocka_unit_test(large_models_are_sequential),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL) > 0;
+}
