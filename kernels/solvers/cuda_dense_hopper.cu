@@ -21,10 +21,14 @@ QOG_INLINE void wait_for(uint32_t barrier, int phase) {
                      : "memory");
 }
 
-QOG_INLINE void copy_box(uint32_t to, const void *map, int column, int row, uint32_t barrier) {
-    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
-                 "[%0], [%1, {%2, %3}], [%4];" ::"r"(to),
-                 "l"(map), "r"(column), "r"(row), "r"(barrier)
+/* The cache's policies. The matrix streams past once, and should not push the splits out. */
+constexpr uint64_t EVICT_NORMALLY = 0x1000000000000000, EVICT_FIRST = 0x12f0000000000000;
+
+QOG_INLINE void copy_box(uint32_t to, const void *map, int column, int row, uint32_t barrier,
+                         uint64_t policy) {
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(to),
+                 "l"(map), "r"(column), "r"(row), "r"(barrier), "l"(policy)
                  : "memory");
 }
 
@@ -84,8 +88,9 @@ QOG_INLINE void fill_stages(const qog_hopper_job &job, const qog_split &split, r
                      "r"(STAGE_BYTES)
                      : "memory");
         int column = split.span.at(k * COLUMNS);
-        copy_box(room.rows(k), &job.matrix, column, split.first_row, room.filled(k));
-        copy_box(room.vectors(k), &job.states, column, split.first_vector, room.filled(k));
+        copy_box(room.rows(k), &job.matrix, column, split.first_row, room.filled(k), EVICT_FIRST);
+        copy_box(room.vectors(k), &job.states, column, split.first_vector, room.filled(k),
+                 EVICT_NORMALLY);
     }
 }
 

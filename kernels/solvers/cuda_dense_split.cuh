@@ -21,17 +21,26 @@ struct qog_split {
         span = {(job.swept.first + job.swept.count + from) % pitch, to - from, pitch};
     }
 
-    /* Stores a lane's sums in one row: sum(k) is for vector 8 (k / 2) + 2t + k % 2 in lane 4g + t.
-     * The first split takes the linear terms along. */
+    /* The first split takes the linear terms along. */
+    template <typename Field>
+    __device__ __forceinline__ Field linear(const qog_panel_job &job, int row) const {
+        return number == 0 && row < job.dense.matrix.bits ? (Field)job.dense.matrix.h[row] : 0;
+    }
+
+    /* Where a sum belongs. The vector is counted from the block's first. */
+    template <typename Field>
+    __device__ __forceinline__ Field *find(const qog_panel_job &job, int vector, int row) const {
+        size_t before = (size_t)number * job.vectors + first_vector + vector;
+        return static_cast<Field *>(job.partials) + before * job.width + (row - job.next.first);
+    }
+
+    /* Stores a lane's sums in one row. In lane 4g + t, sum(k) is vector 8 (k / 2) + 2t + k % 2's.
+     */
     template <typename Field, int OCTETS, typename Sum>
     __device__ __forceinline__ void store(const qog_panel_job &job, int row, Sum sum) const {
         if (row - job.next.first >= job.next.count)
             return;
-        bool linear = number == 0 && row < job.dense.matrix.bits;
-        Field added = linear ? (Field)job.dense.matrix.h[row] : 0;
-        size_t vector = (size_t)number * job.vectors + first_vector + threadIdx.x % 4 * 2;
-        Field *to =
-            static_cast<Field *>(job.partials) + vector * job.width + (row - job.next.first);
+        Field added = linear<Field>(job, row), *to = find<Field>(job, threadIdx.x % 4 * 2, row);
 #pragma unroll
         for (int k = 0; k < 2 * OCTETS; k++) {
             *to = added + sum(k);

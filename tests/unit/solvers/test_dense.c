@@ -79,13 +79,42 @@ static void slices_are_swept_even_before_odd(void **unused) {
     }
 }
 
-/* Its sweeps are hot, then frozen, then hot again, so that it changes its way several times. */
+enum { COURSE_BITS = 1100, COURSE_REPLICAS = 4, COURSE_SWEEPS = 40 };
+
+/* Hot, then frozen for long enough that rows take over, then copied, and all that again. */
+static void run_course(const qog_sweeper *sweeper, bool real, double *energies, uint8_t *state) {
+    qog_test_qubo qubo = qog_test_qubo_random(scattered(COURSE_BITS, 9, real ? 0.5 : 1), 4);
+    qog_test_qubo_place(&qubo, &qog_cuda_engine, false, real ? QOG_F32 : QOG_I8);
+    qog_replicas replicas = {.space = &qubo.space,
+                             .type = real ? QOG_FIELD_F64 : QOG_FIELD_I16,
+                             .count = COURSE_REPLICAS,
+                             .slices = 1 + real};
+    QOG_ASSERT_OK(sweeper->create(&replicas));
+    QOG_ASSERT_OK(sweeper->restart(&replicas, &(qog_restart){.key = 1, .chance = 1U << 31}));
+    qog_sweep sweeps[COURSE_SWEEPS];
+    for (uint32_t round = 0; round < 2; round++) {
+        for (uint32_t k = 0; k < COURSE_SWEEPS; k++)
+            sweeps[k] = (qog_sweep){k < 2 ? 30 : 0.5, 5000 * (k + COURSE_SWEEPS * round), 0.2F};
+        QOG_ASSERT_OK(sweeper->sweep(&replicas, sweeps, COURSE_SWEEPS));
+        QOG_ASSERT_OK(sweeper->copy(&replicas, (int32_t[COURSE_REPLICAS]){0, 0, 2, 2}));
+        QOG_ASSERT_OK(sweeper->sweep(&replicas, sweeps + 2, 3));
+    }
+    QOG_ASSERT_OK(sweeper->read_energies(&replicas, false, energies));
+    QOG_ASSERT_OK(sweeper->read_state(&replicas, false, 1, state));
+    assert_true(energies[1] == qog_test_qubo_energy(&qubo, state));
+    sweeper->destroy(&replicas);
+    qog_test_qubo_free(&qubo);
+}
+
 static void changing_the_way_changes_no_flip(void **unused) {
     (void)unused;
     for (int real = 0; real < 2; real++) {
-        trial setting = {scattered(1100, 9, real ? 0.5 : 1),   false, real ? QOG_F32 : QOG_I8,
-                         real ? QOG_FIELD_F64 : QOG_FIELD_I16, 4,     1 + real};
-        qog_test_trial_run(&qog_cuda_engine, &qog_cuda_dense_sweeper, setting);
+        double energies[2][COURSE_REPLICAS];
+        uint8_t states[2][COURSE_BITS];
+        run_course(&qog_cuda_dense_sweeper, real, energies[0], states[0]);
+        run_course(&qog_cuda_dense_row_sweeper, real, energies[1], states[1]);
+        assert_memory_equal(energies[0], energies[1], sizeof *energies);
+        assert_memory_equal(states[0], states[1], sizeof *states);
     }
 }
 
