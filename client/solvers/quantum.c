@@ -10,10 +10,10 @@ enum { DEFAULT_TROTTERS = 16 };
 
 /* The slices' temperature falls from a share of the schedule's hot end to a multiple of its cold
  * end, and in the last share of the sweeps to 0. */
-static const double HOT_SHARE = 0.35, COLD_SHARE = 1.3, TAIL = 0.05;
+static const double HOT_SHARE = 0.39, COLD_SHARE = 1.3, TAIL = 0.02;
 
-/* Gamma / T falls in a line between these. */
-static const double FIRST_RATIO = 2, LAST_RATIO = 0.1;
+/* Gamma / T falls between these, at first faster than at the end. */
+static const double FIRST_RATIO = 2.2, LAST_RATIO = 0.15, BEND = 1.4;
 
 /* Beyond this a slice never leaves its neighbours, and the bond must stay finite. */
 static const double STRONGEST_BOND = 1e6;
@@ -26,8 +26,9 @@ static qog_sweep plan(const qog_population *population, double progress) {
         temperature = pow(HOT_SHARE * qog_schedule_hot(&population->schedule), 1 - along) *
                       pow(COLD_SHARE * qog_schedule_cold(&population->schedule), along) *
                       fmin((1 - progress) / TAIL, 1);
-    double ratio = options->transverse_field > 0 ? options->transverse_field / temperature
-                                                 : FIRST_RATIO + (LAST_RATIO - FIRST_RATIO) * along;
+    double ratio = options->transverse_field > 0
+                       ? options->transverse_field / temperature
+                       : LAST_RATIO + (FIRST_RATIO - LAST_RATIO) * pow(1 - along, BEND);
     return (qog_sweep){.temperature = temperature,
                        .bond = (float)fmin(-log(tanh(ratio)) / 2, STRONGEST_BOND)};
 }

@@ -53,7 +53,9 @@ static inline int64_t qog_pack_slot(const qog_replicas *replicas, int64_t replic
     (((pack) / (slices)*QOG_PACK + (lane)) * (slices) + (pack) % (slices))
 
 /* The word for a visit's threshold. Each ring reads one sequence from a point of its own, so a pack
- * draws one word a bit instead of 16. No ring meets a word twice, so each is an exact chain. */
+ * draws one word a bit instead of 16. No ring meets a word twice, so each is an exact chain.
+ * A flip is made when its cost, in units and as a float, is below
+ * temperature * factor * (qog_word_to_pack_allowance(word) - the bonds' cost). */
 #define QOG_PACK_WORD(key, place, ring, slice) \
     qog_word_draw(key, (uint32_t)(place) + (uint32_t)(ring), (uint32_t)(slice))
 

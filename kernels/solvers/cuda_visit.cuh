@@ -152,7 +152,7 @@ QOG_INLINE void qog_visit_make(const qog_visit_plan &plan, qog_visit visit,
 #pragma unroll
     for (int round = 0; round < QOG_VISIT_WORDS / QOG_WARP; round++) {
         int k = round * QOG_WARP + (int)threadIdx.x % QOG_WARP;
-        allowance[k] = qog_word_to_allowance(
+        allowance[k] = qog_word_to_pack_allowance(
             QOG_PACK_WORD(pass.key, visit.first + k, pass.first_ring, pass.slice));
     }
     Field field[QOG_PACK];

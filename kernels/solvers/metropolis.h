@@ -37,6 +37,13 @@ QOG_INLINE float qog_word_to_allowance(uint32_t word) {
     return word & 15 ? exponential : -0x1p90F;
 }
 
+/* In a sweep by colours, faults march both ways and meet. The further they get between stumbles,
+ * the better the answers, so only one visit in 256 is passed over. */
+QOG_INLINE float qog_word_to_pack_allowance(uint32_t word) {
+    float exponential = qog_word_to_exponential(word);
+    return word & 255 ? exponential : -0x1p90F;
+}
+
 /* What a flip adds to a slice's two bonds, in units of the temperature: 2 K s (s_up + s_down).
  * The bits are 0 or 1. With independent replicas it is 0. */
 QOG_INLINE float qog_bond_cost(float bond, int own, int before, int after) {

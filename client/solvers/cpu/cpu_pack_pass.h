@@ -28,7 +28,7 @@ QOG_INLINE void TYPED(draw)(const pack *self, qog_sweep sweep, int32_t first, in
     uint32_t ring = self->first_ring, slice = self->slice;
 #pragma omp simd
     for (int32_t k = 0; k < end - first + QOG_PACK; k++)
-        allowance[k] = qog_word_to_allowance(QOG_PACK_WORD(sweep.key, first + k, ring, slice));
+        allowance[k] = qog_word_to_pack_allowance(QOG_PACK_WORD(sweep.key, first + k, ring, slice));
     for (int lane = 0; lane < QOG_PACK; lane++)
         heat[lane] = (float)sweep.temperature * self->factor[lane];
     for (int64_t place = first; place < end; place++, threshold += QOG_PACK) {

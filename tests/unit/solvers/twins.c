@@ -123,9 +123,9 @@ static bool decide(const twins *self, qog_sweep sweep, int64_t r, int64_t place,
     if (self->colouring.bit) {
         int slices = self->replicas.slices;
         uint32_t word = QOG_PACK_WORD(sweep.key, place, r / slices, r % slices);
-        sweep.temperature /= self->colouring.unit;
+        float heat = (float)(sweep.temperature / self->colouring.unit) * factor;
         return (float)(cost / self->colouring.unit) <
-               QOG_WORD_THRESHOLD(float, sweep, factor, word, bonds);
+               heat * (qog_word_to_pack_allowance(word) - bonds);
     }
     return self->replicas.type == QOG_FIELD_F64
                ? cost < QOG_THRESHOLD(double, sweep, factor, place, r, bonds)
