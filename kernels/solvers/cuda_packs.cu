@@ -97,12 +97,19 @@ static qog_status sweep(qog_replicas *replicas, const qog_sweep *sweeps, int cou
     return qog_cuda_finish("annealing");
 }
 
-/* A sweep takes as long from any state and at any temperature. */
+/* A sweep takes as long from any state and at any temperature. A flip costs about as much as 30
+ * couplings, and the trial lasts about a millisecond, or one sweep if that is longer. */
 static qog_status try_shape(void *context, int warps) {
+    constexpr int MOST_SWEEPS = 16;
+    constexpr double FLIP_COUPLINGS = 30, TRIAL_COUPLINGS = 2e8;
     auto *replicas = static_cast<qog_replicas *>(context);
-    const qog_sweep sweeps[16] = {};
-    own_of(replicas).warps = warps;
-    return sweep(replicas, sweeps, replicas->space->matrix.bits > 4096 ? 4 : 16);
+    own_packs &own = own_of(replicas);
+    const qog_colouring &colouring = own.planned.colouring;
+    double work = (colouring.row_start[colouring.bits] + FLIP_COUPLINGS * colouring.bits) *
+                  (double)std::max<int64_t>(own.packs, own.multiprocessors);
+    const qog_sweep sweeps[MOST_SWEEPS] = {};
+    own.warps = warps;
+    return sweep(replicas, sweeps, (int)std::clamp<double>(TRIAL_COUPLINGS / work, 1, MOST_SWEEPS));
 }
 
 static qog_status choose_shape(qog_replicas *replicas) {
@@ -118,7 +125,7 @@ static qog_status choose_shape(qog_replicas *replicas) {
     /* Always the most: the limit is the kernel's, and other threads' searches launch it too. */
     QOG_CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room),
                  doing);
-    const int shapes[] = {0, 2, 4, 8, 10, QOG_PACK_MAX_WARPS};
+    const int shapes[] = {0, 2, 4, 8, QOG_PACK_MAX_WARPS};
     const qog_colouring &colouring = own.planned.colouring;
     qog_shape_choice choice = {"colours",
                                {colouring.bits,

@@ -104,7 +104,7 @@ static void sweeps_are_sequential_around_hubs(void **unused) {
 
 static void every_launch_shape_makes_the_same_flips(void **unused) {
     (void)unused;
-    for (int shape = 0; shape < (DEVICE < 0 ? 1 : 6); shape++) {
+    for (int shape = 0; shape < (DEVICE < 0 ? 1 : 5); shape++) {
         setenv("QOG_DEBUG_SHAPE", qog_test_format("%d", shape), 1);
         run_trial((trial){{600, 40, 0.1, 9, 1}, true, QOG_I8, QOG_FIELD_I16, 20, 1});
         run_trial((trial){{90, 40, 0.3, 9, 0.5}, true, QOG_F32, QOG_FIELD_F64, 68, 4});
