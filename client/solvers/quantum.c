@@ -10,10 +10,10 @@ enum { DEFAULT_TROTTERS = 16 };
 
 /* The slices' temperature falls from a share of the schedule's hot end to a multiple of its cold
  * end, and in the last share of the sweeps to 0. */
-static const double HOT_SHARE = 0.39, COLD_SHARE = 1.3, TAIL = 0.02;
+static const double HOT_SHARE = 0.44, COLD_SHARE = 1.3, TAIL = 0.02;
 
 /* Gamma / T falls between these, at first faster than at the end. */
-static const double FIRST_RATIO = 2.2, LAST_RATIO = 0.15, BEND = 1.4;
+static const double FIRST_RATIO = 2.3, LAST_RATIO = 0.15, BEND = 1.15;
 
 /* Beyond this a slice never leaves its neighbours, and the bond must stay finite. */
 static const double STRONGEST_BOND = 1e6;

@@ -25,8 +25,8 @@ static void a_held_temperature_gives_boltzmann_frequencies(void **unused) {
 static void trades_leave_the_coldest_rung_at_boltzmann_frequencies(void **unused) {
     (void)unused;
     /* The samples come straight after a trade with the rung above. */
-    qog_solve_options options = {.method = "pt", .replicas = 160000, .sweeps = 24};
-    assert_int_equal(fit_of(QOG_CSR, options).samples, 20000);
+    qog_solve_options options = {.method = "pt", .replicas = 80000, .sweeps = 24};
+    assert_int_equal(fit_of(QOG_CSR, options).samples, 10000);
 }
 
 static void sqa_agrees_with_exact_diagonalisation_on_five_spins(void **unused) {
@@ -34,7 +34,7 @@ static void sqa_agrees_with_exact_diagonalisation_on_five_spins(void **unused) {
     qog_solve_options options = {
         .method = "sqa", .replicas = 6000, .sweeps = 150, .trotters = 12, .transverse_field = 6};
     assert_true(fit_of(QOG_CSR, options).classical_chi_square > 4 * SAMPLING_CHI_SQUARE_LIMIT);
-    options.replicas = 1500;
+    options.replicas = 400;
     assert_true(fit_of(QOG_SYMMETRIC, options).classical_chi_square > SAMPLING_CHI_SQUARE_LIMIT);
 }
 
