@@ -4,8 +4,9 @@
 
 static const qog_solve_options annealing = {
     .method = "sa", .replicas = 100000, .sweeps = 40, .temperature = 6};
+/* Its last sweep ends with a trade at the coldest rung, so no later one hides a wrong rule. */
 static const qog_solve_options tempering = {
-    .method = "pt", .replicas = 200000, .sweeps = 100, .temperature = 6};
+    .method = "pt", .replicas = 200000, .sweeps = 104, .temperature = 6};
 static const qog_solve_options quantum = {.method = "sqa",
                                           .replicas = 8192,
                                           .sweeps = 300,
