@@ -126,7 +126,9 @@ const void *qog_compiler_cubin(qog_scope *s, const char *source, int architectur
     qog_scope_check(s, qog_compiler_load());
     /* No fused multiply-add: every back end then rounds alike. */
     const char *options[] = {qog_scope_print(s, "--gpu-architecture=sm_%d", architecture),
-                             "--fmad=false", "--std=c++17", "--disable-warnings"};
+                             "--fmad=false", "--std=c++17", "--disable-warnings", "--minimal"};
+    /* The last one, from 12.4 on, saves parsing built-ins that no kernel uses. */
+    int count = (int)QOG_COUNT(options) - (nvrtc.major == 12 && nvrtc.minor < 4);
     const char *key = qog_scope_print(s, "NVRTC %d.%d %s %s\n%s", nvrtc.major, nvrtc.minor,
                                       options[0], options[1], source);
     char path[PATH_MAX];
@@ -136,7 +138,7 @@ const void *qog_compiler_cubin(qog_scope *s, const char *source, int architectur
     if (cubin)
         return cubin;
     size_t size = 0;
-    cubin = compile(s, source, options, QOG_COUNT(options), &size);
+    cubin = compile(s, source, options, count, &size);
     if (cached)
         write_entry(path, key, cubin, size);
     return cubin;
