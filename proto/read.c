@@ -203,13 +203,15 @@ qog_status qog_read_summaries(qog_incoming *frame, qog_model_list *list) {
 qog_status qog_read_structure(qog_incoming *frame, qog_structure *structure) {
     const Qog__Structure *wire = ((const Qog__Reply *)frame->body)->structure;
     if (!wire || (uint64_t)wire->group_count >= INT64_MAX ||
-        (uint64_t)wire->slack_count >= INT64_MAX)
+        (uint64_t)wire->slack_count >= INT64_MAX || (uint64_t)wire->quota_count >= INT64_MAX)
         return INCOMPLETE();
-    int64_t groups = wire->group_count, slacks = wire->slack_count;
-    *structure = (qog_structure){.bits = wire->bits, .group_count = groups, .slack_count = slacks};
+    int64_t groups = wire->group_count, slacks = wire->slack_count, quotas = wire->quota_count;
+    *structure = (qog_structure){
+        .bits = wire->bits, .group_count = groups, .slack_count = slacks, .quota_count = quotas};
     ITEMS(group_start, groups + 1);
     ITEMS(slack_start, slacks + 1);
-    if (!structure->group_start || !structure->slack_start)
+    ITEMS(quota_start, quotas + 1);
+    if (!structure->group_start || !structure->slack_start || !structure->quota_start)
         return frame->heap.status;
     ITEMS(bit_element, wire->bits);
     ITEMS(bit_weight, wire->bits);
@@ -219,8 +221,11 @@ qog_status qog_read_structure(qog_incoming *frame, qog_structure *structure) {
     ITEMS(slack_first_bit, slacks);
     ITEMS(slack_width, slacks);
     ITEMS(slack_constant, slacks);
+    ITEMS(slack_constraint, slacks);
     ITEMS(term_bit, structure->slack_start[slacks]);
     ITEMS(term_weight, structure->slack_start[slacks]);
+    ITEMS(quota_bits, structure->quota_start[quotas]);
+    ITEMS(quota_total, quotas);
     return frame->heap.status;
 }
 

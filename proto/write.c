@@ -213,9 +213,15 @@ Qog__Structure *qog_write_structure(qog_outgoing *frame, const qog_structure *st
     wire.slack_first_bit = ITEMS(structure->slack_first_bit, slacks);
     wire.slack_width = ITEMS(structure->slack_width, slacks);
     wire.slack_constant = ITEMS(structure->slack_constant, slacks);
+    wire.slack_constraint = ITEMS(structure->slack_constraint, slacks);
     wire.slack_start = ITEMS(slack_start, slacks + 1);
     wire.term_bit = ITEMS(structure->term_bit, slack_start[slacks]);
     wire.term_weight = ITEMS(structure->term_weight, slack_start[slacks]);
+    int64_t quotas = wire.quota_count = structure->quota_count;
+    const int64_t *quota_start = quotas ? structure->quota_start : no_starts;
+    wire.quota_start = ITEMS(quota_start, quotas + 1);
+    wire.quota_bits = ITEMS(structure->quota_bits, quota_start[quotas]);
+    wire.quota_total = ITEMS(structure->quota_total, quotas);
     return QOG_KEEP(&frame->heap, wire);
 }
 

@@ -35,3 +35,11 @@ target_link_options(qog_solve PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(qog_solve PROPERTIES OUTPUT_NAME qog-solve VERSION ${PROJECT_VERSION}
                                            SOVERSION ${PROJECT_VERSION_MAJOR})
 qog_install_library(qog_solve solve "Search for the best solutions of a QoG model" qog)
+
+# Moves that keep a model's constraints.
+target_sources(qog_solve_core PRIVATE cpu/cpu_chains.c moves/chains.c moves/claims.c moves/fit.c moves/heat.c
+                                      moves/mixing.c moves/moveset.c moves/values.c)
+target_sources(qog_solve PRIVATE moves/moves.c moves/walk.c)
+if(QOG_HAVE_CUDA)
+  target_sources(qog_solve_core PRIVATE ${kernels}/cuda_chains.cu)
+endif()

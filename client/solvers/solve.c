@@ -1,6 +1,7 @@
 /* The library's interface, and the table of methods. */
 #include "clock.h"
 #include "fail.h"
+#include "moves/moves.h"
 #include "number.h"
 #include "search.h"
 #include "sized.h"
@@ -182,7 +183,10 @@ static qog_status run_method(qog_search *search, const method *chosen, bool raci
         return qog_search_submit(search, &(uint8_t){0});
     }
     QOG_TRY(qog_search_map(search, chosen->need));
-    return racing ? qog_auto_run(search) : chosen->run(search);
+    bool ran = false;
+    if (chosen == &methods[ANNEAL] || chosen == &methods[TEMPER])
+        QOG_TRY(qog_moves_try(search, chosen == &methods[TEMPER], &ran));
+    return ran ? QOG_OK : racing ? qog_auto_run(search) : chosen->run(search);
 }
 
 /* The report takes the shortlist over. */

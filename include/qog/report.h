@@ -109,6 +109,15 @@ typedef struct qog_structure {
     const int64_t *slack_start;
     const int64_t *term_bit;
     const int64_t *term_weight;
+    const int32_t *slack_constraint;
+
+    /* Quota q is quota_bits[quota_start[q]] up to quota_bits[quota_start[q + 1]]. A feasible state
+     * sets exactly quota_total[q] of them. That is never 1, which makes a group, and it is 0 for
+     * what is left of a group with an element that is fixed at 1. */
+    int64_t quota_count;
+    const int64_t *quota_start;
+    const int64_t *quota_bits;
+    const int64_t *quota_total;
 } qog_structure;
 
 typedef struct qog_violation {

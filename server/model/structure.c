@@ -1,4 +1,4 @@
-/* What each bit stands for, and the one-hot groups and slack that solvers can make use of. */
+/* What each bit stands for, and the groups, quotas and slack that solvers can make use of. */
 #include "checked.h"
 
 #include <stdlib.h>
@@ -21,8 +21,9 @@ typedef struct lister {
 
     numbers group_start, group_bits;
     QOG_GROWING(uint8_t) group_exact;
-    QOG_GROWING(int32_t) group_constraint;
+    QOG_GROWING(int32_t) group_constraint, slack_constraint;
     numbers slack_first_bit, slack_width, slack_constant, slack_start, term_bit, term_weight;
+    numbers quota_start, quota_bits, quota_total;
 } lister;
 
 static bool add_entry(void *context, long double value, const long double *row) {
@@ -76,22 +77,39 @@ static void list_residual(lister *l, const qog_piece *piece) {
     l->entries.count = kept;
 }
 
-static void add_group(lister *l, const qog_piece *piece, const entry *first, const entry *end,
+/* The objective is the first piece, and no constraint. */
+static int32_t number_of(const lister *l, const qog_piece *piece) {
+    return (int32_t)(piece - l->model->pieces.items - 1);
+}
+
+static void add_quota(lister *l, const entry *first, const entry *end, int64_t total) {
+    qog_scope *s = l->scope;
+    for (const entry *e = first; e < end; e++)
+        QOG_PUSH(s, &l->quota_bits, e->bit);
+    QOG_PUSH(s, &l->quota_start, (int64_t)l->quota_bits.count);
+    QOG_PUSH(s, &l->quota_total, total);
+}
+
+/* An instance whose bits all have one coefficient counts them. Its residual must be 0, or in the
+ * form of pairs 0 or 1. */
+static void add_count(lister *l, const qog_piece *piece, const entry *first, const entry *end,
                       int64_t constant) {
     qog_scope *s = l->scope;
-    bool exact = piece->form == QOG_FORM_SQUARE;
-    int64_t sign = first < end && first->value < 0 ? -1 : 1;
-    bool fits =
-        first < end && (exact ? constant == -sign : constant == (sign < 0) && end - first > 2);
+    bool exact = piece->form == QOG_FORM_SQUARE, counts = first < end;
     for (const entry *e = first; e < end; e++)
-        fits &= e->value == sign;
-    if (!fits)
+        counts &= e->value == first->value && (exact || e->value == 1 || e->value == -1);
+    if (!counts || constant % first->value)
+        return;
+    int64_t most = -constant / first->value + (!exact && first->value > 0);
+    if (most == 0 || (exact && most > 1 && most <= end - first))
+        add_quota(l, first, end, most);
+    if (most != 1 || (!exact && end - first <= 2))
         return;
     for (const entry *e = first; e < end; e++)
         QOG_PUSH(s, &l->group_bits, e->bit);
     QOG_PUSH(s, &l->group_start, (int64_t)l->group_bits.count);
     QOG_PUSH(s, &l->group_exact, exact);
-    QOG_PUSH(s, &l->group_constraint, (int32_t)(piece - l->model->pieces.items - 1));
+    QOG_PUSH(s, &l->group_constraint, number_of(l, piece));
 }
 
 /* Slack bits come after those of every declared variable, so they end the instance's entries. */
@@ -111,6 +129,7 @@ static void add_slack(lister *l, const qog_piece *piece, const entry *first, con
     QOG_PUSH(s, &l->slack_first_bit, slack->bit);
     QOG_PUSH(s, &l->slack_width, end - slack);
     QOG_PUSH(s, &l->slack_constant, -constant);
+    QOG_PUSH(s, &l->slack_constraint, number_of(l, piece));
 }
 
 static bool is_worth_listing(qog_scope *s, const qog_piece *piece) {
@@ -121,7 +140,7 @@ static bool is_worth_listing(qog_scope *s, const qog_piece *piece) {
     for (size_t k = 0; k < terms->count; k++) {
         qog_expr coefficient = qog_query_product(s, &terms->items[k].q);
         plain &= terms->items[k].degree == 1 && !coefficient->real &&
-                 (piece->slack || qog_expr_within(coefficient, -1, 1));
+                 (piece->slack || coefficient->known || qog_expr_within(coefficient, -1, 1));
         several |= terms->items[k].q.indices.count > 0;
     }
     return plain && (piece->slack || (several && !piece->judge.soft));
@@ -134,7 +153,7 @@ static void list_piece(lister *l, const qog_piece *piece) {
         while (k < l->entries.count && l->entries.items[k].instance == first->instance)
             k++;
         int64_t constant = first->bit < 0 ? first->value : 0;
-        (piece->slack ? add_slack : add_group)(l, piece, first + (first->bit < 0),
+        (piece->slack ? add_slack : add_count)(l, piece, first + (first->bit < 0),
                                                &l->entries.items[k], constant);
     }
 }
@@ -165,11 +184,16 @@ static void list_structure(qog_scope *s, void *context) {
                           weights + model->vars.items[k]->first_bit);
     QOG_PUSH(s, &l->group_start, 0);
     QOG_PUSH(s, &l->slack_start, 0);
+    QOG_PUSH(s, &l->quota_start, 0);
     for (size_t k = 1; k < model->pieces.count; k++)
         if (is_worth_listing(s, &model->pieces.items[k]))
             list_piece(l, &model->pieces.items[k]);
-    *l->structure = (qog_structure){model->bits, elements, weights, (int64_t)l->group_exact.count,
-                                    .slack_count = (int64_t)l->slack_width.count};
+    *l->structure = (qog_structure){model->bits,
+                                    elements,
+                                    weights,
+                                    (int64_t)l->group_exact.count,
+                                    .slack_count = (int64_t)l->slack_width.count,
+                                    .quota_count = (int64_t)l->quota_total.count};
     ANSWER(l, group_start);
     ANSWER(l, group_bits);
     ANSWER(l, group_exact);
@@ -178,8 +202,12 @@ static void list_structure(qog_scope *s, void *context) {
     ANSWER(l, slack_width);
     ANSWER(l, slack_constant);
     ANSWER(l, slack_start);
+    ANSWER(l, slack_constraint);
     ANSWER(l, term_bit);
     ANSWER(l, term_weight);
+    ANSWER(l, quota_start);
+    ANSWER(l, quota_bits);
+    ANSWER(l, quota_total);
 }
 
 qog_status qog_checked_structure(const qog_job *job, qog_checked *model, qog_arena *arena,

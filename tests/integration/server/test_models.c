@@ -192,6 +192,25 @@ static void the_structure_and_the_weights_are_reported(void **state) {
     qog_model_close(model);
 }
 
+static void counts_other_than_one_are_listed_as_quotas(void **state) {
+    (void)state;
+    qog_model *model = load_source("binary x[4]\nspin s[6]\nbinary y[3]\n"
+                                   "sum(i) x[i] == 3\nsum(i) s[i] == -2\nsum(i) y[i] == 1\n"
+                                   "sum(i) i * x[i] <= 4\nfix y[1] = 1\n",
+                                   "m");
+    qog_structure *found;
+    QOG_ASSERT_OK(qog_model_structure(model, &found));
+    assert_true(found->group_count == 0 && found->quota_count == 3);
+    const int64_t starts[] = {0, 4, 10, 12}, totals[] = {3, 2, 0};
+    assert_memory_equal(found->quota_start, starts, sizeof starts);
+    assert_memory_equal(found->quota_total, totals, sizeof totals);
+    for (int bit = 0; bit < 12; bit++)
+        assert_int_equal(found->quota_bits[bit], bit);
+    assert_true(found->slack_count == 1 && found->slack_constraint[0] == 3);
+    qog_free(found);
+    qog_model_close(model);
+}
+
 static const char choice[] = "binary x[3]\nmaximize sum(i) (i + 1) * x[i]\none: sum(i) x[i] == 1\n";
 
 static void the_pool_ranks_distinct_solutions(void **state) {
@@ -280,6 +299,7 @@ int main(int count, char **arguments) {
         TEST(large_tables_labels_and_samples_make_the_round_trip),
         TEST(a_recipe_may_have_more_large_tables_than_a_frame_has_descriptors),
         TEST(the_structure_and_the_weights_are_reported),
+        TEST(counts_other_than_one_are_listed_as_quotas),
         TEST(the_pool_ranks_distinct_solutions),
         TEST(a_watcher_hears_of_versions_records_and_drops),
         TEST(a_watcher_that_falls_behind_is_told),

@@ -27,6 +27,7 @@ int main(void) {
     if (cmocka_run_group_tests(first, NULL, NULL))
         return 1;
     int failures = test_answers();
+    failures += test_constraints();
     failures += test_methods();
     failures += test_samples();
     failures += test_views();

@@ -33,6 +33,7 @@ const char *text_at(const json_t *object, const char *key);
 
 /* Each returns the number of failures. */
 int test_answers(void);
+int test_constraints(void);
 int test_methods(void);
 int test_samples(void);
 int test_views(void);
