@@ -12,6 +12,15 @@ static double row_norm(const qog_row_sums *row) {
     return isnormal(row->squares) ? sqrt(row->squares) : sqrt(row->size) * sqrt(row->largest);
 }
 
+/* The most at which no engine's sum can overflow 32 bits. Dense cells are summed a byte at a time,
+ * and sparse ones in 32 bits only if they are i8. */
+static int choose_levels(const qog_matrix *matrix, const qog_row_sums *rows) {
+    double largest = matrix->row_start ? 1 : 255 * (double)matrix->bits;
+    for (int64_t bit = 0; matrix->row_start && matrix->dtype == QOG_I8 && bit < matrix->bits; bit++)
+        largest = fmax(largest, rows[bit].size);
+    return (int)fmax(fmin(INT32_MAX / largest, INT8_MAX), 1);
+}
+
 /* With x = (1 + s) / 2, the energy's slope along spin i is (J s + 2 h + J 1)[i] / 4. So the linear
  * terms act as one more spin that stays at its wall.
  *
@@ -52,14 +61,15 @@ static qog_gait first_gait(const qog_gaits *self, uint32_t key, int64_t replica)
 
 qog_status qog_gaits_create(qog_workspace *space, int64_t count, uint32_t key, qog_gaits *self) {
     int64_t bits = space->matrix.bits;
-    *self = (qog_gaits){.levels = space->matrix.row_start ? 127 : qog_swarm_levels(bits),
-                        .drives = malloc((size_t)bits * sizeof *self->drives),
+    *self = (qog_gaits){.drives = malloc((size_t)bits * sizeof *self->drives),
                         .gaits = malloc((size_t)count * sizeof *self->gaits)};
     qog_row_sums *rows = malloc((size_t)bits * sizeof *rows);
     qog_status status = rows && self->drives && self->gaits ? space->engine->sum_rows(space, rows)
                                                             : QOG_NO_MEMORY();
-    if (status == QOG_OK)
+    if (status == QOG_OK) {
+        self->levels = choose_levels(&space->matrix, rows);
         set_drives(rows, bits, self);
+    }
     for (int64_t replica = 0; status == QOG_OK && replica < count; replica++)
         self->gaits[replica] = first_gait(self, key, replica);
     free(rows);

@@ -56,12 +56,6 @@ struct qog_swarm_ops {
 
 extern const qog_swarm_ops qog_cpu_swarm, qog_cuda_swarm;
 
-/* The most levels at which no sum over a plane of bytes can overflow 32 bits. */
-static inline int qog_swarm_levels(int64_t longest_row) {
-    int64_t most = INT32_MAX / 255 / (longest_row > 0 ? longest_row : 1);
-    return most > 127 ? 127 : most < 1 ? 1 : (int)most;
-}
-
 #ifdef __cplusplus
 }
 #endif

@@ -107,6 +107,18 @@ static void a_goal_is_met_or_missed_by_the_table_of_best_values(void **state) {
     json_decref(report);
 }
 
+static void a_sweep_passes_its_check_and_is_timed(void **state) {
+    (void)state;
+    qog_test_output output = QOG_RUN("qog-bench", "--backend", "cpu", "--shrink", "100", "--runs",
+                                     "1", "--json", "solve/sweep-32", "solve/sweep-slices");
+    if (output.status != 0)
+        QOG_TEST_FAIL("%s%s", output.out, output.err);
+    json_t *report = json_loads(output.out, 0, NULL);
+    assert_true(json_number_value(member(report, "sweep-32", "sweep_seconds")) > 0);
+    assert_true(json_number_value(member(report, "sweep-slices", "replicas")) == 128);
+    json_decref(report);
+}
+
 static void a_case_that_lacks_its_data_or_its_rival_says_so(void **state) {
     (void)state;
     const char *const *names = QOG_LIST("solve/cut-tally", "solve/cpu-dwave", "solve/cut-G9");
@@ -166,6 +178,7 @@ int main(void) {
         cmocka_unit_test(cases_are_chosen_by_name_or_pattern),
         cmocka_unit_test(a_case_that_fails_is_reported_and_the_others_run),
         cmocka_unit_test(a_goal_is_met_or_missed_by_the_table_of_best_values),
+        cmocka_unit_test(a_sweep_passes_its_check_and_is_timed),
         cmocka_unit_test(a_case_that_lacks_its_data_or_its_rival_says_so),
         cmocka_unit_test(the_rivals_cuts_are_evaluated_by_the_server),
         cmocka_unit_test(one_wrong_cell_fails_the_check),

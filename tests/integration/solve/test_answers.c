@@ -8,7 +8,7 @@
 
 static void expect_objective(const char *source, const char *method, const char *objective) {
     qog_model *model = load(server, NULL, source, 0);
-    bool anneals = strcmp(method, "sa") == 0;
+    bool anneals = strcmp(method, "exact") != 0;
     qog_solve_report *report =
         solve(model, (qog_solve_options){.method = method, .sweeps = anneals ? 200 : 0});
     const qog_result *best = report->results[0];
@@ -22,7 +22,7 @@ static void expect_objective(const char *source, const char *method, const char 
     qog_model_close(model);
 }
 
-static void both_methods_solve_the_smallest_and_oddest_models(void **unused) {
+static void methods_solve_the_smallest_and_oddest_models(void **unused) {
     (void)unused;
     const char *const cases[][2] = {
         {"binary x\nminimize 3 * x + 4\nfix x = 1\n", "7"},
@@ -36,6 +36,7 @@ static void both_methods_solve_the_smallest_and_oddest_models(void **unused) {
     for (size_t k = 0; k < QOG_COUNT(cases); k++) {
         expect_objective(cases[k][0], "exact", cases[k][1]);
         expect_objective(cases[k][0], "sa", cases[k][1]);
+        expect_objective(cases[k][0], "sb", cases[k][1]);
     }
 }
 
@@ -245,7 +246,7 @@ static void wrong_options_are_refused(void **unused) {
 
 int test_answers(void) {
     const struct CMUnitTest answers[] = {
-        cmocka_unit_test(both_methods_solve_the_smallest_and_oddest_models),
+        cmocka_unit_test(methods_solve_the_smallest_and_oddest_models),
         cmocka_unit_test(exact_tells_apart_what_doubles_cannot),
         cmocka_unit_test(annealing_works_on_numbers_past_every_exact_view),
         cmocka_unit_test(the_best_few_are_those_of_all_states),
