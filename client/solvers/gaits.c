@@ -56,7 +56,7 @@ static qog_gait first_gait(const qog_gaits *self, uint32_t key, int64_t replica)
     double pace = 1 + 0.25 * draw(key, replica, 1);
     double chaos = kind == GENERALISED ? 0.35 + 0.31 * draw(key, replica, 2) : 0;
     return (qog_gait){(float)(pace * stable_step(self, strength)), (float)strength, (float)chaos,
-                      kind == DISCRETE};
+                      (float)(kind == DISCRETE)};
 }
 
 qog_status qog_gaits_create(qog_workspace *space, int64_t count, uint32_t key, qog_gaits *self) {

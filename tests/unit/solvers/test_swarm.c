@@ -46,7 +46,7 @@ static void create_pair(trial setting, pair *self) {
     for (int64_t r = 0; r < setting.replicas; r++)
         self->gaits[r] = (qog_gait){(float)(0.5 + 0.7 * qog_test_uniform(3, (uint64_t)r)),
                                     (float)(0.5 + qog_test_uniform(4, (uint64_t)r)),
-                                    r % 3 == 2 ? 0.4F : 0, r % 3 == 1};
+                                    r % 3 == 2 ? 0.4F : 0, (float)(r % 3 == 1)};
     QOG_ASSERT_OK(ENGINE->swarm->create(&self->swarm, self->drives));
 }
 
