@@ -145,6 +145,8 @@ qog_status qog_server_connect(const qog_connect_options *options, qog_server **s
     qog_server *created = qog_server_create();
     if (!created)
         return QOG_NO_MEMORY();
+    created->interrupted = chosen.interrupted;
+    created->context = chosen.context;
     qog_status status = reach(created, &chosen);
     if (status == QOG_OK)
         *server = created;

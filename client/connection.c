@@ -1,13 +1,11 @@
-/* A connection's life, and one round trip to the server. */
+/* A connection's life, and waiting for its frames. */
 #include "connection.h"
 
-#include "answer.h"
 #include "clock.h"
 
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -51,7 +49,7 @@ qog_server *qog_server_create(void) {
     if (!server)
         return NULL;
     *server = (qog_server){.references = 1,
-                           .requests = {PTHREAD_MUTEX_INITIALIZER, -1, {0}},
+                           .requests = {PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, -1, {0}},
                            .events = {PTHREAD_MUTEX_INITIALIZER, -1, {0}}};
     qog_forks_hold();
     server->next = connections;
@@ -88,10 +86,14 @@ void qog_server_close(qog_server *server) {
     while (server->child && !server->forked && waitpid(server->child, NULL, 0) < 0 &&
            errno == EINTR)
         continue;
+    for (qog_farewell *farewell = server->farewells, *next; farewell; farewell = next) {
+        next = farewell->next;
+        free(farewell);
+    }
     free(server);
 }
 
-static qog_status gone(int error) {
+qog_status qog_server_gone(int error) {
     if (error == ENOMEM || error == ENOBUFS)
         return QOG_NO_MEMORY();
     if (error == EPIPE || error == ECONNRESET)
@@ -126,7 +128,7 @@ qog_status qog_stream_receive(qog_stream *stream, double seconds, bool interrupt
             return QOG_OK;
         if (error && error != EINTR && error != EAGAIN) {
             stream->reader.broken = true;
-            return gone(error);
+            return qog_server_gone(error);
         }
     }
     QOG_TRY(qog_reader_next(&stream->reader, &qog__reply__descriptor, frame));
@@ -141,79 +143,4 @@ qog_status qog_server_usable(const qog_server *server) {
         return QOG_FAIL(QOG_NO_SERVER, "this connection belongs to the process that this one was "
                                        "forked from; connect again after the fork");
     return QOG_OK;
-}
-
-static void spin(qog_stream *stream, double seconds) {
-    double deadline = qog_clock_seconds() + seconds;
-    while (qog_reader_fill(&stream->reader, stream->socket, false) == EAGAIN &&
-           qog_clock_seconds() < deadline)
-        sched_yield();
-}
-
-static qog_status exchange(qog_server *server, qog_outgoing *request, qog_incoming *reply) {
-    qog_stream *stream = &server->requests;
-    if (stream->reader.broken)
-        return gone(EPIPE);
-    int error = qog_outgoing_send(request, stream->socket);
-    if (error == ETOOMANYREFS)
-        return QOG_FAIL(QOG_LIMIT, "too many descriptors are on their way between processes; try "
-                                   "again, or raise `ulimit -n`");
-    /* A server that has hung up may have said why. */
-    if (error && error != EPIPE && error != ECONNRESET) {
-        stream->reader.broken = request->sent > 0;
-        return gone(error);
-    }
-    if (server->spin > 0)
-        spin(stream, server->spin);
-    return qog_stream_receive(stream, -1, false, reply);
-}
-
-qog_status qog_server_call(qog_server *server, const Qog__Request *request, qog_outgoing *parts,
-                           qog_incoming *reply) {
-    qog_outgoing plain = {0};
-    qog_outgoing *frame = parts ? parts : &plain;
-    *reply = (qog_incoming){0};
-    qog_status status = qog_server_usable(server);
-    if (status == QOG_OK)
-        status = qog_outgoing_pack(frame, &request->base);
-    if (status == QOG_OK) {
-        pthread_mutex_lock(&server->requests.lock);
-        status = exchange(server, frame, reply);
-        pthread_mutex_unlock(&server->requests.lock);
-    }
-    qog_outgoing_free(frame);
-    if (status != QOG_OK)
-        qog_incoming_free(reply);
-    return status;
-}
-
-qog_status qog_server_ask(qog_server *server, const Qog__Request *request, qog_outgoing *parts,
-                          size_t size, void **answer) {
-    *answer = qog_answer_create(size);
-    if (*answer)
-        return qog_server_call(server, request, parts, qog_answer_frame(*answer));
-    if (parts)
-        qog_outgoing_free(parts);
-    return QOG_NO_MEMORY();
-}
-
-void *qog_answer_finish(void *answer, qog_status status) {
-    if (status != QOG_OK) {
-        qog_free(answer);
-        return NULL;
-    }
-    qog_incoming_close(qog_answer_frame(answer));
-    return answer;
-}
-
-void qog_server_let_go(qog_server *server, uint64_t id) {
-    Qog__Held held = QOG__HELD__INIT;
-    held.id = id;
-    char *message = strdup(qog_error_message());
-    qog_incoming reply;
-    if (qog_server_call(server, &QOG_REQUEST(RELEASE, release, &held), NULL, &reply) != QOG_OK &&
-        message)
-        qog_error_set("%s", message);
-    qog_incoming_free(&reply);
-    free(message);
 }

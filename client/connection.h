@@ -17,6 +17,12 @@ typedef struct qog_stream {
     qog_reader reader;
 } qog_stream;
 
+/* A pin or a lease that is yet to be ended. */
+typedef struct qog_farewell {
+    struct qog_farewell *next;
+    uint64_t id;
+} qog_farewell;
+
 struct qog_server {
     atomic_long references; /* the user's, and one for each model, view and draft */
     qog_stream requests, events;
@@ -27,6 +33,9 @@ struct qog_server {
     bool has_gpu;
     uint8_t gpu_uuid[16];
     double spin;
+    bool (*interrupted)(void *context);
+    void *context;
+    _Atomic(qog_farewell *) farewells;
     qog_server *next; /* among this process's connections */
 };
 
@@ -58,6 +67,9 @@ qog_status qog_stream_receive(qog_stream *stream, double seconds, bool interrupt
 
 qog_status qog_server_usable(const qog_server *server);
 
+/* Why the connection is of no more use, given an errno value. */
+qog_status qog_server_gone(int error);
+
 /* Sends the request, whose parts are in `parts`, and frees those. `parts` may be NULL. On failure
  * the reply is empty. */
 qog_status qog_server_call(qog_server *server, const Qog__Request *request, qog_outgoing *parts,
@@ -71,7 +83,8 @@ qog_status qog_server_ask(qog_server *server, const Qog__Request *request, qog_o
 /* Returns the answer; or, after a failure, frees it and returns NULL. */
 void *qog_answer_finish(void *answer, qog_status status);
 
-/* Ends a pin or a lease. It leaves the thread's error message alone. */
+/* Ends a pin or a lease; or, if another request is under way, leaves that to the thread which made
+ * it. It calls no callback, and leaves the thread's error message alone. */
 void qog_server_let_go(qog_server *server, uint64_t id);
 
 /* A request of one kind: QOG_REQUEST(STOP, stop, &body). */

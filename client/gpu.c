@@ -32,6 +32,9 @@
     X(cuMemSetAccess)                 \
     X(cuMemUnmap)                     \
     X(cuMemRelease)                   \
+    X(cuMemAlloc)                     \
+    X(cuMemFree)                      \
+    X(cuMemcpyDtoD)                   \
     X(cuMemcpyDtoH)
 
 /* cuda.h renames many calls by macro, such as cuMemcpyDtoH to cuMemcpyDtoH_v2. The arguments here
@@ -296,4 +299,34 @@ qog_status qog_gpu_wait(const qog_gpu *gpu) {
 qog_status qog_gpu_read(const qog_gpu *gpu, const void *address, size_t bytes, void *host) {
     return outcome(INSIDE(gpu, driver.cuMemcpyDtoH(host, (CUdeviceptr)address, bytes)),
                    "copy from the GPU");
+}
+
+const qog_gpu *qog_gpu_opened(int ordinal) {
+    return ordinal >= 0 && ordinal < MOST_GPUS && gpus[ordinal].context ? &gpus[ordinal] : NULL;
+}
+
+static CUresult duplicate(CUdeviceptr from, size_t bytes, CUdeviceptr *to) {
+    CUresult result = driver.cuMemAlloc(to, bytes ? bytes : 1);
+    if (result != CUDA_SUCCESS || !bytes)
+        return result;
+    result = driver.cuMemcpyDtoD(*to, from, bytes);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuCtxSynchronize();
+    if (result != CUDA_SUCCESS)
+        driver.cuMemFree(*to);
+    return result;
+}
+
+qog_status qog_gpu_duplicate(const qog_gpu *gpu, const void *address, size_t bytes, void **copy) {
+    CUdeviceptr start = 0;
+    CUresult result = INSIDE(gpu, duplicate((CUdeviceptr)address, bytes, &start));
+    *copy = result == CUDA_SUCCESS ? as_pointer(start) : NULL;
+    return outcome(result, "copy an array");
+}
+
+void qog_gpu_free(const qog_gpu *gpu, void *copy) {
+    if (enter(gpu) != CUDA_SUCCESS)
+        return;
+    driver.cuCtxSynchronize();
+    leave(driver.cuMemFree((CUdeviceptr)copy));
 }

@@ -22,6 +22,13 @@ void qog_gpu_unmap(const qog_gpu *gpu, qog_sharing sharing, void *address, size_
 qog_status qog_gpu_wait(const qog_gpu *gpu);
 qog_status qog_gpu_read(const qog_gpu *gpu, const void *address, size_t bytes, void *host);
 
+/* The device with that ordinal, or NULL unless qog_gpu_open has found it. */
+const qog_gpu *qog_gpu_opened(int ordinal);
+
+/* Allocates device memory and fills it from `address`. It has been filled on return. */
+qog_status qog_gpu_duplicate(const qog_gpu *gpu, const void *address, size_t bytes, void **copy);
+void qog_gpu_free(const qog_gpu *gpu, void *copy);
+
 /* The number of GPUs. With none, *reason says why. */
 int qog_gpu_count(const char **reason);
 

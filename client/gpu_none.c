@@ -44,6 +44,17 @@ qog_status qog_gpu_read(const qog_gpu *gpu, const void *address, size_t bytes, v
     return unsupported();
 }
 
+const qog_gpu *qog_gpu_opened(int ordinal) {
+    return NULL;
+}
+
+qog_status qog_gpu_duplicate(const qog_gpu *gpu, const void *address, size_t bytes, void **copy) {
+    return unsupported();
+}
+
+void qog_gpu_free(const qog_gpu *gpu, void *copy) {
+}
+
 int qog_gpu_count(const char **reason) {
     *reason = "this libqog was built without CUDA";
     return 0;

@@ -123,6 +123,9 @@ int qog_reader_fill(qog_reader *reader, int socket, bool wait);
 /* Whether qog_reader_next has a frame or a failure to give. */
 bool qog_reader_ready(const qog_reader *reader);
 
+/* Whether the next frame is ready, and asks to cancel. */
+bool qog_reader_cancels(const qog_reader *reader);
+
 /* `type` describes a Request or a Reply. On failure the frame is empty, and unless the reader is
  * now `broken` the next one can be read. */
 qog_status qog_reader_next(qog_reader *reader, const ProtobufCMessageDescriptor *type,

@@ -63,6 +63,21 @@ bool qog_reader_ready(const qog_reader *reader) {
     return reader->flooded || !is_sound(&header) || reader->size >= sizeof header + header.bytes;
 }
 
+bool qog_reader_cancels(const qog_reader *reader) {
+    Qog__Empty empty = QOG__EMPTY__INIT;
+    Qog__Request request = QOG__REQUEST__INIT;
+    request.kind_case = QOG__REQUEST__KIND_CANCEL;
+    request.cancel = &empty;
+    uint8_t body[16];
+    qog_header header;
+    if (!qog_reader_ready(reader))
+        return false;
+    memcpy(&header, reader->bytes, sizeof header);
+    size_t size = qog__request__pack(&request, body);
+    return header.bytes == size && reader->size >= sizeof header + size &&
+           memcmp(reader->bytes + sizeof header, body, size) == 0;
+}
+
 static qog_status check(const qog_reader *reader, const qog_header *header, bool is_request) {
     if (memcmp(header->magic, QOG_MAGIC, sizeof header->magic) != 0)
         return QOG_FAIL(QOG_INVALID, "the other end of the socket does not speak QoG's protocol; "

@@ -128,6 +128,8 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
     if (!is_done(client) && !client->answering && !client->reply.bytes &&
         qog_reader_ready(&client->reader))
         take_request(client);
+    if (!is_done(client) && client->answering && qog_reader_cancels(&client->reader))
+        qog_session_cancel(client->session);
     if (is_done(client))
         hang_up(client);
     else

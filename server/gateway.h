@@ -54,6 +54,9 @@ qog_status qog_session_open(qog_gateway *gateway, pid_t pid, const qog_outlet *o
  * been sent, since it may borrow a descriptor from a lease. */
 void qog_session_handle(qog_session *session, qog_incoming *request);
 
+/* Fails the request that it waits for, if any, and ends work that no other session waits for. */
+void qog_session_cancel(qog_session *session);
+
 /* Ends its pins and leases, and any work that only it waits for. NULL is allowed. */
 void qog_session_close(qog_session *session);
 

@@ -73,6 +73,12 @@ static qog_status handle_stop(qog_call *call) {
     return QOG_OK;
 }
 
+/* It did its work while it waited for its turn. */
+static qog_status handle_cancel(qog_call *call) {
+    (void)call;
+    return QOG_OK;
+}
+
 static qog_status (*const handlers[])(qog_call *call) = {
     [QOG__REQUEST__KIND_STATUS] = qog_handle_status,
     [QOG__REQUEST__KIND_STOP] = handle_stop,
@@ -92,6 +98,7 @@ static qog_status (*const handlers[])(qog_call *call) = {
     [QOG__REQUEST__KIND_WATCH] = qog_handle_watch,
     [QOG__REQUEST__KIND_DENSITY] = qog_handle_density,
     [QOG__REQUEST__KIND_OVERVIEW] = qog_handle_overview,
+    [QOG__REQUEST__KIND_CANCEL] = handle_cancel,
 };
 
 void qog_session_reply(qog_session *session, qog_status status, qog_response *response) {
@@ -119,6 +126,19 @@ void qog_session_handle(qog_session *session, qog_incoming *request) {
     qog_gateway_tidy(session->gateway, NULL);
     pthread_mutex_unlock(&store->lock);
     qog_incoming_free(request);
+}
+
+void qog_session_cancel(qog_session *session) {
+    qog_store *store = &session->gateway->store;
+    pthread_mutex_lock(&store->lock);
+    if (session->task) {
+        qog_response response;
+        qog_response_init(&response);
+        qog_task_leave(session);
+        qog_session_reply(session, QOG_FAIL(QOG_FAILED, "the request was interrupted; ask again"),
+                          &response);
+    }
+    pthread_mutex_unlock(&store->lock);
 }
 
 qog_status qog_session_open(qog_gateway *gateway, pid_t pid, const qog_outlet *outlet,

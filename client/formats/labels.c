@@ -1,6 +1,7 @@
 /* A label for each bit, and labels in JSON. */
 #include "labels.h"
 
+#include "answer.h"
 #include "fail.h"
 #include "number.h"
 
@@ -67,6 +68,39 @@ qog_status qog_labels_of_bits(const qog_writing *writing, qog_names *labels) {
     return qog_model_info_has_labels(writing->info)
                ? qog_labels_name_bits(writing->model, writing->info, labels)
                : QOG_OK;
+}
+
+static qog_status keep_names(const qog_names *names, qog_labels *labels) {
+    qog_arena *arena = qog_answer_arena(labels);
+    const char **kept = qog_arena_allocate(arena, (size_t)names->count + 1, sizeof *kept);
+    if (!kept)
+        return QOG_NO_MEMORY();
+    for (int64_t k = 0; k < names->count; k++) {
+        kept[k] = qog_arena_string(arena, names->names[k]);
+        if (!kept[k])
+            return QOG_NO_MEMORY();
+    }
+    *labels = (qog_labels){names->count, kept};
+    return QOG_OK;
+}
+
+qog_status qog_model_label_bits(qog_model *model, qog_labels **labels) {
+    qog_model_summary *summary;
+    qog_names names = {0};
+    *labels = NULL;
+    QOG_TRY(qog_model_describe(model, false, &summary));
+    qog_labels *answer = qog_answer_create(sizeof *answer);
+    qog_writing writing = {model, .info = summary->info};
+    qog_status status = answer ? qog_labels_of_bits(&writing, &names) : QOG_NO_MEMORY();
+    if (status == QOG_OK)
+        status = keep_names(&names, answer);
+    if (status == QOG_OK)
+        *labels = answer;
+    else
+        qog_free(answer);
+    qog_names_free(&names);
+    qog_free(summary);
+    return status;
 }
 
 qog_status qog_labels_from_json(const json_t *array, qog_names *labels) {

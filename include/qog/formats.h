@@ -87,6 +87,10 @@ typedef struct qog_export_options {
 /* Streams the model to a file, which is replaced only once the new one is complete. */
 QOG_API qog_status qog_model_export(qog_model *model, const qog_export_options *options);
 
+/* The distinct name that an export gives each bit, such as "Ann" or "x[Ann,2]". A model with no
+ * labels has none: its bits go by their numbers. Free the answer with qog_free. */
+QOG_API qog_status qog_model_label_bits(qog_model *model, qog_labels **labels);
+
 /* Zero it, then set `size` to its sizeof. */
 typedef struct qog_solutions_options {
     size_t size;

@@ -26,6 +26,12 @@ typedef struct qog_connect_options {
     const char *socket; /* NULL: $QOG_SOCKET, else one in the user's private runtime folder */
     qog_start start;
     const char *const *arguments; /* qogd's flags for a server that is started; ends with NULL */
+
+    /* If set, a thread that waits for an answer calls it after a signal, and every 50 ms. Returning
+     * true ends the server's work on the request, which fails unless it was done already. The
+     * connection stays usable. */
+    bool (*interrupted)(void *context);
+    void *context;
 } qog_connect_options;
 
 typedef struct qog_server_info {

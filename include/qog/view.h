@@ -61,6 +61,20 @@ QOG_API qog_status qog_view_read(const qog_view *view, int64_t at, size_t bytes,
 /* Waits for this process's GPU work, unmaps the view and ends the lease. NULL is allowed. */
 QOG_API void qog_view_release(qog_view *view);
 
+/* Writable memory of this process's own. It holds no lease. */
+typedef struct qog_copy qog_copy;
+
+/* Copies from a view, a draft or another copy, whose device is `device`, once this process's GPU
+ * work is done. The copy is on the same device, or with `to_host` in host memory. */
+QOG_API qog_status qog_copy_create(const void *array, size_t bytes, int device, bool to_host,
+                                   qog_copy **copy);
+
+/* A multiple of 256. */
+QOG_API void *qog_copy_address(const qog_copy *copy);
+
+/* Waits for this process's GPU work first. NULL is allowed. */
+QOG_API void qog_copy_free(qog_copy *copy);
+
 #ifdef __cplusplus
 }
 #endif
