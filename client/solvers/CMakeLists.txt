@@ -31,7 +31,8 @@ find_package(ZLIB REQUIRED)
 add_library(qog_solve SHARED anneal.c auto.c choice.c exact.c search.c shortlist.c solve.c tabu.c)
 target_sources(qog_solve PRIVATE bifurcation.c course.c population.c quantum.c tempering.c)
 target_link_libraries(qog_solve PUBLIC qog PRIVATE qog_solve_core ZLIB::ZLIB)
-target_link_options(qog_solve PRIVATE LINKER:--exclude-libs,ALL)
+# Loading the system's libstdc++ would break a library, such as conda's PyTorch, that brings a newer.
+target_link_options(qog_solve PRIVATE LINKER:--exclude-libs,ALL -static-libstdc++)
 set_target_properties(qog_solve PROPERTIES OUTPUT_NAME qog-solve VERSION ${PROJECT_VERSION}
                                            SOVERSION ${PROJECT_VERSION_MAJOR})
 qog_install_library(qog_solve solve "Search for the best solutions of a QoG model" qog)
