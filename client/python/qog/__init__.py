@@ -1,0 +1,52 @@
+"""QoG: compile algebra into a QUBO matrix on the GPU, and map it into any array library.
+
+with qog.connect() as server:
+    model = server.load(problem="qap", flow=F, distance=D)
+    J = torch.from_dlpack(model.view("symmetric", "f32").J)
+    print(model.solve(time=2).values["x"])
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from ._library import lib as _lib
+from .array import Array
+from .catalog import Device, Format, Problem, devices, formats, methods, problems
+from .draft import Draft
+from .errors import (
+    Error,
+    InvalidError,
+    LimitError,
+    NoServerError,
+    NotFoundError,
+    Notice,
+    QogWarning,
+)
+from .events import Event, Watch
+from .model import Model
+from .recipe import Recipe
+from .reports import Status, Structure, Summary
+from .results import Result, Violation
+from .server import Server, connect
+from .solving import Progress, Report
+from .view import View
+
+if TYPE_CHECKING:
+    from .sampler import Sampler as Sampler
+
+__version__: str = _lib.version().decode()
+
+# Without Sampler, which needs dimod.
+__all__ = [
+    "Array", "Device", "Draft", "Error", "Event", "Format", "InvalidError", "LimitError", "Model",
+    "NoServerError", "NotFoundError", "Notice", "Problem", "Progress", "QogWarning", "Recipe",
+    "Report", "Result", "Server", "Status", "Structure", "Summary", "View", "Violation", "Watch",
+    "connect", "devices", "formats", "methods", "problems",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Sampler":
+        raise AttributeError(f"module 'qog' has no attribute {name!r}")
+    from .sampler import Sampler
+
+    return Sampler

@@ -1,0 +1,95 @@
+"""Tables from NumPy, SciPy, pandas, networkx and the array libraries."""
+
+import numbers
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._convert import NUMPY_TYPES, is_a, to_host
+from .errors import InvalidError, LimitError
+
+
+@dataclass
+class Table:
+    """With `subscripts`, a row for each value, it is sparse."""
+
+    values: Any
+    shape: tuple[int, ...]
+    labels: tuple[Sequence[Hashable] | None, ...] = ()
+    subscripts: Any = None
+
+
+def _unbox(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    for index, cell in np.ndenumerate(array):
+        if isinstance(cell, complex) or not isinstance(cell, numbers.Number | np.bool_):
+            raise InvalidError(
+                f"table '{name}' has {cell!r:.40} at {list(index)}; give a number in every cell"
+            )
+    exact = all(isinstance(cell, numbers.Integral) for cell in array.flat)
+    try:
+        return array.astype(np.int64 if exact else np.float64)
+    except OverflowError:
+        raise LimitError(f"table '{name}' has a number past 64 bits; scale it down") from None
+
+
+def numbers_of(name: str, values: Any) -> NDArray[Any]:
+    """Row-major, and in a type of the server's that holds every value."""
+    if is_a(values, "numpy.ma", "MaskedArray") and values.mask.any():
+        raise InvalidError(f"table '{name}' has masked cells; fill them")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InvalidError(
+            f"the rows of table '{name}' differ in length; make them agree"
+        ) from None
+    kind, size = array.dtype.kind, array.dtype.itemsize
+    if kind == "O" or (kind == "u" and size == 8 and array.max(initial=0) >= np.uint64(2**63)):
+        array = _unbox(name, array.astype(object))
+    elif kind not in "biuf":
+        raise InvalidError(f"table '{name}' holds {array.dtype.name}; give real numbers")
+    elif array.dtype not in NUMPY_TYPES:
+        wider = f"f{min(size, 8)}" if kind == "f" else f"i{min(size * (1 + (kind == 'u')), 8)}"
+        array = array.astype(wider)
+    return np.require(array, requirements=("C", "A"))
+
+
+def _from_graph(graph: Any) -> Table:
+    nodes = list(graph)
+    places = {node: k for k, node in enumerate(nodes)}
+    edges = [(places[u], places[v], w) for u, v, w in graph.edges(data="weight", default=1)]
+    if not graph.is_directed():
+        edges += [(v, u, weight) for u, v, weight in edges if u != v]
+    ends = [edge[:2] for edge in edges]
+    return Table([edge[2] for edge in edges], (len(nodes),) * 2, (nodes, nodes), ends)
+
+
+def _from_sparse(value: Any) -> Table:
+    if is_a(value, "torch", "Tensor"):
+        entries = value.detach().to_sparse_coo().coalesce()
+        return Table(
+            to_host(entries.values()), tuple(value.shape), (), to_host(entries.indices()).T
+        )
+    entries = value.tocoo()
+    axes = getattr(entries, "coords", None) or (entries.row, entries.col)
+    return Table(entries.data, entries.shape, (), np.stack(axes, axis=1))
+
+
+def table_of(name: str, value: Any) -> Table:
+    if isinstance(value, Table):
+        return value
+    if is_a(value, "networkx", "Graph"):
+        return _from_graph(value)
+    if is_a(value, "pandas", "DataFrame", "Series"):
+        return Table(value.to_numpy(), value.shape, tuple(axis.tolist() for axis in value.axes))
+    if is_a(value, "torch", "Tensor") and "sparse" in str(value.layout):
+        return _from_sparse(value)
+    value = to_host(value)
+    if is_a(value, "scipy.sparse", "spmatrix", "sparray"):
+        return _from_sparse(value)
+    if isinstance(value, Mapping):
+        return Table(list(value.values()), (len(value),), (list(value),))
+    array = numbers_of(name, value)
+    return Table(array, array.shape)

@@ -1,0 +1,62 @@
+"""The devices, formats, built-in problems and methods. Listing them needs no server."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+from . import _structs
+from ._convert import decode, items
+from ._library import ask, lib
+from .reports import record_of
+
+
+@dataclass(frozen=True)
+class Device:
+    backend: str
+    index: int
+    name: str
+    uuid: str
+    bytes: int
+    major: int
+    minor: int
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    summary: str
+    reads: bool
+    writes: bool
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    summary: str
+    source: str
+
+
+def _rows(row_at: Any, struct: Any) -> list[Any]:
+    addresses = itertools.takewhile(bool, map(row_at, itertools.count()))
+    return [struct.from_address(address) for address in addresses]
+
+
+def devices() -> list[Device]:
+    """The GPUs that this process can see, then the CPU."""
+    answer = ask(lib.device_list_read).read(_structs.device_list)
+    return [record_of(Device, device) for device in items(answer.devices, answer.count)]
+
+
+def formats() -> dict[str, Format]:
+    rows = _rows(lib.format_at, _structs.format_info)
+    return {decode(row.name): record_of(Format, row) for row in rows}
+
+
+def problems() -> dict[str, Problem]:
+    rows = _rows(lib.problem_at, _structs.problem)
+    return {decode(row.name): record_of(Problem, row) for row in rows}
+
+
+def methods() -> dict[str, str]:
+    """The solvers' names, each with a line about it."""
+    return {decode(row.name): decode(row.about) for row in _rows(lib.method_at, _structs.method)}

@@ -1,0 +1,133 @@
+"""Running libqog-solve."""
+
+import ctypes
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _structs
+from ._convert import array_of, encode, goes_on, whole
+from ._library import Handle, address_of, ask, lib
+from .errors import InvalidError
+from .reports import record_of
+from .results import Decoder, Result
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`done` runs from 0 to 1."""
+
+    method: str
+    seconds: float
+    done: float
+    best: Result | None
+
+
+@dataclass(frozen=True, eq=False)
+class Report(Result):
+    """A search's best result, and how the search went. `results` has all of them, best first."""
+
+    results: tuple[Result, ...] = field(repr=False)
+    method: str
+    seed: int
+    seconds: float
+    seconds_to_best: float = field(repr=False)
+    end: str
+    optimal: bool
+    replicas: int = field(repr=False)
+    sweeps: int = field(repr=False)
+    trotters: int = field(repr=False)
+    layout: str = field(repr=False)
+    dtype: str = field(repr=False)
+    rounded: bool = field(repr=False)
+    device: int | None = field(repr=False)
+    samples: NDArray[np.uint8] = field(repr=False)
+    """With `keep_samples`, a row of bits for each replica."""
+
+
+class SolveOptions(TypedDict, total=False):
+    """The flags of qog-solve. None leaves a choice to the library."""
+
+    time: float | None
+    target: float | None
+    seed: int | None
+    replicas: int | None
+    sweeps: int | None
+    trotters: int | None
+    solutions: int | None
+    threads: int | None
+    keep_samples: bool
+    temperature: float | None
+    transverse_field: float | None
+    start: Any
+    progress: Callable[[Progress], bool | None] | None
+
+
+def _positive(name: str, value: float | None) -> float:
+    if value is not None and not value > 0:
+        raise InvalidError(f"{name} is {value}; give a number above 0")
+    return value or 0
+
+
+def _write_options(method: str | None, options: SolveOptions) -> Any:
+    given: dict[str, Any] = dict.fromkeys(SolveOptions.__annotations__)
+    for name in options.keys() - given.keys():
+        raise TypeError(f"solve() has no option '{name}'; use one of {', '.join(given)}")
+    given.update(options)
+    seed = int.from_bytes(os.urandom(4), "little") if given["seed"] is None else given["seed"]
+    counts = ("replicas", "sweeps", "trotters", "solutions")
+    return _structs.solve_options(
+        method=encode(method),
+        seconds=_positive("time", given["time"]),
+        has_target=given["target"] is not None,
+        target=given["target"] or 0,
+        seed=whole("seed", seed, least=0, bits=64),
+        threads=whole("threads", given["threads"], bits=31),
+        keep_samples=bool(given["keep_samples"]),
+        temperature=_positive("temperature", given["temperature"]),
+        transverse_field=_positive("transverse_field", given["transverse_field"]),
+        progress=address_of(lib.python_solving),
+        **{name: whole(name, given[name]) for name in counts},
+    )
+
+
+def _read_report(report: Any, decoder: Decoder) -> Report:
+    results = tuple(decoder.read_all(report))
+    count, bits = report.sample_count, results[0].solution.size
+    return record_of(
+        Report,
+        report,
+        results=results,
+        end=_structs.ENDS[report.end],
+        layout=_structs.LAYOUTS[report.layout],
+        dtype=_structs.DTYPES[report.dtype],
+        device=None if report.device < 0 else report.device,
+        samples=array_of(report.samples, count * bits).reshape(count, bits),
+        **vars(results[0]),
+    )
+
+
+def search(
+    model: Handle,
+    decoder: Decoder,
+    start: NDArray[np.uint8] | None,
+    method: str | None,
+    options: SolveOptions,
+) -> Report:
+    listener = options.get("progress")
+
+    def tell(address: int) -> bool:
+        progress = _structs.solve_progress.from_address(address)
+        best = decoder.read(progress.best.contents) if progress.best else None
+        return listener is None or goes_on(listener(record_of(Progress, progress, best=best)))
+
+    audience = _structs.python_audience(progress=tell) if listener else _structs.python_audience()
+    written = _write_options(method, options)
+    written.context = ctypes.addressof(audience)
+    written.start = None if start is None else start.ctypes.data
+    answer = ask(lib.model_solve, model, ctypes.byref(written), free=lib.solve_report_free)
+    return _read_report(answer.read(_structs.solve_report), decoder)

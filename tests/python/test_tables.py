@@ -1,0 +1,140 @@
+"""Tables from other libraries arrive as they are, and their labels come back as they were."""
+
+import datetime
+import enum
+import unittest
+from decimal import Decimal
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import qog
+import scipy.sparse
+from support import FOLDER, ITEMS, KNAPSACK, ServerTest, all_states
+
+GRID = "data t[m, n]\nbinary x[m, n]\nminimize sum(i, j) t[i, j] * x[i, j]\n"
+CELLS = np.array([[1, 0, 3], [0, 5, 100]])
+Colour = enum.Enum("Colour", "RED")
+
+
+class Twin:
+    def __str__(self):
+        return "twin"
+
+
+LABELS = [
+    1,
+    "1",
+    "1 (int)",
+    (1, "a"),
+    '[1,"a"]',
+    frozenset([2]),
+    None,
+    "",
+    "a\0b",
+    "\udc80",
+    "\xe9",
+    "e\u0301",
+]
+LABELS += [datetime.date(2020, 1, 2), Colour.RED, Twin(), Twin(), 2.5]
+
+
+class Tables(ServerTest):
+    def arrived(self, table, dtype="f64"):
+        return self.server.load(GRID, t=table).table("t", dtype).numpy()
+
+    def test_any_type_and_order_of_array_arrives_whole(self):
+        types = ["i1", "u1", "i2", ">u2", ">i4", "u4", "u8", "f2", ">f4", "g", object]
+        tables = [*map(CELLS.astype, types), np.asfortranarray(CELLS), CELLS.tolist()]
+        tables += [np.repeat(CELLS, 2, axis=1)[:, ::2], pd.DataFrame(CELLS).astype("Int64")]
+        tables += [kind(CELLS) for kind in (scipy.sparse.csc_matrix, scipy.sparse.dok_array)]
+        for table in tables:
+            self.assert_same(self.arrived(table), CELLS)
+        self.assert_same(self.arrived(CELLS > 2), CELLS > 2)
+        for code in ("u1", "u2", "u4", "i8"):
+            most = np.iinfo(code).max
+            self.assert_same(self.arrived(np.array([[most]], code), "i64"), [[most]])
+        self.assert_same(self.arrived([[Fraction(1, 4), Decimal("0.5")]]), [[0.25, 0.5]])
+
+    def test_a_frame_of_integers_and_a_column_of_floats_keeps_both(self):
+        self.assert_same(
+            self.arrived(pd.DataFrame({"a": [1, 2], "b": [0.5, 3]})), [[1, 0.5], [2, 3]]
+        )
+
+    def test_what_is_not_a_table_of_numbers_is_refused_by_name(self):
+        wrong = [[[1], [2, 3]], [["a"]], [[1j]], [[None]], np.ma.masked_equal(CELLS, 0), object()]
+        wrong += [pd.DataFrame({"a": [1, None]}, dtype=object), {"a": [1, 2]}, [[2**70]]]
+        for table in [*wrong, np.array([[2**63]], "u8")]:
+            self.assertRaisesRegex(qog.Error, "table 't'", self.server.load, GRID, t=table)
+
+    def test_frames_are_matched_by_label(self):
+        cost = pd.DataFrame(CELLS, index=[20, 10], columns=["20", "10", "c"])
+        source = GRID.replace("minimize", "data bonus[n]\nminimize sum(i, j) -bonus[j] * x[i, j] +")
+        model = self.server.load(source, t=cost, bonus=pd.Series({"c": 4, "20": 2, "10": 0}))
+        report = model.solve(solutions=1)
+        self.assertEqual(report.objective, -4)
+        self.assertEqual(report.labels["x"], ((20, 10), ("20", "10", "c")))
+        self.assertEqual(report.to_pandas().loc[20, "c"], 1)
+        self.assertEqual(report.to_dict()[10, "c"], 0)
+        with self.assertRaisesRegex(qog.InvalidError, "label 'd'"):
+            model.set(bonus={"d": 4, "20": 2, "10": 0})
+
+    def test_any_hashable_label_comes_back_as_itself(self):
+        worth = {label: k + 1 for k, label in enumerate(LABELS)}
+        size = {label: int(k != 3) for k, label in enumerate(LABELS)}
+        model = self.server.load(KNAPSACK, profit=worth, size=size).set(capacity=1)
+        report = model.solve()
+        self.assertEqual(report.chosen("take"), [LABELS[3], LABELS[-1]])
+        for found in (
+            report.labels["take"][0],
+            model.bit_labels,
+            model.describe().tables[0].labels[0],
+        ):
+            self.assertEqual(list(map(id, found[: len(LABELS)])), list(map(id, LABELS)))
+
+    def test_labels_that_are_spelled_alike_are_still_matched_to_their_own_rows(self):
+        worth = {label: k for k, label in enumerate(LABELS)}
+        model = self.server.load(KNAPSACK, profit=worth, size=dict(reversed(worth.items())))
+        self.assert_same(model.table("size").numpy(), range(len(LABELS)))
+
+    def test_a_graph_has_the_cuts_that_networkx_gives_it(self):
+        for seed, kind in enumerate((nx.Graph, nx.MultiGraph)):
+            random, graph = np.random.default_rng(seed), kind()
+            nodes = [(k % 2, k) for k in random.permutation(7).tolist()]
+            graph.add_nodes_from(nodes)
+            for u, v, weight in random.integers(0, 6, (14, 3)).tolist():
+                graph.add_edge(nodes[u], nodes[v], **({"weight": weight - 2.5} if weight else {}))
+            for result in self.server.load(graph, problem="maxcut").decode(all_states(7)):
+                self.assertEqual(
+                    result.objective, nx.cut_size(graph, result.chosen(), weight="weight")
+                )
+        self.assert_same(self.arrived(nx.DiGraph([("a", "b")])), [[0, 1], [0, 0]])
+        self.assertRaisesRegex(qog.InvalidError, "not yet a problem", self.server.load, graph)
+
+    def test_a_violation_names_the_users_own_nodes(self):
+        model = self.server.load(nx.Graph([((0, 1), 7)]), problem="coloring", colors=1)
+        self.assertEqual(model.evaluate([1, 1]).violations[0].labels, ((0, 1), 7, None))
+
+    def test_a_number_is_a_parameter_or_a_table_as_the_source_declares(self):
+        model = self.server.load(problem="knapsack", capacity=np.int32(10), penalty=50.5, **ITEMS)
+        self.assertEqual(
+            (model.solve().objective, model.describe().params), (20, {"penalty": 50.5})
+        )
+        self.assertEqual(model.set(capacity=7, penalty="auto").solve().objective, 15)
+        self.assertRaisesRegex(qog.InvalidError, "capacty", model.set, capacty=7)
+
+    def test_files_and_objects_mix_and_a_recipe_can_be_loaded_twice(self):
+        path = FOLDER / "items.csv"
+        path.write_text("item,kg\n3,7\n2,3\n1,4\n")
+        profit = pd.Series([9, 6, 11], index=[1, 2, 3])
+        recipe = qog.Recipe(KNAPSACK, profit=profit, data={"size": f"{path}:kg"})
+        for version in (1, 2):
+            model = self.server.load(recipe, "mixed")
+            self.assertEqual((model.version, model.solve().chosen("take")), (version, [2, 3]))
+        self.assertEqual(self.server.open("mixed").best().chosen("take"), ["2", "3"])
+        self.assertEqual(self.server.load([[2]], maximize=True).solve().objective, 2)
+
+
+if __name__ == "__main__":
+    unittest.main()
