@@ -64,6 +64,11 @@ class Models(ServerTest):
         self.assertEqual([v.kind for v in summary.variables], ["binary", "slack"])
         self.assertEqual(model.structure.term_weight.tolist(), [4, 3, 7, 3])
 
+    def test_the_structure_lists_quotas(self):
+        found = self.server.load("binary x[2, 3]\nfor (i) sum(j) x[i, j] == 2").structure
+        lists = [found.quota_start, found.quota_bits, found.quota_total]
+        self.assertEqual([a.tolist() for a in lists], [[0, 3, 6], [0, 1, 2, 3, 4, 5], [2, 2]])
+
     def test_whole_energies_keep_every_digit(self):
         model = self.server.load([[2**62 + 1]])
         self.assertEqual(model.evaluate([1]).energy, 2**62 + 1)

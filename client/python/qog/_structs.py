@@ -100,6 +100,11 @@ structure = struct(
     slack_start=wholes,
     term_bit=wholes,
     term_weight=wholes,
+    slack_constraint=POINTER(c_int32),
+    quota_count=c_int64,
+    quota_start=wholes,
+    quota_bits=wholes,
+    quota_total=wholes,
 )
 violation = struct(
     "violation", constraint=text, rank=c_int, index=extents, amount=c_double, labels=text * MAX_RANK

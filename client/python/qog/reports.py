@@ -109,7 +109,7 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """What each bit stands for, and the groups and slack, as qog_structure describes them."""
+    """What each bit stands for, and the groups, slack and quotas, as qog_structure describes them."""
 
     bit_element: NDArray[np.int64]
     bit_weight: NDArray[np.int64]
@@ -123,6 +123,10 @@ class Structure:
     slack_start: NDArray[np.int64]
     term_bit: NDArray[np.int64]
     term_weight: NDArray[np.int64]
+    slack_constraint: NDArray[np.int32]
+    quota_start: NDArray[np.int64]
+    quota_bits: NDArray[np.int64]
+    quota_total: NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,6 +213,9 @@ def read_structure(structure: Any) -> Structure:
     take_lists(structure.group_count, "group_start", "group_bits")
     take(structure.slack_count, "slack_first_bit", "slack_width", "slack_constant")
     take_lists(structure.slack_count, "slack_start", "term_bit", "term_weight")
+    take(structure.slack_count, "slack_constraint")
+    take(structure.quota_count, "quota_total")
+    take_lists(structure.quota_count, "quota_start", "quota_bits")
     arrays["group_exact"] = arrays["group_exact"].astype(bool)
     for array in arrays.values():
         array.flags.writeable = False  # the model hands the same ones to every caller
