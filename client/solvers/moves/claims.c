@@ -104,6 +104,15 @@ static void judge_grid(qog_claims *claims, int32_t first) {
     }
 }
 
+static bool is_lock(const qog_claims *claims, const qog_line *line) {
+    bool crosses = false;
+    for (int32_t b = 0; b < line->size; b++) {
+        int32_t row = claims->row[line->bits[b]];
+        crosses |= row >= 0 && claims->lines[row].total > 1;
+    }
+    return crosses && line->exact && !line->is_row;
+}
+
 qog_status qog_claims_settle(const qog_structure *structure, qog_arena *arena, qog_claims *claims) {
     int64_t groups = structure->group_count, quotas = structure->quota_count;
     int64_t entries = (groups ? structure->group_start[groups] : 0) +
@@ -133,6 +142,7 @@ qog_status qog_claims_settle(const qog_structure *structure, qog_arena *arena, q
     for (int32_t k = 0; k < claims->line_count; k++) {
         if (claims->lines[k].grid == k)
             judge_grid(claims, k);
+        claims->locked |= is_lock(claims, &claims->lines[k]);
     }
     return QOG_OK;
 }

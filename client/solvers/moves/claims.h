@@ -24,6 +24,7 @@ enum { QOG_UNCLAIMED = -1, QOG_BANNED = -2 };
 typedef struct qog_claims {
     int32_t line_count;
     qog_line *lines;
+    bool locked; /* an exact line that is not kept crosses a quota, so most moves would break it */
     int32_t *row, *column; /* of each bit: a line, or one of the above */
 } qog_claims;
 

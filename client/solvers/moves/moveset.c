@@ -205,7 +205,7 @@ qog_status qog_moveset_create(const qog_structure *structure, const qog_model_in
     QOG_MOVESET_NEW(set, b.place, b.claims.line_count);
     QOG_MOVESET_NEW(set, set->circles, b.claims.line_count);
     add_slots(&b, structure, info);
-    set->constrained &= b.ticket_count > 0 && b.ticket_count < INT32_MAX &&
+    set->constrained &= !b.claims.locked && b.ticket_count > 0 && b.ticket_count < INT32_MAX &&
                         b.option_count < INT32_MAX && b.slot_count < INT32_MAX;
     if (!set->constrained)
         return QOG_OK;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SIDE = 24, SWEEPS = 200 };
+enum { SIDE = 24, SWEEPS = 200, LONG_SWEEPS = 400 };
 
 static double next_uniform(uint64_t *state) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
@@ -91,7 +91,7 @@ static void annealing_and_tempering_reach_known_optima(void **unused) {
         qog_model *model = load(server, NULL, known[k / 2].source, 0);
         qog_solve_report *report =
             solve(model, (qog_solve_options){.method = k % 2 ? "pt" : "sa",
-                                             .sweeps = 2 * SWEEPS,
+                                             .sweeps = LONG_SWEEPS,
                                              .has_target = true,
                                              .target = strtod(known[k / 2].objective, NULL)});
         const qog_result *best = report->results[0];
@@ -136,6 +136,22 @@ static void the_seed_and_the_sweeps_fix_the_answer_with_any_threads(void **unuse
     }
 }
 
+static void overlapping_quotas_are_left_to_single_flips(void **unused) {
+    (void)unused;
+    qog_model *model = load(server, NULL,
+                            "binary x[8, 8]\nminimize sum(i, j) random(1, i, j) * x[i, j]\n"
+                            "for (i) sum(j) x[i, j] == 3\nfor (j) sum(i) x[i, j] == 3\n",
+                            0);
+    qog_solve_options options = {.method = "sa", .sweeps = 20, .seed = 1};
+    qog_solve_report *plain = solve(model, options);
+    options.keep_samples = true; /* which always flips single bits */
+    qog_solve_report *sampled = solve(model, options);
+    assert_memory_equal(plain->results[0]->solution, sampled->results[0]->solution, 64);
+    qog_solve_report_free(sampled);
+    qog_solve_report_free(plain);
+    qog_model_close(model);
+}
+
 static bool stop_at_the_third_call(void *context, const qog_solve_progress *progress) {
     (void)progress;
     return ++*(int *)context < 3;
@@ -164,6 +180,7 @@ int test_constraints(void) {
         cmocka_unit_test(annealing_and_tempering_reach_known_optima),
         cmocka_unit_test(weights_that_are_too_weak_still_give_feasible_solutions),
         cmocka_unit_test(the_seed_and_the_sweeps_fix_the_answer_with_any_threads),
+        cmocka_unit_test(overlapping_quotas_are_left_to_single_flips),
         cmocka_unit_test(time_and_the_caller_end_a_search_at_a_feasible_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
