@@ -1,16 +1,19 @@
-/* The method `auto`, given time: it tries annealing and tabu search, and shares out the rest.
+/* The method `auto`, given time: other methods challenge annealing, and a winner gets a long turn.
  *
- * Nothing that is cheap to read from a matrix tells which will win. Annealing leads on cuts and
- * spin glasses, and tabu search where penalties have been folded into the coefficients. Annealing
- * gains far more from time, so it has the longer trial, and always has the last word. */
+ * Nothing that is cheap to read from a matrix tells which will win. Annealing leads on sparse
+ * graphs, bifurcation on large dense ones, and tabu search where penalties have been folded into
+ * the coefficients. Annealing often loses a short trial and wins a long one, so it has the end. */
 #include "clock.h"
 #include "fail.h"
 #include "search.h"
 
 #include <math.h>
 
-/* Shares of the whole time. Tabu search has its second turn only if its trial did as well. */
-static const double ANNEAL_TRIAL = 1.0 / 8, TABU_TRIAL = 1.0 / 32, TABU_TURN = 3.0 / 8;
+/* Shares of the whole time. Tabu search shows its worth sooner than the others. */
+static const double TRIAL = 1.0 / 8, TABU_TRIAL = 1.0 / 32, LONG_TURN = 3.0 / 8;
+
+/* A model that gets fewer sweeps than this in a trial leaves no time for challenges. */
+enum { TELLING_SWEEPS = 24 };
 
 /* A tabu chain weighs about this many flips a second, on a core or on a multiprocessor, and shows
  * nothing of its worth until it has made this many steps for each bit. */
@@ -25,7 +28,7 @@ typedef struct entrant {
 
 typedef struct contest {
     qog_search *search;
-    entrant anneal, tabu;
+    entrant anneal, tabu, bifurcation;
     const entrant *finder; /* of the best solution */
 } contest;
 
@@ -48,21 +51,34 @@ static qog_status take_turn(contest *self, entrant *runner, double seconds) {
     return QOG_OK;
 }
 
+/* One that lacks the memory only loses. */
+static qog_status challenge(contest *self, entrant *runner, double seconds) {
+    qog_status status = take_turn(self, runner, seconds);
+    return status == QOG_LIMIT ? QOG_OK : status;
+}
+
 static qog_status take_turns(contest *self) {
     double seconds = self->search->finish - qog_clock_seconds(), bits = (double)self->search->bits;
-    if (TABU_STEPS * bits * bits <= TABU_PACE * TABU_TRIAL * seconds) {
-        QOG_TRY(take_turn(self, &self->anneal, ANNEAL_TRIAL * seconds));
-        QOG_TRY(take_turn(self, &self->tabu, TABU_TRIAL * seconds));
-        if (self->tabu.lowest <= self->anneal.lowest)
-            QOG_TRY(take_turn(self, &self->tabu, TABU_TURN * seconds));
-    }
+    bool small = TABU_STEPS * bits * bits <= TABU_PACE * TABU_TRIAL * seconds;
+    bool dense = !self->search->space.matrix.row_start;
+    if (small || dense)
+        QOG_TRY(take_turn(self, &self->anneal, TRIAL * seconds));
+    if (small)
+        QOG_TRY(challenge(self, &self->tabu, TABU_TRIAL * seconds));
+    if (dense && self->anneal.sweeps >= TELLING_SWEEPS)
+        QOG_TRY(challenge(self, &self->bifurcation, TRIAL * seconds));
+    entrant *rival =
+        self->bifurcation.lowest < self->tabu.lowest ? &self->bifurcation : &self->tabu;
+    if (isfinite(rival->lowest) && rival->lowest <= self->anneal.lowest)
+        QOG_TRY(challenge(self, rival, LONG_TURN * seconds));
     return take_turn(self, &self->anneal, INFINITY);
 }
 
 qog_status qog_auto_run(qog_search *search) {
     contest self = {.search = search,
                     .anneal = {.name = "sa", .run = qog_anneal_run, .lowest = INFINITY},
-                    .tabu = {.name = "tabu", .run = qog_tabu_run, .lowest = INFINITY}};
+                    .tabu = {.name = "tabu", .run = qog_tabu_run, .lowest = INFINITY},
+                    .bifurcation = {.name = "sb", .run = qog_bifurcation_run, .lowest = INFINITY}};
     QOG_TRY(take_turns(&self));
     search->report.method = self.finder->name;
     search->report.replicas = self.finder->replicas;

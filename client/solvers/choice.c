@@ -15,8 +15,12 @@ enum {
 /* From this share of couplings, dense rows are faster than sparse ones and hardly larger. */
 static const double DENSE_SHARE = 0.25;
 
-static qog_layout layout_for(double density) {
-    return density >= DENSE_SHARE ? QOG_SYMMETRIC : QOG_CSR;
+/* With no constraints to move within, long rows are better swept as dense ones from a lower one. */
+static const double LONG_ROW = 200, LONG_ROW_SHARE = 1.0 / 16;
+
+static qog_layout layout_for(const qog_model_info *info, double density) {
+    bool long_rows = info->constraint_count == 0 && density * (double)info->bits >= LONG_ROW;
+    return density >= (long_rows ? LONG_ROW_SHARE : DENSE_SHARE) ? QOG_SYMMETRIC : QOG_CSR;
 }
 
 /* The narrowest of the model's views in that layout, or NULL. */
@@ -47,7 +51,7 @@ static qog_status choose_layout(qog_model *model, const qog_model_summary *summa
         QOG_TRY(qog_model_estimate_density(model, &density));
     else if (sparse && dense)
         density = (double)sparse->geometry->shape[0] / (bits * bits);
-    *layout = layout_for(density);
+    *layout = layout_for(summary->info, density);
     return QOG_OK;
 }
 
@@ -72,12 +76,12 @@ static qog_status sample_density(qog_view *view, double *density) {
 
 /* The estimate counts every cell that a formula might fill, so a dense view may prove far emptier.
  */
-static qog_status reconsider(qog_model *model, qog_view **view) {
+static qog_status reconsider(qog_model *model, const qog_model_info *info, qog_view **view) {
     double density;
     qog_view *sparse;
     QOG_TRY(sample_density(*view, &density));
     qog_view_options options = {.size = sizeof options, .layout = QOG_CSR, .dtype = QOG_AUTO};
-    if (layout_for(2 * density) == QOG_CSR &&
+    if (layout_for(info, 2 * density) == QOG_CSR &&
         qog_view_acquire(model, &options, &sparse) == QOG_OK) {
         qog_view_release(*view);
         *view = sparse;
@@ -122,8 +126,9 @@ qog_status qog_view_choose(qog_model *model, qog_view_need need, qog_view **view
         need == QOG_NEED_ROWS ? choose_layout(model, summary, &layout, &estimated) : QOG_OK;
     if (status == QOG_OK)
         status = acquire_any(model, layout, find_view(summary, layout), view, rounded);
+    if (status == QOG_OK && estimated && !*rounded &&
+        qog_view_describe(*view)->geometry->layout != QOG_CSR)
+        status = reconsider(model, summary->info, view);
     qog_free(summary);
-    QOG_TRY(status);
-    bool doubtful = estimated && !*rounded && qog_view_describe(*view)->geometry->layout != QOG_CSR;
-    return doubtful ? reconsider(model, view) : QOG_OK;
+    return status;
 }

@@ -28,7 +28,8 @@ typedef struct method {
 enum { AUTO, ANNEAL, TEMPER, QUANTUM, EXACT };
 
 static const method methods[] = {
-    [AUTO] = {{"auto", "exact when that is quick, else sa with a turn for tabu"}, .anneals = true},
+    [AUTO] = {{"auto", "exact when that is quick, else sa with turns for tabu and sb"},
+              .anneals = true},
     [ANNEAL] = {{"sa", "simulated annealing"},
                 qog_anneal_run,
                 QOG_NEED_ROWS,

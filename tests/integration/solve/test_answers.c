@@ -187,7 +187,7 @@ static void a_search_submits_as_it_goes_and_stops_when_told(void **unused) {
 
 typedef struct turns {
     qog_text names; /* each followed by a space */
-    const char *last;
+    const char *last, *until;
     double done;
 } turns;
 
@@ -198,21 +198,24 @@ static bool note_turn(void *context, const qog_solve_progress *progress) {
     if (!seen->last || strcmp(seen->last, progress->method) != 0)
         qog_text_print(&seen->names, "%s ", progress->method);
     seen->last = progress->method;
-    return strcmp(progress->method, "tabu") != 0;
+    return strcmp(progress->method, seen->until) != 0;
 }
 
-/* It is cancelled in tabu search's turn, if there is one, and then no other may follow. */
-static void auto_tries_tabu_only_where_it_has_time_to_work(void **unused) {
+/* Once it is cancelled, no other turn may follow. */
+static void auto_tries_the_methods_that_suit_the_model_and_the_time(void **unused) {
     (void)unused;
     const struct {
+        const char *source;
         int bits;
         double seconds;
-        const char *names;
+        const char *until, *names;
         qog_solve_end end;
-    } cases[] = {{100, 1.5, "sa tabu ", QOG_SOLVE_CANCELLED}, {5000, 0.1, "sa ", QOG_SOLVE_TIME}};
+    } cases[] = {{ring_source, 100, 1.5, "tabu", "sa tabu ", QOG_SOLVE_CANCELLED},
+                 {ring_source, 5000, 0.1, "", "sa ", QOG_SOLVE_TIME},
+                 {glass_source, 30, 4, "sb", "sa tabu sb ", QOG_SOLVE_CANCELLED}};
     for (size_t k = 0; k < QOG_COUNT(cases); k++) {
-        qog_model *model = load(server, NULL, ring_source, cases[k].bits);
-        turns seen = {0};
+        qog_model *model = load(server, NULL, cases[k].source, cases[k].bits);
+        turns seen = {.until = cases[k].until};
         qog_solve_report *report = solve(model, (qog_solve_options){.seconds = cases[k].seconds,
                                                                     .threads = 1,
                                                                     .progress = note_turn,
@@ -254,7 +257,7 @@ int test_answers(void) {
         cmocka_unit_test(annealing_agrees_with_exact_on_whole_and_real_models),
         cmocka_unit_test(penalty_models_end_feasible_with_their_slack_set),
         cmocka_unit_test(a_search_submits_as_it_goes_and_stops_when_told),
-        cmocka_unit_test(auto_tries_tabu_only_where_it_has_time_to_work),
+        cmocka_unit_test(auto_tries_the_methods_that_suit_the_model_and_the_time),
         cmocka_unit_test(wrong_options_are_refused),
     };
     return cmocka_run_group_tests(answers, NULL, NULL);

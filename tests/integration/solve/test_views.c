@@ -39,6 +39,9 @@ static void the_layout_follows_the_models_density(void **unused) {
     (void)unused;
     expect_view(load(server, NULL, ring_source, 3000), QOG_CSR, QOG_I8, 1);
     expect_view(load(server, NULL, glass_source, 200), QOG_SYMMETRIC, QOG_I8, 1);
+    const char *band = "param n\nbinary x[n]\nminimize sum(i, d in 1..110) x[i] * x[(i + d) % n]\n";
+    expect_view(load(server, NULL, band, 1500), QOG_SYMMETRIC, QOG_I8, 1);
+    expect_view(load(server, NULL, band, 4000), QOG_CSR, QOG_I8, 1);
 }
 
 static void a_model_that_only_looks_dense_is_searched_as_sparse_each_time(void **unused) {
