@@ -198,6 +198,10 @@ static qog_status run_rounds(mover *self) {
     qog_search_continue(search, 0);
     QOG_TRY(restart(self, QOG_HEAT_HOT));
     QOG_TRY(end_round(self, walk->fixed ? INFINITY : began + budget / 8));
+    /* On a very large model, a descent that is left to finish is the best hope of feasibility. */
+    if (!walk->fixed && qog_clock_seconds() > began + budget / 8 &&
+        !qog_shortlist_at(&search->shortlist, 0)->feasible)
+        QOG_TRY(end_round(self, began + budget * 3 / 4));
     double seconds = qog_clock_seconds() - began;
     self->reserve = fmin(seconds / 2, budget / 32);
     if (!qog_search_continue(search, 0))
