@@ -120,7 +120,7 @@ qog_status qog_source_start(const qog_source *source, const char *start, qog_mod
     if (*start != '@' && *start != '0' && *start != '1')
         return QOG_FAIL(QOG_INVALID, "'%s' is not a start; give best, or @FILE", start);
     qog_samples *samples;
-    QOG_TRY(qog_samples_read(start, qog_model_bits(model), &qog_console_listener, &samples));
+    QOG_TRY(qog_model_read_samples(model, start, &qog_console_listener, &samples));
     qog_status status = start_from_samples(samples, model, state);
     qog_samples_free(samples);
     return status;
