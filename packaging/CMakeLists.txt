@@ -41,7 +41,7 @@ endforeach()
 set(units ${CMAKE_INSTALL_DATADIR}/systemd/user)
 install(FILES qogd.socket DESTINATION ${units})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/python/qog DESTINATION ${QOG_INSTALL_PYTHONDIR}
-        OPTIONAL FILES_MATCHING PATTERN *.py PATTERN *.pyi PATTERN py.typed
+        FILES_MATCHING PATTERN *.py PATTERN *.pyi PATTERN py.typed
         PATTERN __pycache__ EXCLUDE)
 configure_file(finish.cmake.in finish.cmake @ONLY)
 install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/finish.cmake)

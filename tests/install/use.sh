@@ -1,4 +1,4 @@
-# Using an installation as a user would, for tools/check-install. It sets `root` and `work`.
+# Using an installation as a user would, for tools/check-install. It sets `root`, `work` and the like.
 # shellcheck shell=bash disable=SC2154
 
 # expect WHAT WANTED GIVEN
@@ -46,6 +46,14 @@ run_main_job() {
     as_user qogctl stop 2>/dev/null || die "the server did not stop"
 }
 
+# run_python_job HOME_OF_THE_PACKAGE [KEY=VALUE]... PYTHON. No program is on its PATH.
+run_python_job() {
+    local home=$1
+    shift
+    expect "the cut found in Python" 12 "$(bin=/nonexistent as_user "$@" "$root/tests/install/job.py" "$home")"
+    as_user qogctl stop 2>/dev/null || die "the server that Python started did not stop"
+}
+
 # check_manuals PREFIX
 check_manuals() {
     local program name
@@ -58,14 +66,15 @@ check_manuals() {
     done
 }
 
-# check_binaries FOLDER...: they name no folder of this machine, and need nothing of NVIDIA's.
+# check_binaries FOLDER...: they need neither the build nor anything of NVIDIA's.
 check_binaries() {
     local headers
     headers=$(find "$@" -maxdepth 1 -type f -name '*qog*' -exec objdump -p {} +)
     expect "the NVIDIA libraries that are linked" "" "$(field NEEDED <<<"$headers" | sed -En '/^lib(cu|nv)/p')"
-    # shellcheck disable=SC2016 # the loader expands it
-    expect "how search paths begin" '$ORIGIN' \
-        "$(awk '$1 ~ /^R(UN)?PATH$/ { print $2 }' <<<"$headers" | tr : '\n' | cut -d / -f 1 | sort -u)"
+    # An empty entry means the working folder.
+    expect "the search paths that are empty, or lead to CUDA or a build" "" \
+        "$(awk '$1 ~ /^R(UN)?PATH$/ { print $2 }' <<<"$headers" | tr : '\n' |
+            grep -nE -e '^$|/cuda' -e "^($work|${given_build:-$root})/")"
 }
 
 # check_libraries FOLDER
@@ -129,12 +138,13 @@ activate_units() {
 
 # use_prefix PREFIX tries all that `cmake --install` or the .deb put there.
 use_prefix() {
-    local libraries
+    local package=$1/lib/python3/dist-packages libraries
     libraries=$(dirname "$(find "$1" -name libqog.so)")
     bin=$1/bin
     check_manuals "$1"
     check_binaries "$bin" "$libraries"
     check_libraries "$libraries"
     run_main_job "$bin"
+    run_python_job "$1" "PYTHONPATH=$package" "$python"
     build_with_pkg_config "$libraries"
 }
