@@ -23,6 +23,7 @@ static char *add_block(qog_arena *arena, size_t bytes) {
         return NULL;
     block->next = arena->blocks;
     arena->blocks = block;
+    arena->bytes += bytes;
     return (char *)block->room;
 }
 

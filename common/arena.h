@@ -9,6 +9,7 @@ typedef struct qog_arena {
     struct qog_arena_block *blocks;
     char *next;
     size_t left;
+    size_t bytes; /* of all its blocks */
 } qog_arena;
 
 /* Zeroed room for `count` items, aligned for any type, or NULL when memory runs out. */

@@ -16,7 +16,8 @@ static const char no_toolkit[] =
     "this build of QoG has no CUDA back end; build it where the CUDA toolkit is installed";
 
 static qog_status parse_debug(const char *text, unsigned *debug) {
-    static const char *const switches[] = {"poison", "offload", "gather", "scatter", "compile"};
+    static const char *const switches[] = {"poison",  "offload", "gather",
+                                           "scatter", "compile", "forget"};
     *debug = 0;
     while (text && *text) {
         size_t length = strcspn(text, ",");
@@ -25,14 +26,22 @@ static qog_status parse_debug(const char *text, unsigned *debug) {
                (strlen(switches[k]) != length || strncmp(switches[k], text, length) != 0))
             k++;
         if (k == QOG_COUNT(switches))
-            return QOG_FAIL(
-                QOG_INVALID,
-                "'%.*s' is not a debug switch; use poison, offload, gather, scatter or compile",
-                (int)length, text);
+            return QOG_FAIL(QOG_INVALID,
+                            "'%.*s' is not a debug switch; use poison, offload, gather, scatter, "
+                            "compile or forget",
+                            (int)length, text);
         *debug |= 1U << k;
         text += length + (text[length] == ',');
     }
     return QOG_OK;
+}
+
+static qog_status reserve_on_host(void *backend, int64_t bytes, const char *what) {
+    return qog_host_reserve(backend, bytes, what);
+}
+
+static void release_on_host(void *backend, int64_t bytes) {
+    qog_host_unreserve(backend, bytes);
 }
 
 static qog_status open_one(const qog_backend_ops *ops, const char *device, unsigned debug,
@@ -43,12 +52,15 @@ static qog_status open_one(const qog_backend_ops *ops, const char *device, unsig
     backend->ops = ops;
     backend->host = backend;
     backend->debug = debug;
+    backend->host_limit = INT64_MAX;
     backend->info.name = ops->name;
     qog_status status = ops->open(backend, device);
     if (status == QOG_OK && ops != &qog_cpu_ops) {
         status = open_one(&qog_cpu_ops, NULL, debug & QOG_DEBUG_POISON, &backend->host);
         backend->info.threads = backend->host->info.threads;
+        backend->host->ledger = (qog_ledger){reserve_on_host, release_on_host, NULL, backend};
     }
+    backend->info.host_free_bytes = backend->host->info.free_bytes;
     if (status != QOG_OK) {
         qog_backend_close(backend);
         return status;

@@ -30,7 +30,8 @@ typedef struct qog_backend_options {
      *   poison   fill new memory with a pattern before building in it
      *   offload  run even small steps on the device, not on the host
      *   gather   send every term that can go either way through gather; `scatter` is the reverse
-     *   compile  on the CPU, also compile the CUDA kernel of every step with NVRTC */
+     *   compile  on the CPU, also compile the CUDA kernel of every step with NVRTC
+     *   forget   unload each kernel that is not in use when another is loaded */
     const char *debug;
 } qog_backend_options;
 
@@ -40,6 +41,7 @@ typedef struct qog_backend_info {
     char reason[512]; /* why `auto` chose the CPU, or "" */
     uint8_t uuid[16];
     int64_t free_bytes; /* when it was opened */
+    int64_t host_free_bytes;
     int threads;
 } qog_backend_info;
 
@@ -52,6 +54,12 @@ const qog_backend_info *qog_backend_describe(const qog_backend *backend);
 
 /* Call it before the first allocation. Without a ledger there is no limit. */
 void qog_backend_set_ledger(qog_backend *backend, qog_ledger ledger);
+
+/* Host memory for models, their tables and the host's part of a GPU's work has an account of its
+ * own, in which nothing can be evicted. Set its limit before the first use, or there is none. */
+void qog_backend_limit_host(qog_backend *backend, int64_t bytes);
+qog_status qog_host_reserve(qog_backend *backend, int64_t bytes, const char *what);
+void qog_host_unreserve(qog_backend *backend, int64_t bytes);
 
 /* Kernels compiled so far. */
 int64_t qog_backend_compiles(const qog_backend *backend);

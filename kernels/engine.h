@@ -14,7 +14,8 @@ enum {
     QOG_DEBUG_OFFLOAD = 2,
     QOG_DEBUG_GATHER = 4,
     QOG_DEBUG_SCATTER = 8,
-    QOG_DEBUG_COMPILE = 16
+    QOG_DEBUG_COMPILE = 16,
+    QOG_DEBUG_FORGET = 32
 };
 
 enum { QOG_POISON = 0xa5 };
@@ -89,6 +90,8 @@ struct qog_backend {
     qog_backend_info info;
     qog_backend *host; /* for steps too small to be worth a launch; itself on the CPU */
     qog_ledger ledger;
+    int64_t host_limit; /* these two count only in `host` */
+    atomic_llong host_bytes;
     unsigned debug;
     int64_t granule; /* shared memory comes in multiples of this */
     atomic_llong compiles;

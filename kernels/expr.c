@@ -47,8 +47,9 @@ static qog_expr find(const qog_scope *s, struct qog_node *node) {
 static struct qog_node *keep(qog_scope *s, const struct qog_node *node) {
     if (node->depth > DEEPEST || s->next_id > MOST_NODES)
         QOG_RAISE(s, QOG_LIMIT,
-                  "the model's formulas are too long to compile; put their numbers in tables, "
-                  "and use sums over indices");
+                  "the model's formulas are too long to compile, at over %d operations deep or %d "
+                  "in all; put their numbers in tables, and use sums over indices",
+                  DEEPEST, MOST_NODES);
     struct qog_node *kept = QOG_NEW(s, struct qog_node, 1);
     *kept = *node;
     kept->id = ++s->next_id;

@@ -1,6 +1,30 @@
 /* Memory on any back end, counted in its ledger: shared allocations, and a scope's scratch. */
 #include "engine.h"
 
+#include "number.h"
+
+void qog_backend_limit_host(qog_backend *backend, int64_t bytes) {
+    backend->host->host_limit = bytes;
+}
+
+qog_status qog_host_reserve(qog_backend *backend, int64_t bytes, const char *what) {
+    qog_backend *host = backend->host;
+    long long used = host->host_bytes;
+    while (bytes <= host->host_limit - used)
+        if (atomic_compare_exchange_weak(&host->host_bytes, &used, used + bytes))
+            return QOG_OK;
+    return QOG_FAIL(QOG_LIMIT,
+                    "%s needs %s of host memory, but of the server's host limit of %s, %s is in "
+                    "use; drop models, use smaller ones, or raise qogd's --host-limit",
+                    what, qog_size_format((double)bytes).text,
+                    qog_size_format((double)host->host_limit).text,
+                    qog_size_format((double)used).text);
+}
+
+void qog_host_unreserve(qog_backend *backend, int64_t bytes) {
+    backend->host->host_bytes -= bytes;
+}
+
 qog_status qog_backend_reserve(qog_backend *backend, int64_t bytes, const char *what) {
     const qog_ledger *ledger = &backend->ledger;
     return ledger->reserve ? ledger->reserve(ledger->context, bytes, what) : QOG_OK;

@@ -5,6 +5,7 @@
 #include "sort.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,6 +40,8 @@ void qog_table_release(qog_table *table) {
     if (table->release)
         table->release(table->context);
     qog_arena_free(&table->arena);
+    if (table->payer)
+        qog_host_unreserve(table->payer, table->paid);
     pthread_mutex_destroy(&table->lock);
     free(table);
 }
@@ -166,7 +169,24 @@ static void set_bounds(qog_table *table) {
     table->nonzeros = table->values.nonzeros;
 }
 
+/* Before any value is read, since reading a memfd's holes gives them pages. */
+static qog_status pay(qog_table *table, const qog_table_spec *spec) {
+    size_t each = spec->sparse ? sizeof(int64_t) + sizeof(qog_value) : qog_dtype_size(spec->dtype);
+    int64_t bytes = qog_least(spec->count, 1LL << 56) * (int64_t)each;
+    for (int axis = 0; axis < spec->rank; axis++)
+        for (int64_t k = 0; spec->labels[axis] && k < spec->labels[axis]->count; k++)
+            bytes += (int64_t)(strlen(spec->labels[axis]->names[k]) + 1 + sizeof(char *));
+    char what[96];
+    snprintf(what, sizeof what, "table '%.64s'", spec->name);
+    QOG_TRY(qog_host_reserve(spec->payer, bytes, what));
+    table->payer = spec->payer;
+    table->paid = bytes;
+    return QOG_OK;
+}
+
 static qog_status take_arrays(qog_table *table, const qog_table_spec *spec) {
+    if (spec->payer)
+        QOG_TRY(pay(table, spec));
     table->values.host = spec->values;
     table->keys.host = spec->keys;
     if (!spec->release || !spec->count) {

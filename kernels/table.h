@@ -16,6 +16,7 @@ typedef struct qog_table_spec {
     const int64_t *keys; /* if sparse: row-major positions, in any order; repeated ones add */
     const void *values;
     const qog_labels *labels[QOG_MAX_RANK]; /* copied; NULL for an axis without labels */
+    qog_backend *payer; /* whose host limit the table counts against; may be NULL */
 
     /* With `release`, the arrays are borrowed and must never change. It is called exactly once,
      * from any thread, even if creation fails. Without it they are copied. */

@@ -19,6 +19,8 @@ struct qog_table {
     int64_t nonzeros;
     bool sparse;
     const qog_labels *labels[QOG_MAX_RANK];
+    qog_backend *payer;
+    int64_t paid;
 
     pthread_mutex_t lock; /* over all that follows, and the columns' device copies */
     qog_column forms[QOG_FORMS];

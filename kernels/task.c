@@ -78,9 +78,27 @@ void qog_task_fill(qog_scope *s, const qog_task *task, int64_t first, int64_t co
     qog_buffer_free(buffer);
 }
 
+typedef struct charge {
+    qog_backend *backend;
+    int64_t bytes;
+} charge;
+
+static void refund(void *object) {
+    const charge *made = object;
+    qog_host_unreserve(made->backend, made->bytes);
+}
+
+void qog_scope_charge(qog_scope *s, int64_t bytes, const char *what) {
+    charge *made = QOG_NEW(s, charge, 1);
+    *made = (charge){s->job->backend, bytes};
+    qog_scope_check(s, qog_host_reserve(made->backend, bytes, what));
+    qog_scope_defer(s, refund, made);
+}
+
 qog_value *qog_values_create(qog_scope *s, int64_t count) {
-    qog_value *values =
-        count < 1LL << 40 ? qog_host_allocate((size_t)count * sizeof *values) : NULL;
+    int64_t bytes = qog_least(count, 1LL << 56) * (int64_t)sizeof(qog_value);
+    qog_scope_charge(s, bytes, "an array that the model computes");
+    qog_value *values = count < 1LL << 40 ? qog_host_allocate((size_t)bytes) : NULL;
     if (!values)
         qog_scope_leave(s, QOG_NO_MEMORY());
     qog_scope_defer(s, free, values);

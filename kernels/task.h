@@ -29,6 +29,9 @@ typedef bool qog_visitor(void *context, int64_t count, qog_value *const *outputs
 void qog_task_scan(qog_scope *s, qog_expr slot, qog_exprs outputs, qog_visitor *visit,
                    void *context);
 
+/* Counts the bytes against the host's limit until the scope closes. */
+void qog_scope_charge(qog_scope *s, int64_t bytes, const char *what);
+
 /* Host memory that is not zeroed, and lasts as long as the scope. */
 qog_value *qog_values_create(qog_scope *s, int64_t count);
 

@@ -8,6 +8,9 @@ add_library(qog_gateway STATIC gateway.c ledger.c log.c options.c pool.c request
 target_include_directories(qog_gateway PUBLIC .)
 target_link_libraries(qog_gateway PUBLIC qog_model qog_kernels qog_proto Threads::Threads)
 
-add_executable(qogd connection.c daemon.c endpoint.c events.c main.c)
-target_link_libraries(qogd PRIVATE qog_base qog_gateway PkgConfig::LIBUV)
+add_library(qog_daemon STATIC connection.c daemon.c endpoint.c events.c)
+target_link_libraries(qog_daemon PUBLIC qog_gateway PkgConfig::LIBUV)
+
+add_executable(qogd main.c)
+target_link_libraries(qogd PRIVATE qog_base qog_daemon)
 qog_install_program(qogd)

@@ -8,8 +8,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+/* A descriptor on its way keeps its memory alive, and counts against a limit that all of the
+ * user's processes share. */
+enum { MOST_UNREAD = 64 };
 
 typedef struct connection {
     uv_poll_t poll;
@@ -24,6 +30,7 @@ typedef struct connection {
     qog_outgoing reply; /* with bytes while it is being sent */
     bool answering;     /* a request is with the session */
     bool failed;
+    int unread; /* replies with descriptors, since the client was last seen to have read all */
 } connection;
 
 static void on_ready(uv_poll_t *poll, int status, int events);
@@ -79,6 +86,7 @@ static void send_reply(void *context, qog_outgoing *frame) {
     connection *client = context;
     client->answering = false;
     client->failed |= !frame->bytes;
+    client->unread += frame->file_count > 0;
     client->reply = *frame;
     *frame = (qog_outgoing){0};
     flush(client);
@@ -101,14 +109,29 @@ static void stop(void *context) {
     qog_daemon_stop(client->daemon, "a client asked");
 }
 
+static qog_status check_unread(connection *client) {
+    int queued = 0;
+    if (client->unread && (ioctl(client->socket, SIOCOUTQ, &queued) != 0 || !queued))
+        client->unread = 0;
+    if (client->unread < MOST_UNREAD)
+        return QOG_OK;
+    return QOG_FAIL(QOG_LIMIT,
+                    "this connection has its limit of %d unread replies with descriptors; read "
+                    "every reply, and ask again",
+                    MOST_UNREAD);
+}
+
 static void take_request(connection *client) {
     qog_incoming request;
     qog_status status = qog_reader_next(&client->reader, &qog__request__descriptor, &request);
+    if (status == QOG_OK)
+        status = check_unread(client);
     if (status == QOG_OK) {
         client->answering = true;
         qog_session_handle(client->session, &request);
         return;
     }
+    qog_incoming_free(&request);
     qog_log("refused a message from process %d: %s", (int)client->pid, qog_error_message());
     qog_outgoing refusal = {0};
     qog_outgoing_refusal(&refusal, status, qog_error_message());

@@ -7,6 +7,7 @@
 #include "spin.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -30,20 +31,47 @@ void qog_daemon_stay_awake(qog_daemon *daemon) {
 
 static void on_caller(uv_poll_t *listener, int status, int events);
 
+static void keep_a_spare(qog_daemon *daemon) {
+    if (daemon->spare < 0)
+        daemon->spare = open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 static void resume_listening(uv_timer_t *pause) {
-    uv_poll_start(&((qog_daemon *)pause->loop->data)->listener, UV_READABLE, on_caller);
+    qog_daemon *daemon = pause->loop->data;
+    keep_a_spare(daemon);
+    uv_poll_start(&daemon->listener, UV_READABLE, on_caller);
+}
+
+/* Gives up a descriptor that is kept for the purpose, so that the caller need not wait to hear. */
+static void turn_away(qog_daemon *daemon) {
+    close(daemon->spare);
+    int socket = accept4(daemon->endpoint.listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (socket >= 0) {
+        qog_socket_refuse(socket,
+                          QOG_FAIL(QOG_LIMIT, "the server has its limit of open files; close some "
+                                              "connections or views, or raise its `ulimit -n`"),
+                          false);
+        qog_log("turned away a process: %s", qog_error_message());
+        close(socket);
+    }
+    daemon->spare = -1;
 }
 
 static void on_caller(uv_poll_t *listener, int status, int events) {
     (void)events;
     qog_daemon *daemon = listener->loop->data;
     int socket = accept4(daemon->endpoint.listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (socket >= 0)
+    int error = socket < 0 ? errno : 0;
+    if (!error)
         qog_connection_open(daemon, socket);
-    if (status < 0 || (socket < 0 && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED)) {
+    if (status == 0 && error == EMFILE && daemon->spare >= 0) {
+        turn_away(daemon);
+    } else if (status < 0 ||
+               (error && error != EAGAIN && error != EINTR && error != ECONNABORTED)) {
         uv_poll_stop(listener);
         uv_timer_start(&daemon->pause, resume_listening, PAUSE_MILLISECONDS, 0);
     }
+    keep_a_spare(daemon);
 }
 
 /* Without waiting for workers, or calling a device that may not answer. */
@@ -138,6 +166,8 @@ static qog_status open_gateway(qog_daemon *daemon, const qog_daemon_options *opt
     qog_backend_options choice = {options->backend, options->device, getenv("QOG_DEBUG")};
     QOG_TRY(qog_backend_open(&choice, &daemon->backend));
     const qog_backend_info *device = qog_backend_describe(daemon->backend);
+    qog_backend_limit_host(daemon->backend,
+                           options->host_limit ? options->host_limit : device->host_free_bytes / 2);
     daemon->connection_limit = descriptors / 2;
     daemon->spin = qog_spin_seconds(strcmp(device->name, "cuda") == 0);
     qog_gateway_options settings = {.backend = daemon->backend,
@@ -181,8 +211,8 @@ static void close_handle(uv_handle_t *handle, void *context) {
 }
 
 qog_status qog_daemon_run(const qog_daemon_options *options, bool *contended) {
-    qog_daemon daemon = {.endpoint = {.lock = -1, .listener = -1},
-                         .is_private = options->is_private};
+    qog_daemon daemon = {
+        .endpoint = {.lock = -1, .listener = -1}, .spare = -1, .is_private = options->is_private};
     qog_link_init(&daemon.connections);
     QOG_TRY(loop_outcome(uv_loop_init(&daemon.loop)));
     qog_status status = start(&daemon, options);
@@ -194,6 +224,8 @@ qog_status qog_daemon_run(const qog_daemon_options *options, bool *contended) {
         uv_run(&daemon.loop, UV_RUN_DEFAULT);
     }
     qog_gateway_free(daemon.gateway);
+    if (daemon.spare >= 0)
+        close(daemon.spare);
     *contended = daemon.endpoint.contended;
     qog_endpoint_close(&daemon.endpoint);
     /* Closing the signal handles lets a second SIGTERM kill, with the files gone by now. */

@@ -19,6 +19,7 @@ typedef struct qog_daemon {
     int64_t connection_count, connection_limit;
 
     uv_poll_t listener;
+    int spare;        /* a descriptor to close when there is no other to refuse a caller with */
     uv_timer_t pause; /* of the listener, while there are no descriptors */
     uv_signal_t signals[2];
     uv_async_t wake;

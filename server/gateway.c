@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 /* Builds take turns on the device, so a long one delays the others but does not block them. */
-enum { BUILDERS = 32 };
+enum { USUAL_BUILDERS = 32, MOST_BUILDERS = 256 };
+static const double LONG_SECONDS = 0.5;
 
 qog_status qog_gateway_create(const qog_gateway_options *options, qog_gateway **gateway) {
     qog_gateway *created = malloc(sizeof *created);
@@ -25,12 +26,12 @@ qog_status qog_gateway_create(const qog_gateway_options *options, qog_gateway **
     qog_link_init(&created->tasks);
     qog_link_init(&created->watchers);
     qog_store_init(&created->store, options->memory_limit, options->view_limit);
-    qog_status status = qog_workers_create(
-        (qog_workers_options){BUILDERS, options->spin, options->wake, options->context},
-        &created->builders);
+    qog_workers_options one = {.most = 1, .wake = options->wake, .context = options->context};
+    qog_workers_options many = {MOST_BUILDERS,    options->spin,  options->wake,
+                                options->context, USUAL_BUILDERS, LONG_SECONDS};
+    qog_status status = qog_workers_create(many, &created->builders);
     if (status == QOG_OK)
-        status = qog_workers_create((qog_workers_options){1, 0, options->wake, options->context},
-                                    &created->sweeper);
+        status = qog_workers_create(one, &created->sweeper);
     if (status != QOG_OK) {
         qog_gateway_free(created);
         return status;
@@ -179,7 +180,18 @@ void qog_gateway_tidy(qog_gateway *gateway, qog_session *waiter) {
     qog_workers_give(gateway->sweeper, &task->work);
 }
 
+static void refuse(qog_task *task) {
+    task->status = QOG_FAIL(QOG_LIMIT,
+                            "the server is at its limit of %d long builds and evaluations at once; "
+                            "ask again when some have ended",
+                            MOST_BUILDERS);
+    task->error = strdup(qog_error_message());
+    qog_incoming_free(&task->frame);
+}
+
 static void end(qog_task *task) {
+    if (task->work.refused)
+        refuse(task);
     if (task->record && task->record > task->model->announced) {
         task->model->announced = task->record;
         qog_watch_announce(task->gateway, task->model, task->event);

@@ -87,6 +87,8 @@ static const struct flag {
     {"--device", "N|UUID", read_text, FIELD(device), "which GPU (default: the first)"},
     {"--memory-limit", "SIZE", read_size, FIELD(memory_limit),
      "such as 512M or 20GB (default: half of the device's free memory)"},
+    {"--host-limit", "SIZE", read_size, FIELD(host_limit),
+     "for models and their tables (default: half of the host's free memory)"},
     {"--work-limit", "SECONDS", read_seconds, FIELD(work_limit),
      "refuse work estimated to take longer; 0 for no limit (default: 60)"},
     {"--help", NULL, read_switch, FIELD(help), "show this"},

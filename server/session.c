@@ -4,14 +4,22 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { MOST_HOLDS = 65536 };
+
 qog_status qog_session_hold(qog_session *session, qog_stored_model *model, qog_stored_view *view,
                             qog_hold **hold) {
     qog_store *store = &session->gateway->store;
+    if (session->hold_count == MOST_HOLDS)
+        return QOG_FAIL(
+            QOG_LIMIT,
+            "this connection has its limit of %d open models, views and drafts; close some",
+            MOST_HOLDS);
     qog_hold *created = malloc(sizeof *created);
     if (!created)
         return QOG_NO_MEMORY();
     *created = (qog_hold){.id = ++session->last_hold, .pid = session->pid};
     qog_list_append(&session->holds, &created->in_session);
+    session->hold_count++;
     if (view) {
         created->view = qog_store_hold_view(store, view);
         view->leases++;
@@ -34,6 +42,7 @@ void qog_session_let_go(qog_session *session, qog_hold *hold) {
     qog_store_release_view(store, hold->view);
     qog_store_release(store, hold->model);
     qog_link_remove(&hold->in_session);
+    session->hold_count--;
     free(hold);
 }
 

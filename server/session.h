@@ -37,6 +37,7 @@ struct qog_session {
     void *context;
     pid_t pid;
     qog_link holds;
+    int hold_count, interest_count;
     uint64_t last_hold;
     qog_task *task; /* that it waits for */
     qog_link in_task, in_watchers;
@@ -132,8 +133,8 @@ qog_status qog_answer_model(qog_task *task, qog_session *session, qog_response *
 
 /* source.c, on the worker: the recipe laid over `parent`, which may be NULL. The source lasts as
  * long as the frame and the parent. Release it even after a failure. */
-qog_status qog_source_read(qog_incoming *frame, const Qog__Recipe *recipe, const qog_source *parent,
-                           qog_source *source);
+qog_status qog_source_read(const qog_job *job, qog_incoming *frame, const Qog__Recipe *recipe,
+                           const qog_source *parent, qog_source *source);
 void qog_source_release(qog_source *source);
 
 /* request_view.c */

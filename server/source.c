@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_ENTRIES = 16384 };
+
 /* A table reads its arrays where they arrived. */
 typedef struct arrays {
     qog_kept keys, values;
@@ -34,7 +36,8 @@ static qog_status read_spec(qog_incoming *frame, const Qog__Table *wire, qog_tab
     return frame->heap.status;
 }
 
-static qog_status read_table(qog_incoming *frame, const Qog__Table *wire, qog_table **table) {
+static qog_status read_table(const qog_job *job, qog_incoming *frame, const Qog__Table *wire,
+                             qog_table **table) {
     qog_table_spec spec;
     QOG_TRY(read_spec(frame, wire, &spec));
     arrays *kept = calloc(1, sizeof *kept);
@@ -52,6 +55,7 @@ static qog_status read_table(qog_incoming *frame, const Qog__Table *wire, qog_ta
     spec.values = kept->values.bytes;
     spec.release = release_arrays;
     spec.context = kept;
+    spec.payer = job->backend;
     return qog_table_create(&spec, table);
 }
 
@@ -74,8 +78,13 @@ static void set_table(qog_source *source, qog_named_table *tables, qog_named_tab
     source->table_count += place == source->table_count;
 }
 
-static qog_status read_entries(qog_incoming *frame, const Qog__Recipe *recipe,
+static qog_status read_entries(const qog_job *job, qog_incoming *frame, const Qog__Recipe *recipe,
                                const qog_source *parent, qog_source *source) {
+    if (recipe->n_params + recipe->n_tables > MOST_ENTRIES)
+        return QOG_FAIL(QOG_LIMIT,
+                        "the recipe is over the limit of %d parameters and tables; gather them "
+                        "into fewer tables",
+                        MOST_ENTRIES);
     qog_arena *arena = &frame->heap.arena;
     qog_named_param *params =
         qog_arena_allocate(arena, parent->param_count + recipe->n_params, sizeof *params);
@@ -95,14 +104,14 @@ static qog_status read_entries(qog_incoming *frame, const Qog__Recipe *recipe,
                   (qog_named_param){recipe->params[k]->name, recipe->params[k]->value});
     for (size_t k = 0; k < recipe->n_tables; k++) {
         qog_named_table table = {.name = recipe->tables[k]->name};
-        QOG_TRY(read_table(frame, recipe->tables[k], &table.table));
+        QOG_TRY(read_table(job, frame, recipe->tables[k], &table.table));
         set_table(source, tables, table);
     }
     return QOG_OK;
 }
 
-qog_status qog_source_read(qog_incoming *frame, const Qog__Recipe *recipe, const qog_source *parent,
-                           qog_source *source) {
+qog_status qog_source_read(const qog_job *job, qog_incoming *frame, const Qog__Recipe *recipe,
+                           const qog_source *parent, qog_source *source) {
     static const Qog__Recipe no_changes = QOG__RECIPE__INIT;
     static const qog_source no_parent;
     recipe = recipe ? recipe : &no_changes;
@@ -121,7 +130,7 @@ qog_status qog_source_read(qog_incoming *frame, const Qog__Recipe *recipe, const
     if (source->sense != QOG_MINIMIZE && source->sense != QOG_MAXIMIZE)
         return QOG_FAIL(QOG_INVALID, "%d is not a sense; use QOG_MINIMIZE or QOG_MAXIMIZE",
                         (int)source->sense);
-    return read_entries(frame, recipe, parent, source);
+    return read_entries(job, frame, recipe, parent, source);
 }
 
 void qog_source_release(qog_source *source) {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_INTERESTS = 4096 };
+
 typedef struct qog_interest {
     struct qog_interest *next;
     char name[QOG_NAME_BYTES]; /* "" for all */
@@ -34,6 +36,10 @@ qog_status qog_handle_watch(qog_call *call) {
         QOG_TRY(qog_name_split(call->request->watch->name, wish.name, &wish.version));
     if (wants(session, wish.name, wish.version, false))
         return QOG_OK;
+    if (*wish.name && session->interest_count >= MOST_INTERESTS)
+        return QOG_FAIL(QOG_LIMIT,
+                        "this connection watches its limit of %d names; watch all models instead",
+                        MOST_INTERESTS);
     interest *kept = malloc(sizeof *kept);
     if (!kept)
         return QOG_NO_MEMORY();
@@ -44,6 +50,7 @@ qog_status qog_handle_watch(qog_call *call) {
     }
     *kept = wish;
     session->interests = kept;
+    session->interest_count++;
     return QOG_OK;
 }
 

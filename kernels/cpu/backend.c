@@ -61,6 +61,10 @@ static void cpu_close(qog_backend *backend) {
 
 static qog_status refuse_memory(int64_t bytes) {
     int cause = errno;
+    if (cause == EMFILE)
+        return QOG_FAIL(QOG_LIMIT,
+                        "the system refused another open file, which each view needs; release some "
+                        "views or drafts, or raise the server's `ulimit -n`");
     return QOG_FAIL(QOG_LIMIT, "the system refused %s of memory (%s); free some, or drop a model",
                     qog_size_format((double)bytes).text, strerror(cause));
 }

@@ -14,6 +14,7 @@
 #include <zlib.h>
 
 enum { OLDEST_ARCHITECTURE = 75, LARGEST_ENTRY = 64 << 20 };
+enum { CACHE_BYTES = 256 << 20, WRITES_PER_TRIM = 64 };
 
 /* clang-format off */
 #define NVRTC_FUNCTIONS(X) \
@@ -84,6 +85,9 @@ static void write_entry(const char *path, const char *key, const void *cubin, si
     const struct iovec parts[] = {
         {(void *)key, strlen(key) + 1}, {&hash, sizeof hash}, {(void *)cubin, size}};
     qog_cache_write(path, parts, QOG_COUNT(parts));
+    static atomic_uint writes;
+    if (writes++ % WRITES_PER_TRIM == 0)
+        qog_cache_trim("*.kernel*", CACHE_BYTES);
 }
 
 static void destroy_program(void *program) {
@@ -135,8 +139,10 @@ const void *qog_compiler_cubin(qog_scope *s, const char *source, int architectur
     bool cached =
         qog_cache_locate(qog_scope_print(s, "%" PRIx64 ".kernel", hash_of(key, strlen(key))), path);
     const void *cubin = cached && !fresh ? read_entry(s, path, key) : NULL;
-    if (cubin)
+    if (cubin) {
+        qog_cache_touch(path);
         return cubin;
+    }
     size_t size = 0;
     cubin = compile(s, source, options, count, &size);
     if (cached)

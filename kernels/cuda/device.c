@@ -106,6 +106,7 @@ static qog_status cuda_open(qog_backend *backend, const char *device) {
     if (!gpu)
         return QOG_NO_MEMORY();
     pthread_mutex_init(&gpu->lock, NULL);
+    gpu->kernels = (qog_shelf){.lock = PTHREAD_MUTEX_INITIALIZER};
     struct cudaDeviceProp properties;
     QOG_TRY(load_driver(gpu));
     QOG_TRY(find_device(gpu, device, &properties));

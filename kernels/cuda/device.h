@@ -3,6 +3,7 @@
 #define QOG_KERNELS_CUDA_DEVICE_H
 
 #include "engine.h"
+#include "shelf.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -39,9 +40,9 @@ typedef struct qog_gpu {
     cudaMemPool_t pool;
     QOG_DRIVER_FUNCTIONS(QOG_DRIVER_FIELD)
 
-    pthread_mutex_t lock; /* over the two lists */
+    pthread_mutex_t lock; /* over `idle` */
     qog_lane *idle;
-    struct qog_kernel *kernels;
+    qog_shelf kernels;
 } qog_gpu;
 
 /* device.c. Both turn a result into a status with its message. */

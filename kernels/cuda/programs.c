@@ -7,32 +7,35 @@
 #include <stdlib.h>
 
 enum { FILL_THREADS = 256, MOST_GRID_ROWS = 65535, HEAVY_WORK = 1000, FEW_ROWS = 512 };
+enum { MOST_KERNELS = 1024 };
 
-typedef struct qog_kernel {
-    struct qog_kernel *next;
+typedef struct kernel {
+    qog_shelved item;
     CUmodule module;
     CUfunction function;
-    size_t length;
     char source[];
-} qog_kernel;
+} kernel;
 
-/* The kernel that is found moves to the front, so the usual ones are found at once. */
-static CUfunction find_kernel(qog_gpu *gpu, const char *source, size_t length) {
-    pthread_mutex_lock(&gpu->lock);
-    qog_kernel **link = &gpu->kernels;
-    while (*link && ((*link)->length != length || memcmp((*link)->source, source, length) != 0))
-        link = &(*link)->next;
-    qog_kernel *kernel = *link;
-    if (kernel) {
-        *link = kernel->next;
-        kernel->next = gpu->kernels;
-        gpu->kernels = kernel;
+static void unload(qog_gpu *gpu, qog_shelved *list) {
+    while (list) {
+        kernel *unused = (kernel *)list;
+        list = list->next;
+        gpu->cuModuleUnload(unused->module);
+        free(unused);
     }
-    pthread_mutex_unlock(&gpu->lock);
-    return kernel ? kernel->function : NULL;
 }
 
-static CUfunction load_kernel(qog_scope *s, const char *source, size_t length) {
+/* No scope uses these kernels, but one that failed may have left a launch in its stream. */
+static void forget_oldest(qog_backend *backend) {
+    qog_gpu *gpu = backend->state;
+    qog_shelved *surplus =
+        qog_shelf_thin(&gpu->kernels, backend->debug & QOG_DEBUG_FORGET ? 1 : MOST_KERNELS);
+    if (surplus)
+        cudaDeviceSynchronize(); /* a fault shows again at the next call */
+    unload(gpu, surplus);
+}
+
+static kernel *load_kernel(qog_scope *s, const char *source) {
     qog_backend *backend = s->job->backend;
     qog_gpu *gpu = backend->state;
     CUmodule module;
@@ -42,34 +45,39 @@ static CUfunction load_kernel(qog_scope *s, const char *source, size_t length) {
         result =
             gpu->cuModuleLoadData(&module, qog_compiler_cubin(s, source, gpu->architecture, true));
     qog_scope_check(s, qog_cuda_check_driver(backend, result, "load a kernel"));
-    qog_kernel *kernel = malloc(sizeof *kernel + length);
+    size_t size = strlen(source) + 1;
+    kernel *loaded = malloc(sizeof *loaded + size);
     qog_status status =
-        kernel ? qog_cuda_check_driver(
-                     backend, gpu->cuModuleGetFunction(&kernel->function, module, "qog_kernel"),
+        loaded ? qog_cuda_check_driver(
+                     backend, gpu->cuModuleGetFunction(&loaded->function, module, "qog_kernel"),
                      "load a kernel")
                : QOG_NO_MEMORY();
     if (status != QOG_OK) {
         gpu->cuModuleUnload(module);
-        free(kernel);
+        free(loaded);
         qog_scope_leave(s, status);
     }
-    kernel->module = module;
-    kernel->length = length;
-    memcpy(kernel->source, source, length);
-    pthread_mutex_lock(&gpu->lock);
-    kernel->next = gpu->kernels;
-    gpu->kernels = kernel;
-    pthread_mutex_unlock(&gpu->lock);
-    return kernel->function;
+    loaded->module = module;
+    qog_shelf_add(&gpu->kernels, &loaded->item, memcpy(loaded->source, source, size));
+    forget_oldest(backend);
+    return loaded;
 }
 
 void qog_cuda_free_kernels(qog_gpu *gpu) {
-    while (gpu->kernels) {
-        qog_kernel *kernel = gpu->kernels;
-        gpu->kernels = kernel->next;
-        gpu->cuModuleUnload(kernel->module);
-        free(kernel);
-    }
+    unload(gpu, qog_shelf_thin(&gpu->kernels, 0));
+}
+
+static void put_back(void *item) {
+    qog_shelf_put_back(item);
+}
+
+/* It stays loaded until the scope's run ends. */
+static CUfunction borrow_kernel(qog_scope *s, const char *source) {
+    qog_gpu *gpu = s->job->backend->state;
+    kernel *found = (kernel *)qog_shelf_borrow(&gpu->kernels, source);
+    found = found ? found : load_kernel(s, source);
+    qog_scope_defer_device(s, put_back, &found->item);
+    return found->function;
 }
 
 typedef struct call {
@@ -79,11 +87,7 @@ typedef struct call {
 
 static call prepare(qog_scope *s, const qog_emitted *emitted) {
     qog_cuda_lane(s);
-    size_t length = strlen(emitted->source);
-    call c = {find_kernel(s->job->backend->state, emitted->source, length),
-              QOG_NEW(s, qog_value, emitted->arguments.count)};
-    if (!c.function)
-        c.function = load_kernel(s, emitted->source, length);
+    call c = {borrow_kernel(s, emitted->source), QOG_NEW(s, qog_value, emitted->arguments.count)};
     for (size_t k = 0; k < emitted->arguments.count; k++) {
         const qog_argument *argument = &emitted->arguments.items[k];
         c.arguments[k].whole = argument->column ? (intptr_t)qog_column_upload(s, argument->column)

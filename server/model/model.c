@@ -1,6 +1,8 @@
 /* The life of a checked model: making it and weighing it. */
 #include "checked.h"
 
+#include "task.h"
+
 #include <stdlib.h>
 
 enum { LONGEST_SOURCE = 16 << 20 };
@@ -34,6 +36,7 @@ static void create(qog_scope *s, void *context) {
     qog_checked_penalise(model);
     qog_checked_reduce(model);
     qog_checked_publish(model);
+    qog_scope_charge(s, (int64_t)s->arena.bytes, "the model");
 }
 
 qog_status qog_checked_create(const qog_job *job, const qog_source *source, qog_checked **model) {

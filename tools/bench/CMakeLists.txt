@@ -2,6 +2,10 @@ add_library(qog_bench_problems STATIC problem.c sampling.c verify.c)
 target_include_directories(qog_bench_problems PUBLIC .)
 target_link_libraries(qog_bench_problems PUBLIC qog qog_common qog_solve)
 
+add_library(qog_line STATIC line.c)
+target_include_directories(qog_line PUBLIC .)
+target_link_libraries(qog_line PUBLIC qog_proto)
+
 add_executable(qog-bench baseline_cpu.c build.c handoff.c main.c measure.c report.c sparse.c)
 target_sources(qog-bench PRIVATE exactness.c instance.c rivals.c solve.c sweep.c)
 qog_embed(qog-bench bench_dwave_script time_dwave.py)

@@ -1,8 +1,9 @@
 # These run on whichever back end `auto` picks.
 add_library(qog_server_fixture STATIC fixture.c peer.c)
-target_link_libraries(qog_server_fixture PUBLIC qog_test_support qog qog_proto Threads::Threads)
+target_link_libraries(qog_server_fixture PUBLIC qog_test_support qog qog_line Threads::Threads)
 foreach(topic drafts examples lifetime memory models overview process views wire)
   qog_test(server_${topic} SOURCES test_${topic}.c LIBRARIES qog_server_fixture LABELS gpu)
 endforeach()
 
+qog_test(server_limits SOURCES test_limits.c LIBRARIES qog_server_fixture LABELS gpu)
 qog_test(server_activation SOURCES test_activation.c LIBRARIES qog_server_fixture)

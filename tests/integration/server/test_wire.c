@@ -1,44 +1,21 @@
 /* The server as a client of another release, or one with a bug, meets it. */
 #include "fixture.h"
 
-#include "address.h"
-#include "frame.h"
+#include "line.h"
 
-static int line;
-static qog_reader reader;
-static qog_incoming frame;
-
-/* NULL once the server has hung up. */
-static const Qog__Reply *hear(void) {
-    qog_incoming_free(&frame);
-    while (!qog_reader_ready(&reader))
-        if (qog_reader_fill(&reader, line, true))
-            return NULL;
-    QOG_ASSERT_OK(qog_reader_next(&reader, &qog__reply__descriptor, &frame));
-    return frame.body;
-}
+static qog_line line;
 
 static const Qog__Reply *expect(qog_status status, const char *cause) {
-    const Qog__Reply *reply = hear();
-    if (!reply)
+    QOG_ASSERT_STATUS(qog_line_hear(&line), status);
+    if (!line.reply)
         QOG_TEST_FAIL("the server hung up");
-    QOG_ASSERT_CONTAINS(reply->error, cause);
-    assert_int_equal(reply->status, status);
-    return reply;
+    QOG_ASSERT_CONTAINS(line.reply->error, cause);
+    return line.reply;
 }
 
 static void dial(void) {
-    struct sockaddr_un address;
-    QOG_ASSERT_OK(qog_address_resolve(daemon_under_test.socket, false, &address));
-    line = socket(AF_UNIX, SOCK_STREAM, 0);
-    assert_int_equal(connect(line, (struct sockaddr *)&address, sizeof address), 0);
+    QOG_ASSERT_OK(qog_line_connect(&line, daemon_under_test.socket));
     assert_int_equal(expect(QOG_OK, "")->greeting->pid, daemon_under_test.process.pid);
-}
-
-static void hang_up(void) {
-    qog_incoming_free(&frame);
-    qog_reader_free(&reader);
-    close(line);
 }
 
 static bool say(uint16_t protocol, const char *body, uint32_t size, int flags) {
@@ -47,7 +24,7 @@ static bool say(uint16_t protocol, const char *body, uint32_t size, int flags) {
         char body[20];
     } sent = {{QOG_MAGIC, protocol, 0, 0, size}, ""};
     memcpy(sent.body, body, size);
-    return send(line, &sent, sizeof sent.header + size, flags | MSG_NOSIGNAL) > 0;
+    return send(line.socket, &sent, sizeof sent.header + size, flags | MSG_NOSIGNAL) > 0;
 }
 
 /* Bodies are written out, so that a change to a field's number fails here. */
@@ -59,8 +36,8 @@ static void another_version_gets_a_reply_that_says_so(void **state) {
     dial();
     assert_true(say(QOG_PROTOCOL + 1, STATUS, 2, 0));
     expect(QOG_LIMIT, "the client speaks protocol version 2 and the server version 1");
-    assert_null(hear());
-    hang_up();
+    QOG_ASSERT_STATUS(qog_line_hear(&line), QOG_NO_SERVER);
+    qog_line_close(&line);
     assert_int_equal(status_now().models, 0);
 }
 
@@ -90,7 +67,7 @@ static void wrong_requests_are_answered_in_order(void **state) {
     expect(QOG_OK, "");
     expect(QOG_NOT_FOUND, "no pin or lease 2");
     assert_int_equal(expect(QOG_OK, "")->server->leases, 0);
-    hang_up();
+    qog_line_close(&line);
 }
 
 static void a_client_that_does_not_read_holds_up_only_itself(void **state) {
@@ -107,7 +84,7 @@ static void a_client_that_does_not_read_holds_up_only_itself(void **state) {
     }
     while (sent--)
         assert_non_null(expect(QOG_OK, "")->server);
-    hang_up();
+    qog_line_close(&line);
 }
 
 int main(int count, char **arguments) {

@@ -124,10 +124,8 @@ static void short_work_overtakes_long_and_the_rest_queues(void **state) {
     (void)state;
     qog_workers *workers;
     qog_work slow = {.run = wait_at_gate}, quick[50];
-    sem_init(&gate, 0, 0);
-    sem_init(&finished, 0, 0);
     QOG_ASSERT_OK(
-        qog_workers_create((qog_workers_options){2, 1e-4, note_finish, &finished}, &workers));
+        qog_workers_create((qog_workers_options){2, 1e-4, note_finish, &finished, 0, 0}, &workers));
     qog_workers_give(workers, &slow);
     for (size_t k = 0; k < QOG_COUNT(quick); k++) {
         quick[k] = (qog_work){.run = pass};
@@ -144,13 +142,40 @@ static void short_work_overtakes_long_and_the_rest_queues(void **state) {
     qog_workers_free(workers);
 }
 
+static void old_work_makes_way_until_every_thread_has_some(void **state) {
+    (void)state;
+    qog_workers *workers;
+    qog_work slow[3], quick = {.run = pass}, extra = {.run = pass};
+    QOG_ASSERT_OK(
+        qog_workers_create((qog_workers_options){3, 0, note_finish, &finished, 1, 0.01}, &workers));
+    for (int k = 0; k < 3; k++) {
+        slow[k] = (qog_work){.run = wait_at_gate};
+        qog_workers_give(workers, &slow[k]);
+        if (!k)
+            continue;
+        qog_workers_give(workers, k == 1 ? &quick : &extra);
+        sem_wait(&finished);
+        assert_ptr_equal(qog_workers_take(workers), k == 1 ? &quick : &extra);
+    }
+    assert_true(!quick.refused && extra.refused);
+    for (int k = 0; k < 3; k++) {
+        sem_post(&gate);
+        sem_wait(&finished);
+        assert_false(qog_workers_take(workers)->refused);
+    }
+    qog_workers_free(workers);
+}
+
 int main(void) {
+    sem_init(&gate, 0, 0);
+    sem_init(&finished, 0, 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_are_read_as_people_write_them),
         cmocka_unit_test(wrong_flags_and_unsupported_ones_differ),
         cmocka_unit_test(the_pool_keeps_the_best_few_in_either_sense),
         cmocka_unit_test(the_pool_puts_feasible_first_and_keeps_no_twins),
         cmocka_unit_test(short_work_overtakes_long_and_the_rest_queues),
+        cmocka_unit_test(old_work_makes_way_until_every_thread_has_some),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
