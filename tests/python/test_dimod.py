@@ -8,6 +8,7 @@ import warnings
 import dimod
 import dimod.testing
 import numpy as np
+import pandas
 import qog
 from support import FOLDER, ITEMS, KNAPSACK, ServerTest, all_states
 
@@ -123,6 +124,10 @@ class Conversions(ServerTest):
         best = model.submit(samples)
         self.assertEqual((best.objective, best.chosen("take")), (20, ["map", "rope", "tent"]))
         self.assertEqual(samples.first.energy, -20)
+
+    def test_a_label_that_repeats_still_gives_each_bit_a_variable(self):
+        frame = pandas.DataFrame(np.diag([1, 2]), ["a", "a"], ["a", "a"])
+        self.assertEqual(list(self.server.load(frame).to_bqm().linear.values()), [1, 2])
 
     def test_samples_of_an_exported_file_are_matched_though_it_retyped_their_labels(self):
         model = self.server.load(dimod.BQM({"1": 1, "0": -2}, {}, 0, "BINARY"))

@@ -12,9 +12,11 @@ import os
 import signal
 import subprocess
 import sys
+import time
 import unittest
 
 import numpy as np
+import qog
 from support import BACKEND, PROGRAMS, ROOT, ServerTest, output_of, python_command, random_qubo, run
 
 ON_GPU = BACKEND == "cuda"
@@ -66,15 +68,16 @@ class Library:
         self.assert_same(self.fetch(j @ h), J @ H)
 
     def test_an_array_keeps_its_lease_until_it_goes(self):
-        gc.collect()
-        before = self.leases()
-        with self.server.load(Q) as model, model.view("upper") as view:
+        with self.server.load(Q, "leased") as model, model.view("upper") as view:
             taken = self.take(view.Q)
-        self.assertEqual(self.leases(), before + 1)
+        watched = self.server.open("leased")
         self.assert_same(self.fetch(taken), UPPER)
+        self.assertEqual(watched.describe().views[0].leases, 1)
         del taken
-        gc.collect()
-        self.assertEqual(self.leases(), before)
+        deadline = time.monotonic() + 20  # JAX may let go later, on a thread of its own
+        while watched.describe().views[0].leases and time.monotonic() < deadline:
+            gc.collect()
+        self.assertEqual(watched.describe().views[0].leases, 0)
 
     def test_its_arrays_serve_as_tables_and_samples(self):
         model = self.server.load(self.take(self.model.table("Q")))
@@ -258,6 +261,21 @@ class Writes(ServerTest):
 @needs("torch")
 class Example(ServerTest):
     shared = True
+
+    def test_the_manuals_first_lines_run_as_written(self):
+        lines = (ROOT / "docs/python.md").read_text().split("```python\n")[1].split("```")[0]
+        torch, shown = importlib.import_module("torch"), []
+
+        def my_solver(j, h, groups, start):
+            self.assertEqual((j.dtype, j.is_cuda, len(groups)), (torch.float32, ON_GPU, 6))
+            return torch.eye(3, device=h.device).flatten()
+
+        flow, distance = np.diag([1, 2, 3]), np.diag([1, 2, 3])
+        names = {"qog": qog, "torch": torch, "my_solver": my_solver, "print": shown.append}
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(ROOT / "client/problems")
+        exec(lines, {**names, "F": flow, "D": distance})
+        self.assert_same(shown, [np.eye(3)[::-1]])
 
     def test_the_pytorch_solver_and_qog_solve_trade_solutions(self):
         model = self.server.load(random_qubo(300)[0], "traded")

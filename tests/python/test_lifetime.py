@@ -150,6 +150,15 @@ class Lifetime(ServerTest):
             self.assertEqual(list(threads.map(work, range(24))), [True] * 24)
         self.assertEqual(self.leases(), 0)
 
+    def test_watches_on_several_threads_each_hear_every_event(self):
+        with ThreadPoolExecutor() as threads, self.server.watch() as first:
+            heard = threads.submit(next, first)
+            with self.server.watch("news") as second:
+                self.server.load(Q, "news")
+                self.assertEqual(next(second), heard.result())
+            rest = threads.submit(list, first)
+        self.assertEqual(rest.result(), [])
+
     def use_in_child(self, held):
         self.assert_same(held.pop(), J)
         self.assertRaisesRegex(qog.NoServerError, "forked", self.model.view)

@@ -20,7 +20,7 @@ def label_bits(names: Sequence[str], variables: Sequence[Variable], structure: S
         elements = structure.bit_element[: declared[0].bit_count]
         for bit in np.flatnonzero(np.bincount(elements)[elements] == 1):
             labels[bit] = axis[elements[bit]]
-    return tuple(labels)
+    return tuple(labels if len(set(labels)) == len(labels) else names)
 
 
 def make_bqm(view: View, labels: Labels, vartype: Any) -> Any:

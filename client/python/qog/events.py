@@ -32,17 +32,18 @@ class Mailroom:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._joining = threading.Lock()  # readers give way to its holder, whom they could starve
         self._watches: list[weakref.ref[Watch]] = []
 
     def join(self, server: Handle, watch: "Watch") -> None:
         call(lib.server_watch, server, encode(watch.name))
-        with self._lock:
+        with self._joining, self._lock:
             while self._deliver(server, 0):  # what came before is not for the new watch
                 pass
             self._watches = [*(other for other in self._watches if other()), weakref.ref(watch)]
 
     def wait(self, server: Handle, seconds: float) -> None:
-        if self._lock.acquire(blocking=False):
+        if not self._joining.locked() and self._lock.acquire(blocking=False):
             try:
                 self._deliver(server, seconds)
             finally:

@@ -109,7 +109,7 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """What each bit stands for, and the groups, slack and quotas, as qog_structure describes them."""
+    """What each bit stands for, and the groups, slack and quotas, as in qog_structure."""
 
     bit_element: NDArray[np.int64]
     bit_weight: NDArray[np.int64]
