@@ -102,6 +102,11 @@ static void a_seed_and_sweeps_fix_its_answer_whatever_the_threads_and_the_pool(v
     qog_model_close(model);
 }
 
+static bool stop_at_the_second_call(void *calls, const qog_solve_progress *progress) {
+    (void)progress;
+    return ++*(int *)calls < 2;
+}
+
 /* This ring has one best state, and its opposite is a trap that is all but as good. */
 static void it_takes_up_what_another_has_just_found_but_not_old_news(void **state) {
     const char *source = "param n\nspin s[n]\n"
@@ -109,23 +114,21 @@ static void it_takes_up_what_another_has_just_found_but_not_old_news(void **stat
     qog_model *model = load(server, "helped", source, RING);
     uint8_t best[RING];
     alternate(best);
-    qog_solve_options options = {.method = *state, .seconds = 0.15, .threads = 1};
-    qog_solve_options helped = options;
-    helped.seconds = 20;
-    helped.progress = submit_the_best;
-    helped.context = &(rival){model, false};
-    qog_solve_report *report = solve(model, helped);
+    qog_solve_options options = {.method = *state,
+                                 .seconds = 20,
+                                 .threads = 1,
+                                 .progress = submit_the_best,
+                                 .context = &(rival){model, false}};
+    qog_solve_report *report = solve(model, options);
     assert_memory_equal(report->results[0]->solution, best, RING);
     qog_solve_report_free(report);
 
-    /* Left to itself, it misses the best state at half of the seeds or more. */
-    bool differs = false;
-    for (; options.seed < 20 && !differs; options.seed++) {
-        report = solve(model, options);
-        differs = memcmp(report->results[0]->solution, best, RING) != 0;
-        qog_solve_report_free(report);
-    }
-    assert_true(differs);
+    /* A search visits the pool as it begins, and no two steps of its own find the best. */
+    options.progress = stop_at_the_second_call;
+    options.context = &(int){0};
+    report = solve(model, options);
+    assert_memory_not_equal(report->results[0]->solution, best, RING);
+    qog_solve_report_free(report);
     qog_model_close(model);
 }
 
