@@ -18,6 +18,7 @@ import torch.multiprocessing
 
 WARM_UPS = 3
 GOAL = 2
+STAGES = ("_map", "_dlpack", "_read")
 WAYS = {
     "protected": "QoG, protected",
     "unprotected": "QoG, protect=False",
@@ -31,26 +32,30 @@ def receive(orders: Any, queues: dict[str, Any]) -> None:
     for way in iter(orders.recv, None):
         orders.send("ready")
         began = time.monotonic()
-        if way in queues:
-            tensor = queues[way].get()
-        else:
-            tensor = torch.from_dlpack(model.view(protect=way == "protected").Q)
+        arrived = queues[way].get() if way in queues else model.view(protect=way == "protected").Q
+        mapped = time.monotonic()
+        tensor: Any = arrived if way in queues else torch.from_dlpack(arrived)
+        wrapped = time.monotonic()
         cell = tensor[-1].item()
         ended = time.monotonic()
-        del tensor  # or the next mapping would be free
-        orders.send((began, ended, cell))
+        del tensor, arrived  # or the next mapping would be free
+        orders.send((began, mapped, wrapped, ended, cell))
 
 
-def time_once(way: str, orders: Any, queues: dict[str, Any], tensor: Any, last: float) -> float:
+def time_once(
+    way: str, orders: Any, queues: dict[str, Any], tensor: Any, last: float
+) -> tuple[float, ...]:
+    """The whole time, and then that of each stage."""
     orders.send(way)
     orders.recv()
     sent = time.monotonic()
     if way in queues:
         queues[way].put(tensor)
-    began, ended, cell = orders.recv()
+    began, mapped, wrapped, ended, cell = orders.recv()
     if cell != last:
         raise SystemExit(f"{WAYS[way]} gave the cell {cell}, not {last}")
-    return float(ended - (sent if way in queues else began))
+    start = sent if way in queues else began
+    return ended - start, mapped - start, wrapped - mapped, ended - wrapped
 
 
 def measure(server: qog.Server, bits: int, runs: int) -> dict[str, Any]:
@@ -63,13 +68,17 @@ def measure(server: qog.Server, bits: int, runs: int) -> dict[str, Any]:
     far_end.close()
     views = [model.view(protect=protect) for protect in (True, False)]
     tensor = torch.from_dlpack(views[0].Q).clone().share_memory_()
-    spans: dict[str, list[float]] = {way: [] for way in WAYS}
+    spans: dict[str, list[tuple[float, ...]]] = {way: [] for way in WAYS}
     for _ in range(WARM_UPS + runs):
         for way in WAYS:  # they take turns, so that drift in the machine touches them alike
             spans[way].append(time_once(way, orders, queues, tensor, bits))
     orders.send(None)
     receiver.join()
-    medians = {f"{way}_seconds": statistics.median(spans[way][WARM_UPS:]) for way in WAYS}
+    medians = {
+        f"{way}{stage}_seconds": statistics.median(times[k] for times in spans[way][WARM_UPS:])
+        for way in WAYS
+        for k, stage in enumerate(("", *STAGES))
+    }
     return {"device": server.status().device, "view_bytes": views[0].nbytes, **medians}
 
 
@@ -77,7 +86,9 @@ def show(figures: dict[str, Any]) -> None:
     print(f"{figures['device']}, {figures['view_bytes'] / 1e9:.2g} GB, PyTorch {torch.__version__}")
     for way, title in WAYS.items():
         seconds = figures[f"{way}_seconds"]
-        print(f"{title:35}{seconds * 1e3:8.3f} ms{seconds / figures['protected_seconds']:7.2f}")
+        stages = (f"{stage[1:]} {figures[f'{way}{stage}_seconds'] * 1e3:.3f}" for stage in STAGES)
+        ratio = seconds / figures["protected_seconds"]
+        print(f"{title:35}{seconds * 1e3:8.3f} ms{ratio:7.2f}   ({', '.join(stages)})")
     verdict = "met" if figures["speedup_ratio"] >= GOAL else "MISSED"
     print(f"protected against Queue: {figures['speedup_ratio']:.2f}, at least {GOAL}: {verdict}")
 

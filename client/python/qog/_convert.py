@@ -22,6 +22,7 @@ Listener: TypeAlias = Callable[[float], bool | None]
 
 # In the order of _structs.DTYPES.
 NUMPY_TYPES = tuple(np.dtype(code) for code in ("f8", "f4", "f2", "i8", "i4", "i2", "i1"))
+_SHORT_NAMES = {known.name: _structs.DTYPES[index] for index, known in enumerate(NUMPY_TYPES)}
 
 
 def encode(text: FilePath | None) -> bytes | None:
@@ -63,10 +64,7 @@ def choose(what: str, name: str, names: Sequence[str]) -> int:
 def choose_dtype(dtype: Any) -> int:
     """Takes the programs' names, in which i8 is one byte, and NumPy's and PyTorch's types."""
     name = dtype.__name__ if isinstance(dtype, type) else str(dtype).removeprefix("torch.")
-    for index, known in enumerate(NUMPY_TYPES):
-        if name == known.name:
-            return index
-    return choose("an element type", name, _structs.DTYPES)
+    return choose("an element type", _SHORT_NAMES.get(name, name), _structs.DTYPES)
 
 
 def items(pointers: Any, count: int) -> list[Any]:

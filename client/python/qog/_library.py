@@ -114,7 +114,7 @@ def share(handle: Handle) -> Handle:
     """Moves memory to a handle that DLPack tensors can also hold."""
     shared = Handle(lib.python_share_drop)
     memory, handle.value = handle.value, None
-    shared.value = lib.python_share_create(memory, address_of(handle.free))
+    shared.value = lib.python_share_create(memory, handle.free)
     if not shared.value:
         handle.value = memory
         raise MemoryError

@@ -76,13 +76,17 @@ class View(Matrix):
         self.built: bool = info.built
         """Whether this request built it, rather than finding it."""
         self.sharing: str = _structs.SHARINGS[info.sharing]
-        self.timing: Timing = record_of(Timing, info.timing.contents)
+        self._timing = _structs.timing.from_buffer_copy(info.timing.contents)
         super().__init__(handle, info, copy)
         if copy:
             self._held, self._address = copy_memory(self._address, self.nbytes, self.device, False)
 
     def __enter__(self) -> "View":
         return self
+
+    @property
+    def timing(self) -> Timing:
+        return record_of(Timing, self._timing)
 
     @property
     def J(self) -> Array:
