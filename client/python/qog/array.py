@@ -148,8 +148,11 @@ class Array(Buffer):
         copy: bool | None = None,
     ) -> Any:
         # Memory is complete before it is mapped, so no stream has anything to wait for.
+        versioned = max_version is not None and max_version[0] >= 1
         if stream not in (None, -1) and self._device is None:
             raise BufferError("an array on the CPU has no streams; pass stream=None")
+        if dl_device is None and not copy:
+            return self._capsule(versioned, False)
         wanted = self.__dlpack_device__() if dl_device is None else tuple(map(int, dl_device))
         moves = wanted != self.__dlpack_device__()
         if moves and (copy is False or wanted != (_CPU, 0)):
@@ -159,7 +162,7 @@ class Array(Buffer):
             )
         copied = moves or bool(copy)
         array = self.copy(to_host=moves) if copied else self
-        return array._capsule(max_version is not None and max_version[0] >= 1, copied)
+        return array._capsule(versioned, copied)
 
     def _capsule(self, versioned: bool, copied: bool) -> Any:
         # The unversioned capsule cannot say "read-only", but the mapping enforces it.

@@ -165,7 +165,7 @@ class Model(Resource):
         self, name: str, dtype: Any = "f64", *, round: bool = False, copy: bool = False
     ) -> Array:
         """Maps one of the model's `data` or `let` tables."""
-        options = view_options("packed", dtype, round, True)
+        options = _structs.view_options.from_buffer_copy(view_options("packed", dtype, round, True))
         options.layout, options.table = _structs.LAYOUTS.index("table"), encode(name)
         return self._acquire(options, copy).values
 

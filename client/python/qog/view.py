@@ -1,5 +1,6 @@
 """A view: one version of a model as memory, leased from the server and mapped with no copy."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from .reports import Timing, record_of
 _MOST_NARROW_ENTRIES = 2**31 - 1
 
 
+@functools.lru_cache(typed=True)
 def view_options(layout: str, dtype: Any, round: bool, protect: bool) -> Any:
+    """The answer is shared, so change only a copy."""
     code = choose("a layout", layout, _structs.LAYOUTS[:-1])
     return _structs.view_options(
         layout=code, dtype=choose_dtype(dtype), round=round, protect=protect
