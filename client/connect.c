@@ -66,6 +66,11 @@ static qog_status dial(qog_server *server, const struct sockaddr_un *address, si
     if (error == ENOENT || error == ECONNREFUSED)
         return QOG_FAIL(QOG_NO_SERVER, "no server answers at %s; start one with `qogctl start`",
                         address->sun_path);
+    if (error == EACCES)
+        return QOG_FAIL(QOG_NO_SERVER,
+                        "user %u has no permission for the socket %s; use one of your own, or ask "
+                        "its owner for --allow-group and a folder that you can enter",
+                        (unsigned)geteuid(), address->sun_path);
     return QOG_FAIL(QOG_NO_SERVER, "cannot reach a server at %s: %s; use a socket of your own",
                     address->sun_path, strerror(error));
 }

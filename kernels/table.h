@@ -31,6 +31,13 @@ qog_status qog_table_create(const qog_table_spec *spec, qog_table **table);
 qog_status qog_table_snapshot(const qog_job *job, const qog_memory *memory, qog_dtype dtype,
                               int rank, const int64_t *shape, qog_table **table);
 
+/* It points into the table. `values` is NULL if they are only on the device. */
+qog_table_spec qog_table_describe(const qog_table *table);
+
+/* Copies a span, in bytes, of values that are only on the device. */
+qog_status qog_table_download(const qog_job *job, const qog_table *table, int64_t at, int64_t bytes,
+                              void *to);
+
 qog_table *qog_table_retain(qog_table *table);
 
 /* NULL is allowed. The last release may free device memory, and so wait for the device. */

@@ -78,7 +78,10 @@ qog_status qog_read_server(qog_incoming *frame, qog_server_info *info) {
                               .bytes_limit = wire->bytes_limit,
                               .builds = wire->builds,
                               .compiles = wire->compiles,
-                              .threads = wire->threads};
+                              .threads = wire->threads,
+                              .state_dir = wire->state_dir,
+                              .problem_count = wire->n_problems,
+                              .problems = (const char *const *)wire->problems};
     return QOG_OK;
 }
 
@@ -102,7 +105,10 @@ static const qog_view_summary *read_view(qog_heap *heap, const Qog__ViewSummary 
                              .table = wire->table,
                              .sharing = (qog_sharing)wire->sharing,
                              .leases = wire->leases,
-                             .timing = QOG_KEEP(heap, timing)};
+                             .timing = QOG_KEEP(heap, timing),
+                             .holders = wire->holders};
+    if (wire->n_holders != (size_t)wire->leases)
+        qog_heap_note(heap, INCOMPLETE());
     return QOG_KEEP(heap, view);
 }
 

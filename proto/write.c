@@ -63,6 +63,9 @@ Qog__ServerInfo *qog_write_server(qog_heap *heap, const qog_server_info *info) {
     wire.builds = info->builds;
     wire.compiles = info->compiles;
     wire.threads = info->threads;
+    wire.state_dir = text(info->state_dir);
+    wire.n_problems = info->problem_count;
+    wire.problems = (char **)info->problems;
     return QOG_KEEP(heap, wire);
 }
 
@@ -84,6 +87,8 @@ Qog__ViewSummary *qog_write_view(qog_heap *heap, const qog_view_summary *view) {
     wire.table = qog_heap_copy(heap, view->table, strlen(view->table) + 1, 1);
     wire.sharing = view->sharing;
     wire.leases = view->leases;
+    wire.n_holders = (size_t)view->leases;
+    wire.holders = (int64_t *)view->holders;
     wire.timing = qog_write_timing(heap, view->timing);
     return QOG_KEEP(heap, wire);
 }

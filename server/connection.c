@@ -174,13 +174,7 @@ bool qog_socket_refuse(int socket, qog_status status, bool contended) {
 }
 
 static qog_status admit(const qog_daemon *daemon, int socket, pid_t *pid) {
-    struct ucred peer = {.uid = (uid_t)-1};
-    getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    *pid = peer.pid;
-    if (peer.uid != geteuid())
-        return QOG_FAIL(QOG_NO_SERVER,
-                        "this server belongs to user %u, not %u; start your own on another socket",
-                        (unsigned)geteuid(), (unsigned)peer.uid);
+    QOG_TRY(qog_endpoint_admit(&daemon->endpoint, socket, pid));
     if (daemon->connection_count >= daemon->connection_limit)
         return QOG_FAIL(QOG_LIMIT,
                         "the server has its limit of %lld connections; close some, or raise its "

@@ -105,7 +105,7 @@ static void on_wake(uv_async_t *wake) {
     qog_daemon_stay_awake(daemon);
     if (qog_backend_lost(daemon->backend)) {
         qog_error_set("the GPU had a fault that ends the server; start it again with `qogctl "
-                      "start`, and load the models again");
+                      "start`");
         qog_log("%s", qog_error_message());
         qog_gateway_abandon(daemon->gateway, QOG_FAILED);
         exit_now(daemon, QOG_FAILED);
@@ -192,7 +192,9 @@ static qog_status start(qog_daemon *daemon, const qog_daemon_options *options) {
     if (options->is_private)
         return open_gateway(daemon, options);
     QOG_TRY(qog_endpoint_claim(endpoint, options->socket));
+    QOG_TRY(qog_endpoint_allow(endpoint, options->allow_group));
     QOG_TRY(open_gateway(daemon, options));
+    QOG_TRY(qog_gateway_restore(daemon->gateway, options->state_dir));
     QOG_TRY(qog_endpoint_listen(endpoint));
     QOG_TRY(
         loop_outcome(uv_poll_init_socket(&daemon->loop, &daemon->listener, endpoint->listener)));

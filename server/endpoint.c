@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,65 @@ qog_status qog_endpoint_claim(qog_endpoint *endpoint, const char *socket) {
     return clear_stale(endpoint);
 }
 
+static qog_status find_group(const char *name, gid_t *group) {
+    const struct group *known = getgrnam(name);
+    unsigned long long number = known ? known->gr_gid : strtoull(name, NULL, 10);
+    if (!known && (name[strspn(name, "0123456789")] || number >= (gid_t)-1))
+        return QOG_FAIL(QOG_INVALID,
+                        "there is no group '%s'; give --allow-group one that `id` lists", name);
+    *group = (gid_t)number;
+    return QOG_OK;
+}
+
+qog_status qog_endpoint_allow(qog_endpoint *endpoint, const char *group) {
+    if (!group)
+        return QOG_OK;
+    QOG_TRY(find_group(group, &endpoint->group));
+    qog_path own;
+    if (qog_runtime_path("", false, &own) == QOG_OK &&
+        strncmp(endpoint->address.sun_path, own.text, strlen(own.text)) == 0)
+        return QOG_FAIL(QOG_INVALID,
+                        "only you can enter %s; with --allow-group, give --socket a path in a "
+                        "folder that the group can enter",
+                        own.text);
+    endpoint->group_name = group;
+    qog_log("letting in the members of the group %s", group);
+    return QOG_OK;
+}
+
+/* By the groups that the process had when it connected, as the system judges a file. */
+static bool has_supplementary_group(int socket, gid_t group) {
+    socklen_t size = 0;
+    getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size);
+    gid_t *groups = size ? malloc(size) : NULL;
+    bool found = false;
+    if (groups && getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) == 0)
+        for (size_t k = 0; k < size / sizeof *groups; k++)
+            found |= groups[k] == group;
+    free(groups);
+    return found;
+}
+
+qog_status qog_endpoint_admit(const qog_endpoint *endpoint, int socket, pid_t *pid) {
+    struct ucred peer = {.uid = (uid_t)-1, .gid = (gid_t)-1};
+    getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    *pid = peer.pid;
+    if (peer.uid == geteuid())
+        return QOG_OK;
+    if (!endpoint->group_name)
+        return QOG_FAIL(QOG_NO_SERVER,
+                        "this server belongs to user %u, not %u; start your own on another socket, "
+                        "or have it started with --allow-group",
+                        (unsigned)geteuid(), (unsigned)peer.uid);
+    if (peer.gid != endpoint->group && !has_supplementary_group(socket, endpoint->group))
+        return QOG_FAIL(QOG_NO_SERVER,
+                        "this server is for user %u and the group %s, which user %u is not in; "
+                        "join it and log in again, or start your own on another socket",
+                        (unsigned)geteuid(), endpoint->group_name, (unsigned)peer.uid);
+    qog_log("let in process %d, of user %u", (int)peer.pid, (unsigned)peer.uid);
+    return QOG_OK;
+}
+
 static ino_t file_at(const qog_endpoint *endpoint) {
     struct stat file;
     return lstat(endpoint->address.sun_path, &file) ? 0 : file.st_ino;
@@ -133,7 +193,12 @@ qog_status qog_endpoint_listen(qog_endpoint *endpoint) {
     endpoint->listener = listener;
     endpoint->file = file_at(endpoint);
     /* Nobody can connect before `listen`. */
-    if (chmod(endpoint->address.sun_path, 0600) || listen(listener, SOMAXCONN))
+    const char *path = endpoint->address.sun_path;
+    if (endpoint->group_name && lchown(path, (uid_t)-1, endpoint->group))
+        return QOG_FAIL(QOG_FAILED,
+                        "cannot give the socket to the group %s: %s; name one that `id` lists",
+                        endpoint->group_name, strerror(errno));
+    if (chmod(path, endpoint->group_name ? 0660 : 0600) || listen(listener, SOMAXCONN))
         return unusable(endpoint, errno);
     return QOG_OK;
 }

@@ -1,5 +1,5 @@
 /* The gateway's life, and that of the tasks which it gives to workers. */
-#include "session.h"
+#include "state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +46,7 @@ void qog_gateway_free(qog_gateway *gateway) {
         return;
     qog_workers_free(gateway->builders);
     qog_workers_free(gateway->sweeper);
+    qog_state_close(&gateway->store);
     QOG_EACH(link, &gateway->store.models) {
         qog_store_release(&gateway->store, QOG_ITEM(link, qog_stored_model, in_store));
     }
@@ -192,6 +193,8 @@ static void refuse(qog_task *task) {
 static void end(qog_task *task) {
     if (task->work.refused)
         refuse(task);
+    if (task->conclude)
+        task->conclude(task);
     if (task->record && task->record > task->model->announced) {
         task->model->announced = task->record;
         qog_watch_announce(task->gateway, task->model, task->event);

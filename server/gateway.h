@@ -22,6 +22,10 @@ typedef struct qog_gateway_options {
 /* Takes over the back end, even if it fails. */
 qog_status qog_gateway_create(const qog_gateway_options *options, qog_gateway **gateway);
 
+/* Before the first session: opens the state folder, which is a path, "auto", or NULL for none, and
+ * takes up the models in it. It waits for the disk. */
+qog_status qog_gateway_restore(qog_gateway *gateway, const char *choice);
+
 /* Answers the requests whose work has ended. */
 void qog_gateway_collect(qog_gateway *gateway);
 

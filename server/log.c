@@ -1,6 +1,8 @@
 /* The server's log: a line on standard error for each event. */
 #include "log.h"
 
+#include "utf8.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -13,19 +15,31 @@ void qog_log_silence(void) {
     silent = true;
 }
 
+/* So that a user's text can neither forge a line nor steer a terminal. */
+static void escape(const char *text, char *escaped) {
+    while (*text) {
+        uint32_t code;
+        size_t length = qog_utf8_decode(text, &code);
+        if (!length || qog_utf8_is_control(code) || code == '\\')
+            escaped += snprintf(escaped, 5, "\\x%02x", (unsigned char)*text++);
+        else
+            while (length--)
+                *escaped++ = *text++;
+    }
+    *escaped = '\0';
+}
+
 void qog_log(const char *format, ...) {
     if (silent)
         return;
-    char line[1024], when[32];
+    char line[1024], escaped[4 * sizeof line], when[32];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    for (char *next = line; *next; next++)
-        if ((unsigned char)*next < ' ' || *next == '\x7f')
-            *next = '?';
+    escape(line, escaped);
     time_t now = time(NULL);
     struct tm parts;
     strftime(when, sizeof when, "%FT%TZ", gmtime_r(&now, &parts));
-    fprintf(stderr, "%s qogd[%d]: %s\n", when, (int)getpid(), line);
+    fprintf(stderr, "%s qogd[%d]: %s\n", when, (int)getpid(), escaped);
 }

@@ -59,6 +59,7 @@ int main(int count, char **arguments) {
     keep_small_allocations();
     fill_standard_descriptors();
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     qog_daemon_options options;
     bool contended = false;
     qog_status status = qog_daemon_options_parse(count, arguments, &options);

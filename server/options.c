@@ -76,7 +76,7 @@ static qog_status read_seconds(const char *flag, const char *value, void *field)
 
 static const struct flag {
     const char *name, *value; /* NULL for a switch */
-    reader *read;             /* NULL if it is unsupported */
+    reader *read;
     size_t field;
     const char *help; /* NULL for those that only libqog gives */
 } flags[] = {
@@ -91,13 +91,15 @@ static const struct flag {
      "for models and their tables (default: half of the host's free memory)"},
     {"--work-limit", "SECONDS", read_seconds, FIELD(work_limit),
      "refuse work estimated to take longer; 0 for no limit (default: 60)"},
+    {"--state-dir", "DIR", read_text, FIELD(state_dir),
+     "keep models there over restarts; auto is in your state folder (default: none)"},
+    {"--allow-group", "GROUP", read_text, FIELD(allow_group),
+     "let the group's members use this server too"},
     {"--help", NULL, read_switch, FIELD(help), "show this"},
     {"--version", NULL, read_switch, FIELD(version), "show the version"},
     {"-h", NULL, read_switch, FIELD(help), NULL},
     {"--private", NULL, read_switch, FIELD(is_private), NULL},
     {"--detach", NULL, read_switch, FIELD(detach), NULL},
-    {"--state-dir", "DIR", NULL, 0, NULL},
-    {"--allow-group", "GROUP", NULL, 0, NULL},
 };
 
 static const struct flag *find_flag(const char *argument) {
@@ -106,6 +108,19 @@ static const struct flag *find_flag(const char *argument) {
         if (strlen(flags[k].name) == length && strncmp(flags[k].name, argument, length) == 0)
             return &flags[k];
     return NULL;
+}
+
+/* A server that a client starts keeps state unless it is told not to; a private one never does. */
+static qog_status settle_state(qog_daemon_options *options) {
+    if (!options->state_dir && options->detach)
+        options->state_dir = "auto";
+    if (options->state_dir && strcmp(options->state_dir, "none") == 0)
+        options->state_dir = NULL;
+    if (options->is_private && (options->state_dir || options->allow_group))
+        return QOG_FAIL(QOG_INVALID,
+                        "a private server keeps no state and lets nobody in; leave out "
+                        "--state-dir and --allow-group, or start a shared one");
+    return QOG_OK;
 }
 
 qog_status qog_daemon_options_parse(int count, char **arguments, qog_daemon_options *options) {
@@ -120,11 +135,9 @@ qog_status qog_daemon_options_parse(int count, char **arguments, qog_daemon_opti
             return QOG_FAIL(QOG_INVALID, "%s lacks its value; write %s %s", flag->name, flag->name,
                             flag->value);
         const char *value = equals ? equals + 1 : flag->value ? arguments[++k] : NULL;
-        if (!flag->read)
-            return QOG_FAIL(QOG_LIMIT, "%s is unsupported; leave it out", flag->name);
         QOG_TRY(flag->read(flag->name, value, (char *)options + flag->field));
     }
-    return QOG_OK;
+    return settle_state(options);
 }
 
 void qog_daemon_options_help(FILE *out) {

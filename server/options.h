@@ -10,7 +10,9 @@ enum { QOG_STARTER = 3 };
 
 typedef struct qog_daemon_options {
     const char *socket, *backend, *device; /* NULL for the default */
-    int64_t memory_limit, host_limit;      /* 0 for the default */
+    const char *state_dir;                 /* a path, "auto", or NULL for none */
+    const char *allow_group;
+    int64_t memory_limit, host_limit; /* 0 for the default */
     double work_limit;
     bool is_private, detach, help, version;
 } qog_daemon_options;

@@ -30,12 +30,27 @@ static bool is_same_solution(const qog_pool *pool, const qog_result *a, const qo
     return !pool->own_bits || memcmp(a->solution, b->solution, (size_t)pool->own_bits) == 0;
 }
 
+/* The pool's count if there is none. */
+static size_t find_twin(const qog_pool *pool, const qog_result *result) {
+    size_t place = 0;
+    while (place < pool->count && !is_same_solution(pool, result, &pool->entries[place]->result))
+        place++;
+    return place;
+}
+
+bool qog_pool_wants(qog_pool *pool, const qog_result *result) {
+    pthread_mutex_lock(&pool->lock);
+    size_t rival = find_twin(pool, result);
+    if (rival == QOG_POOL_SIZE)
+        rival--;
+    bool wanted = rival == pool->count || comes_before(pool, result, &pool->entries[rival]->result);
+    pthread_mutex_unlock(&pool->lock);
+    return wanted;
+}
+
 /* Returns the entry that there is no place for, if any. */
 static qog_pool_entry *insert(qog_pool *pool, qog_pool_entry *entry) {
-    size_t place = 0;
-    while (place < pool->count &&
-           !is_same_solution(pool, &entry->result, &pool->entries[place]->result))
-        place++;
+    size_t place = find_twin(pool, &entry->result);
     qog_pool_entry *twin = place < pool->count ? pool->entries[place] : NULL;
     if (twin && !comes_before(pool, &entry->result, &twin->result))
         return entry;

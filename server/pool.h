@@ -30,6 +30,9 @@ void qog_pool_init(qog_pool *pool, const qog_model_info *info);
  * among the pool's records, from 1; else 0. */
 int64_t qog_pool_offer(qog_pool *pool, qog_pool_entry *entry);
 
+/* Whether offering that result would change the pool. */
+bool qog_pool_wants(qog_pool *pool, const qog_result *result);
+
 /* NULL is allowed. */
 void qog_pool_entry_free(qog_pool_entry *entry);
 

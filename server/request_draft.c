@@ -1,5 +1,5 @@
 /* Requests for drafts, and for sealing one as a model. */
-#include "session.h"
+#include "state.h"
 
 #include "number.h"
 
@@ -99,7 +99,7 @@ static qog_status run_seal(qog_task *task) {
                          .tables = &table};
     qog_status status = qog_task_create_model(task, &source, seal->shared ? seal->name : "");
     qog_table_release(table.table);
-    return status;
+    return status == QOG_OK ? qog_state_save(task) : status;
 }
 
 qog_status qog_handle_seal(qog_call *call) {

@@ -1,5 +1,9 @@
 /* Requests that make, find and drop model versions. */
-#include "session.h"
+#include "state.h"
+
+#include "log.h"
+
+#include <inttypes.h>
 
 static void write_pin(const qog_hold *hold, qog_response *response) {
     const qog_model_info *info = qog_checked_describe(hold->model->checked);
@@ -23,7 +27,28 @@ qog_status qog_task_create_model(qog_task *task, const qog_source *source, const
     return QOG_OK;
 }
 
-/* The name changes last, once nothing can fail. */
+/* The process that asked, or 0 if it has gone. */
+static int asker(const qog_task *task) {
+    return qog_list_empty(&task->waiters)
+               ? 0
+               : QOG_ITEM(task->waiters.after, qog_session, in_task)->pid;
+}
+
+void qog_task_publish(qog_task *task) {
+    qog_stored_model *model = task->model;
+    qog_store_publish(task->store, model);
+    qog_log("loaded %s@%" PRId64 ", of %" PRId64 " bits, for process %d", model->name,
+            model->version, qog_checked_describe(model->checked)->bits, asker(task));
+    qog_watch_announce(task->gateway, model, (qog_event){.kind = QOG_EVENT_VERSION});
+}
+
+void qog_gateway_drop(qog_gateway *gateway, qog_stored_model *model, int pid) {
+    qog_log("dropped %s@%" PRId64 " for process %d", model->name, model->version, pid);
+    qog_watch_announce(gateway, model, (qog_event){.kind = QOG_EVENT_DROP});
+    qog_store_drop(&gateway->store, model);
+}
+
+/* Unless it was saved, the name changes last, once nothing can fail. */
 qog_status qog_answer_model(qog_task *task, qog_session *session, qog_response *response) {
     qog_stored_model *model = task->model;
     qog_hold *pin;
@@ -34,10 +59,9 @@ qog_status qog_answer_model(qog_task *task, qog_session *session, qog_response *
         status = qog_answer_view(task, session, response);
     if (status != QOG_OK) {
         qog_session_let_go(session, pin);
-    } else if (*model->name) {
-        qog_store_publish(task->store, model);
+    } else if (*model->name && !model->listed) {
+        qog_task_publish(task);
         response->body.pin->version = model->version;
-        qog_watch_announce(task->gateway, model, (qog_event){.kind = QOG_EVENT_VERSION});
     }
     return status;
 }
@@ -53,7 +77,10 @@ static qog_status run_load(qog_task *task) {
     if (status == QOG_OK)
         status = qog_task_create_model(task, &source, name);
     qog_source_release(&source);
-    return status == QOG_OK && load->view ? qog_task_build(task) : status;
+    QOG_TRY(status);
+    if (load->view)
+        QOG_TRY(qog_task_build(task));
+    return qog_state_save(task);
 }
 
 qog_status qog_handle_load(qog_call *call) {
@@ -70,23 +97,56 @@ qog_status qog_handle_load(qog_call *call) {
     return qog_task_run(call, &loading, parent, &choice);
 }
 
-qog_status qog_handle_open(qog_call *call) {
-    qog_stored_model *model;
+static qog_status give_pin(qog_session *session, qog_stored_model *model, qog_response *response) {
     qog_hold *pin;
-    QOG_TRY(qog_store_find(call->store, call->request->open->name, &model));
-    QOG_TRY(qog_session_hold(call->session, model, NULL, &pin));
-    write_pin(pin, call->response);
+    QOG_TRY(qog_session_hold(session, model, NULL, &pin));
+    write_pin(pin, response);
     return QOG_OK;
 }
 
+/* The name may have gone to another version meanwhile. */
+static qog_status run_wake(qog_task *task) {
+    QOG_TRY(qog_state_wake(&task->job, task->store, task->model));
+    qog_stored_model *model;
+    pthread_mutex_lock(&task->store->lock);
+    qog_status status = qog_store_find(task->store, qog_task_request(task)->open->name, &model);
+    if (status == QOG_OK && !model->checked)
+        status = QOG_FAIL(QOG_NOT_FOUND, "'%s' was replaced; use its latest version", model->name);
+    if (status == QOG_OK) {
+        qog_store_retain(model);
+        qog_store_release(task->store, task->model);
+        task->model = model;
+    }
+    pthread_mutex_unlock(&task->store->lock);
+    return status;
+}
+
+static qog_status answer_wake(qog_task *task, qog_session *session, qog_response *response) {
+    return give_pin(session, task->model, response);
+}
+
+qog_status qog_handle_open(qog_call *call) {
+    static const qog_task_kind waking = {run_wake, answer_wake};
+    qog_stored_model *model;
+    QOG_TRY(qog_store_find(call->store, call->request->open->name, &model));
+    return model->checked ? give_pin(call->session, model, call->response)
+                          : qog_task_run(call, &waking, model, NULL);
+}
+
+static qog_status run_drop(qog_task *task) {
+    return qog_state_drop(task, qog_task_request(task)->drop->name);
+}
+
 qog_status qog_handle_drop(qog_call *call) {
+    static const qog_task_kind dropping = {run_drop, NULL};
     const char *name = call->request->drop->name;
     qog_gateway *gateway = call->session->gateway;
     qog_stored_model *model;
     QOG_TRY(qog_name_check(name));
     QOG_TRY(qog_store_find(call->store, name, &model));
-    qog_watch_announce(gateway, model, (qog_event){.kind = QOG_EVENT_DROP});
-    qog_store_drop(call->store, model);
+    if (qog_state_is_kept(call->store))
+        return qog_task_run(call, &dropping, NULL, NULL);
+    qog_gateway_drop(gateway, model, call->session->pid);
     qog_gateway_tidy(gateway, call->session);
     return QOG_OK;
 }

@@ -1,5 +1,5 @@
 /* Requests that only ask: the status, summaries of models, and a model's structure or algebra. */
-#include "session.h"
+#include "state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,9 +20,31 @@ qog_status qog_handle_status(qog_call *call) {
                             .bytes_limit = store->bytes_limit,
                             .builds = store->builds,
                             .compiles = qog_backend_compiles(gateway->options.backend),
-                            .threads = gateway->device->threads};
+                            .threads = gateway->device->threads,
+                            .state_dir = qog_state_is_kept(store) ? store->state->path : ""};
+    if (store->state) {
+        info.problem_count = store->state->problem_count;
+        info.problems = (const char *const *)store->state->problems;
+    }
     call->response->body.server = qog_write_server(&call->response->frame.heap, &info);
     return QOG_OK;
+}
+
+static Qog__ViewSummary *write_view(qog_heap *heap, qog_store *store, const qog_stored_view *view) {
+    int64_t *holders = qog_arena_allocate(&heap->arena, (size_t)view->leases, sizeof *holders);
+    if (!holders) {
+        qog_heap_note(heap, QOG_NO_MEMORY());
+        return NULL;
+    }
+    int64_t count = 0;
+    for (qog_link *link = store->leases.after; count < view->leases; link = link->after) {
+        const qog_hold *lease = QOG_ITEM(link, qog_hold, in_store);
+        if (lease->view == view)
+            holders[count++] = lease->pid;
+    }
+    return qog_write_view(heap, &(qog_view_summary){&view->built.geometry, view->table,
+                                                    view->built.memory.sharing, view->leases,
+                                                    &view->built.timing, holders});
 }
 
 /* Summaries are written on a worker, since labels may be many. */
@@ -38,13 +60,8 @@ static Qog__ModelSummary *write_summary(qog_task *task, qog_stored_model *model)
     }
     summary.views = qog_heap_list(heap, count, &summary.n_views);
     qog_link *link = model->views.after;
-    for (size_t k = 0; k < summary.n_views; k++, link = link->after) {
-        const qog_stored_view *view = QOG_ITEM(link, qog_stored_view, in_model);
-        summary.views[k] =
-            qog_write_view(heap, &(qog_view_summary){&view->built.geometry, view->table,
-                                                     view->built.memory.sharing, view->leases,
-                                                     &view->built.timing});
-    }
+    for (size_t k = 0; k < summary.n_views; k++, link = link->after)
+        summary.views[k] = write_view(heap, task->store, QOG_ITEM(link, qog_stored_view, in_model));
     pthread_mutex_unlock(&task->store->lock);
     summary.info = qog_write_info(&task->response, qog_checked_describe(model->checked));
     return QOG_KEEP(heap, summary);
@@ -62,14 +79,32 @@ static int by_name(const void *a, const void *b) {
     return strcmp((*(qog_stored_model *const *)a)->name, (*(qog_stored_model *const *)b)->name);
 }
 
+/* One that cannot be woken has been reported, and is left out of the list. */
+static void wake_all(qog_task *task) {
+    qog_store *store = task->store;
+    pthread_mutex_lock(&store->lock);
+    for (qog_link *link = store->models.after; link != &store->models && !task->cancelled;) {
+        qog_stored_model *model = qog_store_retain(QOG_ITEM(link, qog_stored_model, in_store));
+        if (model->latest && !model->checked) {
+            pthread_mutex_unlock(&store->lock);
+            qog_state_wake(&task->job, store, model);
+            pthread_mutex_lock(&store->lock);
+        }
+        link = link->after;
+        qog_store_release(store, model);
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
 static qog_status run_list(qog_task *task) {
     qog_store *store = task->store;
     size_t count = 0;
+    wake_all(task);
     pthread_mutex_lock(&store->lock);
     qog_stored_model **models = calloc((size_t)store->name_count + 1, sizeof *models);
     QOG_EACH(link, &store->models) {
         qog_stored_model *model = QOG_ITEM(link, qog_stored_model, in_store);
-        if (models && model->latest)
+        if (models && model->latest && model->checked)
             models[count++] = qog_store_retain(model);
     }
     pthread_mutex_unlock(&store->lock);

@@ -1,5 +1,5 @@
 /* Requests about solutions: evaluating them, and the version's pool. */
-#include "session.h"
+#include "state.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,16 +25,18 @@ static qog_status read_samples(qog_task *task, int64_t bits, const uint8_t **sam
     return QOG_OK;
 }
 
-static void offer(qog_task *task, qog_pool_entry *entry) {
+static qog_status offer(qog_task *task, qog_pool_entry *entry) {
     qog_event event = {.kind = QOG_EVENT_SOLUTION,
                        .energy = entry->result.energy,
                        .objective = entry->result.objective,
                        .feasible = entry->result.feasible};
-    int64_t record = qog_pool_offer(&task->model->pool, entry);
+    int64_t record = 0;
+    QOG_TRY(qog_state_pool_offer(task, entry, &record));
     if (record) {
         task->record = record;
         task->event = event;
     }
+    return QOG_OK;
 }
 
 static qog_status evaluate_row(qog_task *task, const uint8_t *row, int64_t bits) {
@@ -54,9 +56,8 @@ static qog_status evaluate_row(qog_task *task, const uint8_t *row, int64_t bits)
         status = task->response.frame.heap.status;
     }
     if (status == QOG_OK && evaluate->submit)
-        offer(task, entry);
-    else
-        qog_pool_entry_free(entry);
+        return offer(task, entry);
+    qog_pool_entry_free(entry);
     return status;
 }
 
@@ -65,6 +66,8 @@ static qog_status run_evaluate(qog_task *task) {
     int64_t bits = qog_checked_describe(task->model->checked)->bits;
     const uint8_t *samples;
     QOG_TRY(read_samples(task, bits, &samples));
+    if (evaluate->submit)
+        QOG_TRY(qog_state_pool_restore(task));
     if (!evaluate->quiet)
         qog_write_results(&task->response, evaluate->count);
     for (int64_t row = 0; row < (int64_t)evaluate->count; row++)
@@ -80,6 +83,7 @@ qog_status qog_handle_evaluate(qog_call *call) {
 static qog_status run_best(qog_task *task) {
     qog_pool *pool = &task->model->pool;
     uint64_t wanted = qog_task_request(task)->best->count;
+    QOG_TRY(qog_state_pool_restore(task));
     pthread_mutex_lock(&pool->lock);
     size_t count = wanted < pool->count ? wanted : pool->count;
     qog_write_results(&task->response, count);

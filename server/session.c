@@ -140,7 +140,7 @@ void qog_session_handle(qog_session *session, qog_incoming *request) {
 void qog_session_cancel(qog_session *session) {
     qog_store *store = &session->gateway->store;
     pthread_mutex_lock(&store->lock);
-    if (session->task) {
+    if (session->task && !session->task->committed) {
         qog_response response;
         qog_response_init(&response);
         qog_task_leave(session);

@@ -81,6 +81,9 @@ struct qog_task {
     bool built;              /* the view is new, and no waiter has been told so yet */
     int64_t record;          /* if not 0, `event` tells of this record of the model's pool */
     qog_event event;
+
+    bool committed;                   /* it is changing the state folder: too late to cancel */
+    void (*conclude)(qog_task *task); /* if `run` sets it: called before any answer */
 };
 
 /* Takes over the call's request, makes its session wait, and retains `model`, which may be NULL.
@@ -127,6 +130,10 @@ qog_status qog_handle_drop(qog_call *call);
 
 /* On the worker: makes task->model a new version, not yet published, from the source. */
 qog_status qog_task_create_model(qog_task *task, const qog_source *source, const char *name);
+
+/* These change a name in memory, and tell the log and the watchers. */
+void qog_task_publish(qog_task *task);
+void qog_gateway_drop(qog_gateway *gateway, qog_stored_model *model, int pid);
 
 /* Publishes and pins task->model, and leases task->view unless that is a draft. */
 qog_status qog_answer_model(qog_task *task, qog_session *session, qog_response *response);

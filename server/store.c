@@ -104,14 +104,22 @@ static bool copy_source(const qog_source *source, qog_stored_model *model) {
     return copied;
 }
 
-qog_status qog_stored_model_create(const qog_job *job, const qog_source *source, const char *name,
-                                   qog_stored_model **model) {
+qog_status qog_stored_model_reserve(const char *name, qog_stored_model **model) {
     qog_stored_model *created = malloc(sizeof *created);
     if (!created)
         return QOG_NO_MEMORY();
-    *created = (qog_stored_model){.references = 1, .version = 1};
+    *created =
+        (qog_stored_model){.references = 1, .version = 1, .saved.lock = PTHREAD_MUTEX_INITIALIZER};
     snprintf(created->name, sizeof created->name, "%s", name);
     qog_link_init(&created->views);
+    *model = created;
+    return QOG_OK;
+}
+
+qog_status qog_stored_model_create(const qog_job *job, const qog_source *source, const char *name,
+                                   qog_stored_model **model) {
+    qog_stored_model *created;
+    QOG_TRY(qog_stored_model_reserve(name, &created));
     qog_checked *checked = NULL;
     qog_status status =
         copy_source(source, created) ? qog_checked_create(job, source, &checked) : QOG_NO_MEMORY();
@@ -125,7 +133,18 @@ qog_status qog_stored_model_create(const qog_job *job, const qog_source *source,
     return QOG_OK;
 }
 
+void qog_stored_model_fill(qog_stored_model *dormant, qog_stored_model *awake) {
+    dormant->source = awake->source;
+    dormant->arena = awake->arena;
+    dormant->checked = awake->checked;
+    qog_pool_init(&dormant->pool, qog_checked_describe(dormant->checked));
+    awake->source = (qog_source){0};
+    awake->arena = (qog_arena){0};
+    awake->checked = NULL;
+}
+
 void qog_stored_model_free(qog_stored_model *model) {
+    free(model->saved.waiting.bytes);
     qog_pool_clear(&model->pool);
     qog_checked_free(model->checked);
     for (size_t k = 0; k < model->source.table_count; k++)
@@ -170,12 +189,16 @@ static void retire(qog_store *store, qog_stored_model *model) {
     qog_store_release(store, model);
 }
 
-void qog_store_publish(qog_store *store, qog_stored_model *model) {
-    qog_stored_model *former = find(store, model->name, 0);
-    model->version = former ? former->version + 1 : 1;
+void qog_store_name(qog_store *store, qog_stored_model *model) {
     model->listed = model->latest = true;
     store->name_count++;
     qog_store_retain(model);
+}
+
+void qog_store_publish(qog_store *store, qog_stored_model *model) {
+    qog_stored_model *former = find(store, model->name, 0);
+    model->version = former ? former->version + 1 : 1;
+    qog_store_name(store, model);
     if (former)
         retire(store, former);
 }

@@ -9,8 +9,23 @@
 #include "list.h"
 #include "model.h"
 #include "pool.h"
+#include "state_file.h"
 
-enum { QOG_NAME_BYTES = 256 };
+enum { QOG_NAME_BYTES = 256, QOG_STEM_BYTES = 64 };
+
+typedef struct qog_state qog_state;
+
+/* A version's place in the state folder (state.h). */
+typedef struct qog_saved {
+    char stem[QOG_STEM_BYTES]; /* of its folder's name; "" if it has none */
+    atomic_bool gone;          /* that folder is no longer its name's */
+    bool reported;             /* a failure to wake it; under the state's turn */
+
+    pthread_mutex_t lock;   /* over waking, the rest, and changes to the pool; never on the loop */
+    qog_state_file waiting; /* solutions that have been read, but not yet evaluated */
+    int64_t records;        /* in the file of solutions; 0 if none may be appended */
+    bool unsynced;
+} qog_saved;
 
 typedef struct qog_stored_model {
     qog_link in_store;
@@ -22,11 +37,13 @@ typedef struct qog_stored_model {
     qog_link views;
     int64_t announced; /* the pool's last record that watchers have been told of */
 
-    /* These need no lock. */
+    /* These need no lock, unless it is dormant: a saved version has no source and no `checked`
+     * until it is woken, and nothing pins it before that. */
     qog_source source; /* in `arena`, with a reference to each table */
     qog_arena arena;
     qog_checked *checked;
     qog_pool pool;
+    qog_saved saved;
 } qog_stored_model;
 
 typedef struct qog_stored_view {
@@ -64,6 +81,7 @@ typedef struct qog_store {
     int64_t bytes_used, bytes_limit;
     int64_t bytes_held; /* of views and drafts that cannot be evicted */
     int64_t view_limit; /* since a view may cost a descriptor */
+    qog_state *state;   /* NULL without --state-dir; it needs no lock */
 } qog_store;
 
 /* These three take the lock themselves, or need none. */
@@ -81,10 +99,17 @@ qog_status qog_name_split(const char *text, char name[QOG_NAME_BYTES], int64_t *
  * the source and one reference. */
 qog_status qog_stored_model_create(const qog_job *job, const qog_source *source, const char *name,
                                    qog_stored_model **model);
+qog_status qog_stored_model_reserve(const char *name, qog_stored_model **model); /* dormant */
 void qog_stored_model_free(qog_stored_model *model);
 void qog_store_add_model(qog_store *store, qog_stored_model *model);
 qog_stored_model *qog_store_retain(qog_stored_model *model);
 void qog_store_release(qog_store *store, qog_stored_model *model);
+
+/* Wakes a dormant model with the contents of a new one, which is left dormant. */
+void qog_stored_model_fill(qog_stored_model *dormant, qog_stored_model *awake);
+
+/* Makes it, under its own version, the latest of a name that has none. */
+void qog_store_name(qog_store *store, qog_stored_model *model);
 
 /* Makes it the next version of its name. */
 void qog_store_publish(qog_store *store, qog_stored_model *model);

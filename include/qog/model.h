@@ -17,6 +17,7 @@ typedef struct qog_view_summary {
     qog_sharing sharing;
     int64_t leases;
     const qog_timing *timing;
+    const int64_t *holders; /* for each lease, the process that holds it */
 } qog_view_summary;
 
 typedef struct qog_model_summary {

@@ -45,6 +45,9 @@ typedef struct qog_server_info {
     int64_t bytes_used, bytes_limit;
     int64_t builds, compiles; /* since the server started */
     int threads;              /* that a CPU build uses */
+    const char *state_dir;    /* where models outlive the server, or "" */
+    size_t problem_count;
+    const char *const *problems; /* with that folder, such as a damaged file; a line for each */
 } qog_server_info;
 
 /* `options` may be NULL. */

@@ -29,6 +29,11 @@ static void write_status(const qog_server_info *info) {
     qog_json_whole(&json, "builds", info->builds);
     qog_json_whole(&json, "compiles", info->compiles);
     qog_json_whole(&json, "threads", info->threads);
+    qog_json_string(&json, "state_dir", *info->state_dir ? info->state_dir : NULL);
+    qog_json_open_array(&json, "problems");
+    for (size_t k = 0; k < info->problem_count; k++)
+        qog_json_string(&json, NULL, info->problems[k]);
+    qog_json_close_array(&json);
     qog_json_close_object(&json);
 }
 
@@ -43,6 +48,9 @@ static void print_status(const qog_server_info *info) {
     qog_report_line("models", "%" PRId64, info->models);
     qog_report_line("views", "%" PRId64, info->views);
     qog_report_line("leases", "%" PRId64, info->leases);
+    print_text_line("state", *info->state_dir ? info->state_dir : "not kept");
+    for (size_t k = 0; k < info->problem_count; k++)
+        print_text_line(k ? "" : "problems", info->problems[k]);
 }
 
 static qog_status run_status(qog_call *call) {
@@ -69,9 +77,9 @@ static const qog_option server_flags[] = {
     {"work-limit", 0, QOG_OPTION_TEXT, &server_values[3], "SECONDS",
      "refuse builds that would take longer"},
     {"state-dir", 0, QOG_OPTION_TEXT, &server_values[4], "DIR",
-     "passed to qogd; see 'qogd --help'"},
+     "where models outlive the server; none keeps nothing (default: your state folder)"},
     {"allow-group", 0, QOG_OPTION_TEXT, &server_values[5], "GROUP",
-     "passed to qogd; see 'qogd --help'"},
+     "let the group's members use this server too"},
     {0}};
 
 static qog_status run_start(qog_call *call) {

@@ -94,9 +94,16 @@ static void print_view(const qog_view_summary *view) {
         putchar(' ');
         qog_console_write(stdout, view->table);
     }
-    printf(" %s%s, %s, %" PRId64 " lease%s\n", qog_dtype_name(view->geometry->dtype),
+    printf(" %s%s, %s, %" PRId64 " lease%s", qog_dtype_name(view->geometry->dtype),
            view->sharing == QOG_SHARE_CUDA_FD ? ", protected" : "",
            qog_size_format((double)view->geometry->bytes).text, view->leases, plural(view->leases));
+    for (int64_t k = 0; k < view->leases; k++)
+        printf("%s%" PRId64,
+               k                   ? ", "
+               : view->leases == 1 ? ", held by process "
+                                   : ", held by processes ",
+               view->holders[k]);
+    putchar('\n');
 }
 
 void qog_summary_print_parts(const qog_model_summary *summary) {
@@ -196,6 +203,10 @@ static void write_view(qog_json *json, const qog_view_summary *view) {
     qog_json_string(json, "dtype", qog_dtype_name(view->geometry->dtype));
     qog_json_whole(json, "bytes", view->geometry->bytes);
     qog_json_whole(json, "leases", view->leases);
+    qog_json_open_array(json, "holders");
+    for (int64_t k = 0; k < view->leases; k++)
+        qog_json_whole(json, NULL, view->holders[k]);
+    qog_json_close_array(json);
     qog_json_string(json, "table", *view->table ? view->table : NULL);
     qog_json_bool(json, "protected", view->sharing != QOG_SHARE_CUDA_IPC);
     qog_json_close_object(json);

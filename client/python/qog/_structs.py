@@ -147,6 +147,7 @@ view_summary = struct(
     sharing=c_int,
     leases=c_int64,
     timing=POINTER(timing),
+    holders=POINTER(c_int64),
 )
 model_summary = struct(
     "model_summary",
@@ -173,6 +174,9 @@ server_info = struct(
     builds=c_int64,
     compiles=c_int64,
     threads=c_int,
+    state_dir=text,
+    problem_count=c_size_t,
+    problems=texts,
 )
 device = struct(
     "device",

@@ -39,6 +39,8 @@ class Status:
     builds: int
     compiles: int
     threads: int
+    state_dir: str
+    problems: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class ViewSummary:
     sharing: str
     leases: int
     timing: Timing
+    holders: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -164,7 +167,13 @@ def _read_view(view: Any) -> ViewSummary:
         bytes=geometry.bytes,
         sharing=_structs.SHARINGS[view.sharing],
         timing=record_of(Timing, view.timing.contents),
+        holders=tuple(view.holders[: view.leases]),
     )
+
+
+def read_status(info: Any) -> Status:
+    problems = read_texts(_structs.labels(info.problem_count, info.problems))
+    return record_of(Status, info, problems=tuple(problems))
 
 
 def read_warnings(info: Any) -> list[str]:

@@ -1,6 +1,7 @@
 """A connection to the server."""
 
 import ctypes
+import os
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from .errors import InvalidError, warn
 from .events import Mailroom, Watch
 from .model import Model
 from .recipe import Recipe
-from .reports import Status, Summary, read_summary, read_warnings, record_of
+from .reports import Status, Summary, read_status, read_summary, read_warnings, record_of
 from .view import View, view_options
 
 
@@ -107,7 +108,7 @@ class Server(Resource):
         return Watch(self._handle, self._mailroom, name)
 
     def status(self) -> Status:
-        return record_of(Status, ask(lib.server_status, self._handle).read(_structs.server_info))
+        return read_status(ask(lib.server_status, self._handle).read(_structs.server_info))
 
     def stop(self, *, force: bool = False) -> None:
         """Returns once the server has gone. Unless forced, it is refused while leases are held."""
@@ -122,19 +123,22 @@ def connect(
     device: int | str | None = None,
     memory_limit: int | str | None = None,
     work_limit: float | None = None,
+    state_dir: FilePath | None = None,
     arguments: Sequence[str] = (),
 ) -> Server:
     """Connects at `socket`, else at $QOG_SOCKET, else in the user's private runtime folder.
 
     If no server answers, "shared" starts one that stays, and "fallback" a private one that ends
     with the connection. "private" always starts such a one. The other arguments are qogd's flags,
-    for a server that is started.
+    for a server that is started. A shared one keeps its models over restarts, unless `state_dir`
+    is "none".
     """
     flags = {
         "backend": backend,
         "device": device,
         "memory-limit": memory_limit,
         "work-limit": work_limit,
+        "state-dir": state_dir and os.fsdecode(state_dir),
     }
     given = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
     options = _structs.connect_options(

@@ -7,3 +7,9 @@ endforeach()
 
 qog_test(server_limits SOURCES test_limits.c LIBRARIES qog_server_fixture LABELS gpu)
 qog_test(server_activation SOURCES test_activation.c LIBRARIES qog_server_fixture)
+
+find_package(ZLIB REQUIRED)
+target_sources(qog_server_fixture PRIVATE saved.c)
+qog_test(server_state SOURCES test_state.c LIBRARIES qog_server_fixture LABELS gpu)
+qog_test(server_kills SOURCES test_kills.c LIBRARIES qog_server_fixture LABELS gpu)
+qog_test(server_damage SOURCES test_damage.c LIBRARIES qog_server_fixture ZLIB::ZLIB)

@@ -136,8 +136,7 @@ static void unusable_paths_and_flags_are_refused_in_one_line(void **state) {
     assert_refuses(QOG_RUN("qogd", "--socket", file), QOG_INVALID, "not a socket");
     assert_string_equal(qog_test_read(file, NULL), "precious");
     assert_false(exists(qog_test_path("notes.txt.lock")));
-    assert_refuses(QOG_RUN("qogd", "--state-dir", qog_test_path("state")), QOG_LIMIT,
-                   "unsupported");
+    QOG_ASSERT_CONTAINS(QOG_RUN("qogd", "--state-dir", file).err, "cannot keep state");
     QOG_ASSERT_CONTAINS(QOG_RUN("qogd", "--help").out, "--memory-limit SIZE");
     QOG_ASSERT_CONTAINS(QOG_RUN("qogd", "--version").out, qog_version());
 
