@@ -13,7 +13,7 @@ from .errors import InvalidError, warn
 from .events import Mailroom, Watch
 from .model import Model
 from .recipe import Recipe
-from .reports import Status, Summary, read_status, read_summary, read_warnings, record_of
+from .reports import Status, Summary, read_status, read_summary, read_warnings
 from .view import View, view_options
 
 
