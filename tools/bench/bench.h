@@ -7,6 +7,8 @@
 
 #include "fail.h"
 
+#include <limits.h>
+
 typedef struct bench {
     qog_server *server; /* private, and shared by the cases that need no fresh one */
     const char *backend, *device;
@@ -33,7 +35,10 @@ typedef struct bench_case {
 
 /* Each ends with a row of zeros. */
 extern const bench_case build_cases[], handoff_cases[], solve_cases[], rival_cases[],
-    exactness_cases[], sweep_cases[];
+    exactness_cases[], sweep_cases[], soak_cases[];
+
+/* soak_peer.c. In a process that the soak suite started, it does not return. */
+void soak_play_peer(int count, char **arguments);
 
 /* sparse.c */
 qog_status run_sparse(bench *context, const bench_case *item, problem *made);
@@ -43,8 +48,11 @@ qog_status run_sparse(bench *context, const bench_case *item, problem *made);
 /* A private server with an empty kernel cache. */
 qog_status bench_start_server(const bench *context, qog_server **server);
 
-/* A path in that server's cache at which nothing listens. */
-const char *bench_absent_socket(void);
+/* A path in the folder of those caches. */
+void bench_path(const char *name, char path[PATH_MAX]);
+
+/* The path of a program that is beside this one. */
+qog_status bench_find_program(const char *name, char path[PATH_MAX]);
 
 /* Removes the caches. Call it once the servers have ended. */
 void bench_clean_up(void);

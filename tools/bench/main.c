@@ -21,6 +21,8 @@ static const struct suite {
     {"solve", NULL, exactness_cases},
     {"solve", NULL, rival_cases},
     {"solve", NULL, sweep_cases},
+    {"soak", "killed clients and servers, crowds and long runs: nothing is lost or leaked",
+     soak_cases},
 };
 
 static bench context = {.backend = "auto", .plain = &cpu_baseline, .shrink = 1, .runs = 15};
@@ -135,6 +137,7 @@ static qog_status run_chosen(const qog_words *words) {
 }
 
 int main(int argc, char **argv) {
+    soak_play_peer(argc, argv);
     const qog_words *words = qog_command_parse(&command, argc, argv);
     for (size_t at = 0; at < words->count; at++)
         if (!names_a_case(words->words[at]))

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LEAST_RUNS = 3, MOST_RUNS = 1000 };
 static const double PATIENCE_SECONDS = 0.5, SETTLING_SECONDS = 0.015;
@@ -47,10 +48,17 @@ qog_status bench_start_server(const bench *context, qog_server **server) {
     return qog_server_connect(&options, server);
 }
 
-const char *bench_absent_socket(void) {
-    static char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/absent", caches);
-    return path;
+void bench_path(const char *name, char path[PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s/%.30s", caches, name);
+}
+
+qog_status bench_find_program(const char *name, char path[PATH_MAX]) {
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 32);
+    char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
+    if (!slash)
+        return QOG_FAIL(QOG_FAILED, "cannot find %s beside qog-bench; mount /proc", name);
+    snprintf(slash, 32, "/%s", name);
+    return QOG_OK;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {

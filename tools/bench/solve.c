@@ -110,16 +110,15 @@ static qog_status try_library(bench *context, const instance *row, qog_solve_opt
 /* It finds no server, and so starts its own. */
 static qog_status try_program(bench *context, const instance *row, qog_solve_options options,
                               double *seconds) {
-    char self[PATH_MAX] = "", program[PATH_MAX + 16], flags[3][64];
-    if (readlink("/proc/self/exe", self, sizeof self - 1) <= 0)
-        return QOG_FAIL(QOG_FAILED, "cannot find qog-solve beside qog-bench; mount /proc");
-    snprintf(program, sizeof program, "%.*s/qog-solve", (int)(strrchr(self, '/') - self), self);
+    char program[PATH_MAX], absent[PATH_MAX], flags[3][64];
+    QOG_TRY(bench_find_program("qog-solve", program));
+    bench_path("absent", absent);
     snprintf(flags[0], sizeof flags[0], "--target=%.17g", options.target);
     snprintf(flags[1], sizeof flags[1], "--seed=%lld", (long long)options.seed + context->seed);
     snprintf(flags[2], sizeof flags[2], "--time=%g", options.seconds / (double)context->shrink);
     qog_text output;
     int status = run_program((const char *const[]){program, row->path, flags[0], flags[1], flags[2],
-                                                   "--socket", bench_absent_socket(), NULL},
+                                                   "--socket", absent, NULL},
                              &output, seconds);
     if (!output.bytes || !strstr(output.bytes, "target reached"))
         *seconds = INFINITY;

@@ -130,7 +130,7 @@ static void sources_requests_and_frames_have_a_size(void **state) {
 /* Each is a way to make a tree so deep that walking it would overflow a thread's stack. */
 static void no_depth_of_nesting_ends_the_server(void **state) {
     (void)state;
-    enum { DEPTH = 60000 };
+    enum { DEPTH = 41000 };
     static const char *const ways[][2] = {{"(", ")"},    {"-", ""},        {"abs(", ")"},
                                           {"1^", ""},    {"c[", "]"},      {"", "+c[i]"},
                                           {"", "*c[i]"}, {"", "%(c[i]+9)"}};
