@@ -120,17 +120,16 @@ static qog_status move_files(qog_reader *reader, uint32_t count, qog_incoming *f
 typedef struct budget {
     qog_arena *arena;
     size_t left;
-    bool spent;
+    bool spent, refused;
 } budget;
 
 static void *budget_allocate(void *context, size_t size) {
     budget *funds = context;
     size_t cost = size + sizeof(max_align_t);
-    void *room = size < funds->left && cost <= funds->left
-                     ? qog_arena_allocate(funds->arena, size, 1)
-                     : NULL;
+    funds->spent |= size >= funds->left || cost > funds->left;
+    void *room = funds->spent ? NULL : qog_arena_allocate(funds->arena, size, 1);
     funds->left -= room ? cost : 0;
-    funds->spent |= !room;
+    funds->refused |= !room;
     return room;
 }
 
@@ -145,12 +144,14 @@ static qog_status unpack(const ProtobufCMessageDescriptor *type, const void *byt
         return QOG_MALFORMED("a body that is over the limit");
     /* A request's bulk is text and arrays. A reply's may be many small results. */
     size_t allowed = (8 << 20) + size * (type == &qog__request__descriptor ? 2 : 64);
-    budget funds = {&frame->heap.arena, allowed, false};
+    budget funds = {&frame->heap.arena, allowed, false, false};
     ProtobufCAllocator allocator = {budget_allocate, budget_free, &funds};
     frame->body = protobuf_c_message_unpack(type, &allocator, size, bytes);
     if (!frame->body && funds.spent)
         return QOG_FAIL(QOG_LIMIT, "a message does not unpack within %s; send fewer parts in one",
                         qog_size_format((double)allowed).text);
+    if (!frame->body && funds.refused)
+        return QOG_NO_MEMORY();
     return frame->body ? QOG_OK : QOG_MALFORMED("a body that cannot be read");
 }
 

@@ -39,7 +39,7 @@ void qog_gateway_free(qog_gateway *gateway);
 
 /* How a session reaches its client. None of these may call back into the gateway. */
 typedef struct qog_outlet {
-    /* Takes over the frame. One with no bytes means that even a refusal failed: hang up. */
+    /* Takes over the frame. One with no bytes means that no reply could be made: hang up. */
     void (*reply)(void *context, qog_outgoing *frame);
 
     /* Opens the stream of events, and gives the client's end of it. */

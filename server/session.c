@@ -112,10 +112,10 @@ static qog_status (*const handlers[])(qog_call *call) = {
 
 void qog_session_reply(qog_session *session, qog_status status, qog_response *response) {
     qog_outgoing *frame = &response->frame;
-    if (status == QOG_OK && !frame->bytes)
-        status = qog_outgoing_pack(frame, &response->body.base);
     if (status != QOG_OK)
         qog_outgoing_refusal(frame, status, qog_error_message());
+    else if (!frame->bytes && qog_outgoing_pack(frame, &response->body.base) != QOG_OK)
+        qog_outgoing_free(frame); /* a refusal would say that nothing had changed, so hang up */
     session->outlet->reply(session->context, frame);
 }
 

@@ -16,6 +16,7 @@ typedef struct cell {
 
 struct qog_frame {
     const qog_program *program;
+    const atomic_bool *cancelled;
     cell *cells;
     int *order; /* the steps to run: first the hoisted ones */
     int hoisted, count;
@@ -68,7 +69,9 @@ static bool share_rooms(qog_frame *frame, qog_arena *arena, int span) {
         const qog_step *step = &program->steps.items[frame->order[turn]];
         cell *own = &frame->cells[frame->order[turn]];
         own->room = vacancies ? vacant[--vacancies] : new_room(arena, span);
-        own->body = step->body ? qog_frame_create(arena, step->body, QOG_SPAN, false) : NULL;
+        own->body = step->body
+                        ? qog_frame_create(arena, step->body, QOG_SPAN, false, frame->cancelled)
+                        : NULL;
         if (!own->room || (step->body && !own->body))
             return false;
         for (int k = 0; k < step->count; k++) {
@@ -81,11 +84,13 @@ static bool share_rooms(qog_frame *frame, qog_arena *arena, int span) {
     return true;
 }
 
-qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int span, bool hoists) {
+qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int span, bool hoists,
+                            const atomic_bool *cancelled) {
     qog_frame *frame = qog_arena_allocate(arena, 1, sizeof *frame);
     if (!frame)
         return NULL;
     frame->program = program;
+    frame->cancelled = cancelled;
     frame->cells = qog_arena_allocate(arena, program->steps.count, sizeof *frame->cells);
     frame->order = qog_arena_allocate(arena, program->steps.count, sizeof *frame->order);
     frame->spread = new_room(arena, span);
@@ -151,7 +156,8 @@ static qog_lanes loop_arg(const loop *l, int k) {
 
 #define RUN_BODY(l, total)                                                        \
     do {                                                                          \
-        qog_frame_run((l)->body, count);                                          \
+        if (!qog_frame_run((l)->body, count))                                     \
+            return;                                                               \
         const qog_value *restrict values = qog_frame_output((l)->body, 0, count); \
         qog_op op = (l)->step->op;                                                \
         if ((l)->step->real) {                                                    \
@@ -182,9 +188,9 @@ static void run_waiting(loop *l) {
             input->room[k] = source.values[l->owners[k]];
         input->lanes = source.uniform ? source : (qog_lanes){input->room, false};
     }
+    l->waiting = 0;
     if (count)
         RUN_BODY(l, l->totals[l->owners[k]]);
-    l->waiting = 0;
 }
 
 QOG_VECTORISED static void run_alone(loop *l, int lane, int64_t first, int64_t last) {
@@ -240,7 +246,12 @@ static void run_loop(const qog_frame *frame, const qog_step *step, qog_frame *bo
     run_waiting(&l);
 }
 
-static void run_steps(qog_frame *frame, int first_turn, int end_turn, int count) {
+static bool is_cancelled(const qog_frame *frame) {
+    return frame->cancelled && atomic_load_explicit(frame->cancelled, memory_order_relaxed);
+}
+
+/* The total of a loop that was cut short is out of its bounds, so no step may read it. */
+static bool run_steps(qog_frame *frame, int first_turn, int end_turn, int count) {
     for (int turn = first_turn; turn < end_turn; turn++) {
         const qog_step *step = &frame->program->steps.items[frame->order[turn]];
         cell *own = &frame->cells[frame->order[turn]];
@@ -256,13 +267,16 @@ static void run_steps(qog_frame *frame, int first_turn, int end_turn, int count)
         else
             qog_lanes_apply(step, args, uniform ? 1 : count, out);
         own->lanes = (qog_lanes){out, uniform};
+        if (step->body && is_cancelled(frame))
+            return false;
     }
+    return !is_cancelled(frame);
 }
 
-void qog_frame_prepare(qog_frame *frame, int count) {
-    run_steps(frame, 0, frame->hoisted, count);
+bool qog_frame_prepare(qog_frame *frame, int count) {
+    return run_steps(frame, 0, frame->hoisted, count);
 }
 
-void qog_frame_run(qog_frame *frame, int count) {
-    run_steps(frame, frame->hoisted, frame->count, count);
+bool qog_frame_run(qog_frame *frame, int count) {
+    return run_steps(frame, frame->hoisted, frame->count, count);
 }

@@ -20,7 +20,7 @@ static qog_frame **create_frames(qog_scope *s, qog_arena *arena, const qog_progr
                                  int span, bool hoists, int threads) {
     qog_frame **frames = qog_arena_allocate(arena, (size_t)threads, sizeof *frames);
     for (int k = 0; frames && k < threads; k++) {
-        frames[k] = qog_frame_create(arena, program, span, hoists);
+        frames[k] = qog_frame_create(arena, program, span, hoists, s->job->cancelled);
         frames = frames[k] ? frames : NULL;
     }
     if (!frames) {
@@ -44,13 +44,15 @@ void qog_cpu_fill(qog_scope *s, const qog_program *program, int64_t first, int64
         for (int64_t done = (int64_t)part * span; done < count; done += (int64_t)threads * span) {
             int lanes = (int)qog_least(span, count - done);
             qog_frame_count(frame, 0, first + done, lanes);
-            qog_frame_run(frame, lanes);
+            if (!qog_frame_run(frame, lanes))
+                break;
             for (int k = 0; k < program->output_count; k++)
                 memcpy((qog_value *)outputs[k] + done, qog_frame_output(frame, k, lanes),
                        (size_t)lanes * sizeof(qog_value));
         }
     }
     qog_arena_free(&arena);
+    qog_scope_poll(s);
 }
 
 #define STORE(dtype)                                                  \
@@ -131,14 +133,16 @@ static void write_band(qog_frame *frame, const qog_step *value, const qog_region
     for (int64_t left = start; left < end; left += QOG_SPAN) {
         int lanes = (int)qog_least(QOG_SPAN, end - left);
         qog_frame_count(frame, 1, left, lanes);
-        qog_frame_prepare(frame, lanes);
+        if (!qog_frame_prepare(frame, lanes))
+            return;
         for (int64_t row = band->first_row; row <= last_row; row++) {
             int64_t first = qog_most(left, first_column(band, row));
             int count = (int)qog_most(0, qog_least(left + lanes, end_column(band, row)) - first);
             if (!count)
                 continue;
             qog_frame_set(frame, 0, row);
-            qog_frame_run(frame, lanes);
+            if (!qog_frame_run(frame, lanes))
+                return;
             const qog_value *values = qog_frame_output(frame, 0, lanes) + (first - left);
             if (target->checks)
                 check(target, value->real, row << target->shift | first, values, count, faults);
@@ -176,4 +180,5 @@ void qog_cpu_cells(qog_scope *s, const qog_program *program, const qog_region *r
     }
     lane->faults = (qog_faults){key, types};
     qog_arena_free(&arena);
+    qog_scope_poll(s);
 }

@@ -110,12 +110,12 @@ static qog_status estimate_density(void) {
 }
 
 static qog_status write_algebra(void) {
-    return qog_model_write(model, &(qog_output_options){.size = sizeof(qog_output_options),
-                                                        .path = qog_test_path("p.lp")});
+    return qog_model_export(model, &(qog_export_options){.size = sizeof(qog_export_options),
+                                                         .path = qog_test_path("p.lp")});
 }
 
 static qog_status survey(void) {
-    ASK(qog_overview, qog_model_overview(model, 2, &answer));
+    ASK(qog_overview, qog_model_overview(model, NULL, &answer));
 }
 
 static qog_status submit_and_rank(void) {

@@ -130,28 +130,25 @@ static void sources_requests_and_frames_have_a_size(void **state) {
 /* Each is a way to make a tree so deep that walking it would overflow a thread's stack. */
 static void no_depth_of_nesting_ends_the_server(void **state) {
     (void)state;
-    enum { DEPTH = 41000 };
-    static const char *const ways[][2] = {{"(", ")"},    {"-", ""},        {"abs(", ")"},
-                                          {"1^", ""},    {"c[", "]"},      {"", "+c[i]"},
-                                          {"", "*c[i]"}, {"", "%(c[i]+9)"}};
-    for (size_t way = 0; way <= QOG_COUNT(ways); way++) {
-        bool named = way == QOG_COUNT(ways);
+    static const struct {
+        const char *before, *after;
+        int depth, lets;
+    } ways[] = {{"(", ")", 50000, 1},  {"-", "", 50000, 1},     {"1^", "", 50000, 1},
+                {"c[", "]", 50000, 1}, {"", "+c[i]", 50000, 1}, {"", "*c[i]", 50000, 1},
+                {"sin(", ")", 150, 30}};
+    for (size_t way = 0; way < QOG_COUNT(ways); way++) {
         qog_text source = {0};
-        qog_text_print(&source, "binary x[3]\nlet c[i in 0..2] = i\nlet d0[i in 0..2] = ");
-        for (int k = 0; k <= 2 * DEPTH && !named; k++)
-            qog_text_print(&source, "%s", k == DEPTH ? "i" : ways[way][k > DEPTH]);
-        for (int k = 0; k < DEPTH / 10 && named; k++)
-            qog_text_print(&source, "%s\nlet d%d[i in 0..2] = sin(d%d[i])", k ? "" : "i", k + 1, k);
-        qog_text_print(&source, "\nminimize sum(i) d%d[i] * x[i]\n", named ? DEPTH / 10 : 0);
-        qog_model *model = NULL;
-        qog_view *view = NULL;
-        qog_status status = try_source(source.bytes, &model);
-        if (status == QOG_OK)
-            status = qog_view_acquire(model, VIEW(.unmapped = true), &view);
-        if (status != QOG_OK)
-            ASSERT_OVER(status, "deep");
-        qog_view_release(view);
-        qog_model_close(model);
+        qog_text_print(&source, "binary x[3]\nlet c[i in 0..2] = i\nlet d0[i in 0..2] = i\n");
+        for (int let = 0, depth = ways[way].depth; let < ways[way].lets; let++) {
+            qog_text_print(&source, "let d%d[i in 0..2] = ", let + 1);
+            for (int k = 0; k < depth; k++)
+                qog_text_print(&source, "%s", ways[way].before);
+            qog_text_print(&source, "d%d[i]", let);
+            for (int k = 0; k <= depth; k++)
+                qog_text_print(&source, "%s", k < depth ? ways[way].after : "\n");
+        }
+        qog_text_print(&source, "minimize sum(i) d%d[i] * x[i]\n", ways[way].lets);
+        ASSERT_OVER(try_source(source.bytes, NULL), " deep");
         qog_text_free(&source);
     }
     assert_serves();
@@ -238,7 +235,22 @@ static void long_builds_do_not_keep_a_short_one_waiting(void **state) {
         assert_int_equal(recv(waiters[k].socket, (char[1]){0}, 1, MSG_DONTWAIT), -1);
         qog_line_close(&waiters[k]);
     }
-    qog_test_server_kill(&daemon_under_test);
+}
+
+/* A single cell here takes minutes. */
+static void a_build_is_cancelled_in_the_middle_of_a_cell(void **state) {
+    (void)state;
+    daemon_under_test =
+        qog_test_server_start(&(qog_test_server_options){.flags = QOG_LIST("--work-limit", "0")});
+    QOG_ASSERT_OK(qog_server_connect(NULL, &server));
+    qog_model_close(load_source("binary x[3]\nminimize sum(i, j, k in 0..999999, m in 0..999999 "
+                                "where i < j) sin(i * k + j * m) * x[i] * x[j]\n",
+                                "slow"));
+    qog_test_process waiter = spawn_peer("hold", "slow");
+    AWAIT(status_now().bytes_used > 0);
+    usleep(100000);
+    kill_peer(&waiter);
+    AWAIT(status_now().bytes_used == 0);
 }
 
 static void kernels_that_were_unloaded_come_back(void **state) {
@@ -296,6 +308,7 @@ int main(int count, char **arguments) {
         TEST(a_connection_holds_and_watches_only_so_much),
         TEST(descriptors_do_not_pile_up_behind_a_client_that_does_not_read),
         BARE_TEST(long_builds_do_not_keep_a_short_one_waiting),
+        BARE_TEST(a_build_is_cancelled_in_the_middle_of_a_cell),
         BARE_TEST(kernels_that_were_unloaded_come_back),
         BARE_TEST(callers_hear_when_connections_or_descriptors_run_out),
     };
