@@ -13,6 +13,7 @@ target_sources(qog_server_fixture PRIVATE saved.c)
 qog_test(server_state SOURCES test_state.c LIBRARIES qog_server_fixture LABELS gpu)
 qog_test(server_kills SOURCES test_kills.c LIBRARIES qog_server_fixture LABELS gpu)
 qog_test(server_damage SOURCES test_damage.c LIBRARIES qog_server_fixture ZLIB::ZLIB)
+
 qog_test(server_allocation SOURCES test_allocation.c LIBRARIES qog_daemon qog_server_fixture)
 foreach(function aligned_alloc calloc free malloc realloc strdup)
   target_link_options(test_server_allocation PRIVATE LINKER:--wrap=${function})

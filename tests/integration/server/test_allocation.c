@@ -20,8 +20,8 @@ static void *counted(void *block) {
     return block;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
- * bugprone-macro-parentheses) */
+/* NOLINTBEGIN: the linker chooses these names */
+#pragma GCC visibility push(default)
 #define WRAP(name, parameters, arguments)                                \
     void *__real_##name parameters, *__wrap_##name parameters;           \
     void *__wrap_##name parameters {                                     \
@@ -43,8 +43,8 @@ void __wrap_free(void *block) {
     blocks -= block && !is_client;
     __real_free(block);
 }
-/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, bugprone-macro-parentheses)
- */
+#pragma GCC visibility pop
+/* NOLINTEND */
 
 static qog_recipe *recipe;
 static qog_server *own;
@@ -206,9 +206,9 @@ static void every_allocation_may_fail(void **chosen) {
     assert_true(refusals > 0);
 }
 
-static void *serve(void *options) {
+static void *serve(void *chosen) {
     bool contended;
-    return qog_daemon_run(options, &contended) == QOG_OK ? options : NULL;
+    return qog_daemon_run(chosen, &contended) == QOG_OK ? chosen : NULL;
 }
 
 #define STEP(name)                                                        \
@@ -219,39 +219,54 @@ static void *serve(void *options) {
         }                                                                 \
     }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {STEP(connect_and_watch),
-                                       STEP(load),
-                                       STEP(open_and_drop),
-                                       STEP(report_status),
-                                       STEP(list),
-                                       STEP(weigh),
-                                       STEP(find_structure),
-                                       STEP(estimate_density),
-                                       STEP(write_algebra),
-                                       STEP(survey),
-                                       STEP(submit_and_rank),
-                                       STEP(build_dense),
-                                       STEP(build_csr),
-                                       STEP(build_table),
-                                       STEP(draft_and_seal)};
-    is_client = true;
-    qog_log_silence();
-    qog_daemon_options options = {.socket = qog_test_path("s"), .backend = "cpu"};
-    setenv("QOG_SOCKET", options.socket, 1);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, serve, &options) != 0)
-        return 1;
+static qog_daemon_options options = {.backend = "cpu"};
+static pthread_t server_thread;
+
+static void start_thread(const char *state_dir) {
+    options.state_dir = state_dir;
+    assert_int_equal(pthread_create(&server_thread, NULL, serve, &options), 0);
     AWAIT(qog_server_connect(NULL, &server) == QOG_OK);
     status_now();
     usual_blocks = blocks;
     usual_files = qog_test_count_files(getpid());
-    make_recipe();
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    qog_recipe_free(recipe);
+}
+
+static bool ends_well(void) {
+    void *outcome;
     qog_server_close(server);
-    void *stopped;
-    pthread_kill(thread, SIGTERM);
-    pthread_join(thread, &stopped);
-    return failed || !stopped || blocks;
+    kill(getpid(), SIGTERM);
+    pthread_join(server_thread, &outcome);
+    return outcome && blocks <= 0; /* it also frees what libc has allocated for it */
+}
+
+int main(void) {
+    const struct CMUnitTest in_memory[] = {STEP(connect_and_watch),
+                                           STEP(load),
+                                           STEP(open_and_drop),
+                                           STEP(report_status),
+                                           STEP(list),
+                                           STEP(weigh),
+                                           STEP(find_structure),
+                                           STEP(estimate_density),
+                                           STEP(write_algebra),
+                                           STEP(survey),
+                                           STEP(submit_and_rank),
+                                           STEP(build_dense),
+                                           STEP(build_csr),
+                                           STEP(build_table),
+                                           STEP(draft_and_seal)};
+    const struct CMUnitTest with_a_state_folder[] = {STEP(open_and_drop), STEP(submit_and_rank),
+                                                     STEP(draft_and_seal)};
+    is_client = true;
+    qog_log_silence();
+    options.socket = qog_test_path("s");
+    setenv("QOG_SOCKET", options.socket, 1);
+    make_recipe();
+    start_thread(NULL);
+    if (cmocka_run_group_tests(in_memory, NULL, NULL) || !ends_well())
+        return 1;
+    start_thread(qog_test_path("kept"));
+    int failed = cmocka_run_group_tests(with_a_state_folder, NULL, NULL);
+    qog_recipe_free(recipe);
+    return failed || !ends_well();
 }
