@@ -1,6 +1,8 @@
 /* One client as the gateway sees it: what it holds, and which handler each request goes to. */
 #include "session.h"
 
+#include "log.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -178,9 +180,14 @@ void qog_session_close(qog_session *session) {
     pthread_mutex_lock(&gateway->store.lock);
     qog_task_leave(session);
     qog_watch_end(session);
+    int64_t leases = gateway->store.lease_count;
     QOG_EACH(link, &session->holds) {
         qog_session_let_go(session, QOG_ITEM(link, qog_hold, in_session));
     }
+    leases -= gateway->store.lease_count;
+    if (leases)
+        qog_log("process %d left while it held %" PRId64 " lease%s", (int)session->pid, leases,
+                leases == 1 ? "" : "s");
     qog_gateway_tidy(gateway, NULL);
     pthread_mutex_unlock(&gateway->store.lock);
     free(session);

@@ -72,6 +72,17 @@ static void hold_view(const char *name) {
     fputs(qog_error_message(), stderr);
 }
 
+static void check_view(const char *name) {
+    QOG_ASSERT_OK(qog_server_connect(NULL, &server));
+    qog_view *view;
+    if (qog_view_acquire(open_model(name), NULL, &view) != QOG_OK) {
+        fputs(qog_error_message(), stderr);
+        return;
+    }
+    assert_pattern(view, 1);
+    tell(qog_view_describe(view)->device);
+}
+
 static void write_to_protected_view(const char *name) {
     QOG_ASSERT_OK(qog_server_connect(NULL, &server));
     const qog_view_info *info = qog_view_describe(acquire(open_model(name), VIEW(.protect = true)));
@@ -96,6 +107,7 @@ void play_role(int count, char **arguments) {
         const char *name;
         void (*play)(const char *argument);
     } roles[] = {{"hold", hold_view},
+{"check", check_view},
                  {"write", write_to_protected_view},
                  {"private", use_private_server},
                  {"start", start_shared_server}};

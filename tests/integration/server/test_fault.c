@@ -1,0 +1,58 @@
+/* A device fault, in a qogd that faulty.c has been linked into. On a GPU it is a real one. */
+#include "saved.h"
+
+#include "line.h"
+
+static void start_faulty_server(void) {
+    daemon_under_test.socket = qog_test_path("faulty.sock");
+    daemon_under_test.process = qog_test_spawn((qog_test_command){
+        .arguments = QOG_LIST(qog_test_format("%s/../test/qogd_faulty", qog_test_program("")), "--socket",
+                              daemon_under_test.socket, "--state-dir", state_folder)});
+    AWAIT(qog_server_connect(CONNECT(.socket = daemon_under_test.socket), &server) == QOG_OK);
+}
+
+static void a_device_fault_fails_what_waits_and_a_restart_restores_the_models(void **state) {
+    (void)state;
+    choose_state_folder();
+    start_faulty_server();
+    qog_model *model = load_recipe(table_recipe(30, 2), "p"), *counter = load_counter("c", 5);
+    QOG_ASSERT_OK(submit_count(counter, 21));
+    assert_restored("p", 1, 2);
+
+    qog_line waiter;
+    Qog__ViewChoice slow = QOG__VIEW_CHOICE__INIT;
+    slow.layout = QOG_TABLE;
+    slow.table = "wait";
+    QOG_ASSERT_OK(qog_line_dial(&waiter, daemon_under_test.socket));
+    QOG_ASSERT_OK(qog_line_ask(&waiter, QOG_ASKING(OPEN, open, Named, .name = "p")));
+    QOG_ASSERT_OK(qog_line_say(&waiter, QOG_ASKING(ACQUIRE, acquire, Acquire, .pin = 1, .view = &slow)));
+    status_now(); /* by whose answer the server has read that request */
+
+    qog_view *view;
+    QOG_ASSERT_STATUS(qog_view_acquire(model, VIEW(.layout = QOG_TABLE, .table = "fault"), &view),
+                      QOG_FAILED);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "the GPU ");
+    QOG_ASSERT_STATUS(qog_line_hear(&waiter), QOG_FAILED);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "the GPU had a fault that ends the server");
+    qog_line_close(&waiter);
+    qog_test_output output = qog_test_wait(&daemon_under_test.process);
+    assert_int_equal(output.status, 1);
+    QOG_ASSERT_CONTAINS(output.err, "the GPU had a fault");
+    assert_int_not_equal(access(daemon_under_test.socket, F_OK), 0);
+
+    QOG_ASSERT_STATUS(qog_view_acquire(model, NULL, &view), QOG_NO_SERVER);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "connect again");
+    qog_model_close(model);
+    qog_model_close(counter);
+    qog_server_close(server);
+    start_faulty_server();
+    assert_restored("p", 1, 2);
+    assert_string_equal(best_counts("c"), "21");
+}
+
+int main(int count, char **arguments) {
+    play_role(count, arguments);
+    const struct CMUnitTest tests[] = {
+        BARE_TEST(a_device_fault_fails_what_waits_and_a_restart_restores_the_models)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
