@@ -1,4 +1,5 @@
-/* Linked into a copy of qogd for tests: building the table "fault" of any model ruins the device. */
+/* Linked into a copy of qogd for tests: building the table "fault" of any model ruins the device.
+ */
 #include "engine.h"
 #include "model.h"
 

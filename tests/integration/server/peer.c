@@ -107,7 +107,7 @@ void play_role(int count, char **arguments) {
         const char *name;
         void (*play)(const char *argument);
     } roles[] = {{"hold", hold_view},
-{"check", check_view},
+                 {"check", check_view},
                  {"write", write_to_protected_view},
                  {"private", use_private_server},
                  {"start", start_shared_server}};

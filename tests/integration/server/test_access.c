@@ -78,7 +78,8 @@ static void members_of_the_group_are_let_in_and_others_told_why_not(void **state
     assert_stranger((groups){STRANGER, GROUP}, QOG_OK, "");
     assert_stranger((groups){STRANGER, STRANGER}, QOG_NO_SERVER, "user 65534 has no permission");
     chmod(daemon_under_test.socket, 0666);
-    assert_stranger((groups){STRANGER, STRANGER}, QOG_NO_SERVER, "4242, which user 65534 is not in");
+    assert_stranger((groups){STRANGER, STRANGER}, QOG_NO_SERVER,
+                    "4242, which user 65534 is not in");
     const char *log = qog_test_server_stop(&daemon_under_test);
     QOG_ASSERT_CONTAINS(log, "of user 65534\n");
     QOG_ASSERT_CONTAINS(log, "turned away process");
@@ -87,7 +88,8 @@ static void members_of_the_group_are_let_in_and_others_told_why_not(void **state
 static void a_group_must_exist_and_be_able_to_reach_the_socket(void **state) {
     (void)state;
     const char *socket = qog_test_path("group.sock");
-    qog_test_output output = QOG_RUN("qogctl", "start", "--socket", socket, "--allow-group", "no such");
+    qog_test_output output =
+        QOG_RUN("qogctl", "start", "--socket", socket, "--allow-group", "no such");
     assert_int_equal(output.status, QOG_INVALID);
     QOG_ASSERT_CONTAINS(output.err, "there is no group 'no such'");
     const struct group *own = getgrgid(getegid());
@@ -108,7 +110,8 @@ static void show_names_the_holder_of_each_lease(void **state) {
     await_peer(&peer);
     qog_view *other = acquire(model, VIEW(.layout = QOG_CSR)), *same = acquire(model, NULL);
     const char *shown = QOG_RUN("qogctl", "show", "p").out;
-    QOG_ASSERT_CONTAINS(shown, qog_test_format("2 leases, held by processes %d, %d\n", peer.pid, getpid()));
+    QOG_ASSERT_CONTAINS(
+        shown, qog_test_format("2 leases, held by processes %d, %d\n", peer.pid, getpid()));
     QOG_ASSERT_CONTAINS(shown, qog_test_format("1 lease, held by process %d\n", getpid()));
     QOG_ASSERT_CONTAINS(QOG_RUN("qogctl", "show", "p", "--json").out,
                         qog_test_format("\"holders\": [%d, %d]", peer.pid, getpid()));
@@ -128,7 +131,8 @@ static void the_log_tells_of_names_and_escapes_them(void **state) {
     qog_model_close(load_pattern(name, 4, 1));
     QOG_ASSERT_OK(qog_model_drop(server, name));
     const char *log = qog_test_server_stop(&daemon_under_test), *safe = "é\\x5cn\\xc2\\x9b%s\\xff";
-    QOG_ASSERT_CONTAINS(log, qog_test_format("loaded %s@1, of 4 bits, for process %d\n", safe, getpid()));
+    QOG_ASSERT_CONTAINS(
+        log, qog_test_format("loaded %s@1, of 4 bits, for process %d\n", safe, getpid()));
     QOG_ASSERT_CONTAINS(log, qog_test_format("dropped %s@1 for process %d\n", safe, getpid()));
 }
 
@@ -154,7 +158,8 @@ static void a_forked_child_maps_or_is_told_why_it_cannot(void **state) {
 
 static qog_test_output check_seeing(const char *devices) {
     return qog_test_run((qog_test_command){
-        .arguments = QOG_LIST(qog_test_format("%s/../test/test_server_access", qog_test_program("")), "check", "p"),
+        .arguments = QOG_LIST(
+            qog_test_format("%s/../test/test_server_access", qog_test_program("")), "check", "p"),
         .environment = QOG_LIST(qog_test_format("CUDA_VISIBLE_DEVICES=%s", devices))});
 }
 

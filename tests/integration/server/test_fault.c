@@ -6,8 +6,8 @@
 static void start_faulty_server(void) {
     daemon_under_test.socket = qog_test_path("faulty.sock");
     daemon_under_test.process = qog_test_spawn((qog_test_command){
-        .arguments = QOG_LIST(qog_test_format("%s/../test/qogd_faulty", qog_test_program("")), "--socket",
-                              daemon_under_test.socket, "--state-dir", state_folder)});
+        .arguments = QOG_LIST(qog_test_format("%s/../test/qogd_faulty", qog_test_program("")),
+                              "--socket", daemon_under_test.socket, "--state-dir", state_folder)});
     AWAIT(qog_server_connect(CONNECT(.socket = daemon_under_test.socket), &server) == QOG_OK);
 }
 
@@ -25,7 +25,8 @@ static void a_device_fault_fails_what_waits_and_a_restart_restores_the_models(vo
     slow.table = "wait";
     QOG_ASSERT_OK(qog_line_dial(&waiter, daemon_under_test.socket));
     QOG_ASSERT_OK(qog_line_ask(&waiter, QOG_ASKING(OPEN, open, Named, .name = "p")));
-    QOG_ASSERT_OK(qog_line_say(&waiter, QOG_ASKING(ACQUIRE, acquire, Acquire, .pin = 1, .view = &slow)));
+    QOG_ASSERT_OK(
+        qog_line_say(&waiter, QOG_ASKING(ACQUIRE, acquire, Acquire, .pin = 1, .view = &slow)));
     status_now(); /* by whose answer the server has read that request */
 
     qog_view *view;
