@@ -4,6 +4,7 @@
 #include "log.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static void write_pin(const qog_hold *hold, qog_response *response) {
     const qog_model_info *info = qog_checked_describe(hold->model->checked);
@@ -49,7 +50,7 @@ void qog_gateway_drop(qog_gateway *gateway, qog_stored_model *model, int pid) {
 }
 
 /* Unless it was saved, the name changes last, once nothing can fail. */
-qog_status qog_answer_model(qog_task *task, qog_session *session, qog_response *response) {
+static qog_status hand_over(qog_task *task, qog_session *session, qog_response *response) {
     qog_stored_model *model = task->model;
     qog_hold *pin;
     QOG_TRY(qog_session_hold(session, model, NULL, &pin));
@@ -64,6 +65,16 @@ qog_status qog_answer_model(qog_task *task, qog_session *session, qog_response *
         response->body.pin->version = model->version;
     }
     return status;
+}
+
+qog_status qog_answer_model(qog_task *task, qog_session *session, qog_response *response) {
+    qog_status status = hand_over(task, session, response);
+    if (status == QOG_OK || !task->model->listed)
+        return status;
+    char cause[512];
+    snprintf(cause, sizeof cause, "%s", qog_error_message());
+    return QOG_FAIL(status, "%s@%" PRId64 " was saved, but cannot be opened: %s", task->model->name,
+                    task->model->version, cause);
 }
 
 /* At first task->model is the version that the recipe changes, if any. */

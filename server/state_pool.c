@@ -207,7 +207,11 @@ static qog_status evaluate_waiting(qog_task *task, qog_state_file *waiting) {
         QOG_TRY(next_solution(&rest, bits, &packed));
         if (!packed)
             break;
-        QOG_TRY(evaluate(task, packed, bits));
+        qog_status status = evaluate(task, packed, bits);
+        if (status != QOG_INVALID)
+            QOG_TRY(status);
+        else
+            qog_log("left out a solution in %s: %s", rest.path.text, qog_error_message());
     }
     free(waiting->bytes);
     *waiting = (qog_state_file){0};
