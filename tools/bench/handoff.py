@@ -100,7 +100,9 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="qog-") as folder:
-        os.environ.update(QOG_SOCKET=f"{folder}/socket", XDG_RUNTIME_DIR=folder, XDG_STATE_HOME=folder)
+        os.environ.update(
+            QOG_SOCKET=f"{folder}/socket", XDG_RUNTIME_DIR=folder, XDG_STATE_HOME=folder
+        )
         server = qog.connect()
         try:
             bits = arguments.bits or (30000 if server.status().backend == "cuda" else 5000)

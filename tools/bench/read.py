@@ -113,7 +113,9 @@ def write_cases(folder: Path, matrix: Any) -> list[Case]:
 
 @contextmanager
 def server(qogctl: Path) -> Iterator[int]:
-    pid = json.loads(run(qogctl, "start", "--backend", "cpu", "--state-dir", "none", "--json"))["pid"]
+    pid = json.loads(run(qogctl, "start", "--backend", "cpu", "--state-dir", "none", "--json"))[
+        "pid"
+    ]
     try:
         yield pid
     finally:
