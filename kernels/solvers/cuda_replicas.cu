@@ -23,13 +23,10 @@ struct own_replicas {
 
 /* A block is as wide as a typical row can keep busy. */
 static qog_status choose_threads(const qog_matrix &matrix, int *threads) {
-    int64_t row = matrix.bits;
-    if (matrix.row_start) {
-        QOG_TRY(qog_cuda_count_couplings(matrix, &row));
-        row /= matrix.bits;
-    }
+    int64_t couplings;
+    QOG_TRY(qog_cuda_count_couplings(matrix, &couplings));
     /* Where bits are many, weighing them is much of the work, whatever the rows' length. */
-    int64_t wanted = std::max(row / 8, matrix.bits / 256);
+    int64_t wanted = std::max(couplings / matrix.bits / 8, matrix.bits / 256);
     *threads = QOG_WARP;
     while (*threads < wanted && *threads < QOG_SWEEP_MAX_THREADS)
         *threads *= 2;

@@ -1,4 +1,4 @@
-/* The annealing kernel: a block for each replica, with its fields kept up to date.
+/* The annealing kernel for csr views with long rows: a block for each replica, with its fields.
  *
  * The threads weigh a stretch of bits at once, one each, and vote. The first bit that wants to flip
  * does, all threads add its row to the fields, and the bits after it vote again. That makes exactly
@@ -47,9 +47,7 @@ template <typename Field>
 QOG_INLINE void add_row(qog_dtype dtype, const qog_matrix &matrix, int64_t row, Field sign,
                         Field *field) {
     constexpr int IN_FLIGHT = 4;
-    bool sparse = matrix.row_start != nullptr;
-    int64_t first = sparse ? matrix.row_start[row] : row * matrix.stride;
-    int64_t length = sparse ? matrix.row_start[row + 1] - first : matrix.bits;
+    int64_t first = matrix.row_start[row], length = matrix.row_start[row + 1] - first;
     int64_t threads = blockDim.x;
     for (int64_t start = threadIdx.x; start < length; start += IN_FLIGHT * threads) {
         /* All loads come before the first store, which the compiler cannot move them past. */
@@ -59,7 +57,7 @@ QOG_INLINE void add_row(qog_dtype dtype, const qog_matrix &matrix, int64_t row, 
         for (int k = 0; k < IN_FLIGHT; k++) {
             int64_t at = start + k * threads;
             cells[k] = at < length ? QOG_CELL(Field, dtype, matrix.values, first + at) : 0;
-            columns[k] = at >= length ? -1 : sparse ? matrix.column[first + at] : (int)at;
+            columns[k] = at < length ? matrix.column[first + at] : -1;
         }
 #pragma unroll
         for (int k = 0; k < IN_FLIGHT; k++) {
