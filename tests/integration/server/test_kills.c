@@ -16,7 +16,7 @@ typedef struct contents {
 } contents;
 
 typedef struct client {
-    char name[8];
+    char name[16];
     unsigned seed;
     qog_recipe *recipe, *changes;
     contents acknowledged, asked; /* the server may have either */

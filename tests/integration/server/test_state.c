@@ -208,7 +208,7 @@ static void a_full_disk_fails_the_request_and_keeps_the_old_state(void **state) 
     assert_string_equal(problems_now(), "");
 }
 
-enum { RACERS = 4, LAPS = 8 };
+enum { RACERS = 4, LAPS = 8, LOADS = RACERS * LAPS };
 
 typedef struct racer {
     qog_recipe *recipe;
@@ -238,19 +238,19 @@ static void racing_loads_leave_the_disk_and_the_memory_agreeing(void **state) {
         racers[k] = (racer){.recipe = table_recipe(10 + 30 * k, k + 1)};
     for (int k = 0; k < RACERS; k++)
         assert_int_equal(pthread_create(&threads[k], NULL, race, &racers[k]), 0);
-    int owner[RACERS * LAPS + 1] = {0};
+    int owner[LOADS + 1] = {0};
     for (int k = 0; k < RACERS; k++)
         pthread_join(threads[k], NULL);
-    for (int k = 0; k < RACERS * LAPS; k++) {
+    for (int k = 0; k < LOADS; k++) {
         int64_t version = racers[k / LAPS].versions[k % LAPS];
-        assert_in_range(version, 1, RACERS * LAPS);
+        assert_in_range(version, 1, LOADS);
         assert_int_equal(owner[version], 0);
         owner[version] = k / LAPS + 1;
     }
     for (int k = 0; k < RACERS; k++)
         qog_recipe_free(racers[k].recipe);
     for (int round = 0; round < 2; round++) {
-        assert_restored("p", RACERS * LAPS, owner[RACERS * LAPS]);
+        assert_restored("p", LOADS, owner[LOADS]);
         assert_int_equal(count_saved("*"), 2);
         kill_and_restart();
     }
