@@ -3,6 +3,7 @@
 import html.parser
 import itertools
 import json
+import os
 import pickle
 import unittest
 import warnings
@@ -139,6 +140,7 @@ class Models(ServerTest):
         model, view = self.server.build([[300]], "built", layout="upper", dtype="i16")
         self.assertEqual((view.built, view.Q.numpy().tolist()), (True, [[300]]))
         self.assertEqual([(v.layout, v.leases) for v in model.describe().views], [("upper", 1)])
+        self.assertEqual(model.describe().views[0].holders, (os.getpid(),))
         self.assertRaises(qog.LimitError, self.server.build, [[300]], "built", dtype="i8")
         self.assertEqual(self.server.open("built").version, 1)
 
@@ -173,6 +175,14 @@ class Models(ServerTest):
         self.assertEqual((qog.formats()["gset"].reads, qog.formats()["gset"].writes), (True, False))
         self.assertIn("exact", qog.methods())
         self.assertIn(qog.__version__, output_of([PROGRAMS / "qogctl", "--version"]))
+
+    def test_a_started_server_has_its_models_again(self):
+        for version in 1, 2:
+            with qog.connect(FOLDER / "saver", backend="cpu", state_dir=FOLDER / "kept") as server:
+                status, model = server.status(), server.load("binary x\nminimize x", "m")
+                server.stop()
+            self.assertEqual(model.version, version)
+            self.assertEqual((status.state_dir, status.problems), (str(FOLDER / "kept"), ()))
 
     def test_an_exception_carries_the_message_and_the_status_of_the_programs(self):
         with self.assertRaises(qog.NotFoundError) as caught:

@@ -89,6 +89,16 @@ typedef struct input {
 } input;
 
 /* The input is read first, so that a wrong file starts no server. */
+/* Whoever starts a server without meaning to would not otherwise look. */
+static void warn_of_problems(qog_server *server) {
+    qog_server_info *info;
+    if (!qog_server_started(server) || qog_server_status(server, &info) != QOG_OK)
+        return;
+    if (info->problem_count)
+        qog_console_note(QOG_WARNING, "the state folder has problems; 'qogctl status' lists them");
+    qog_free(info);
+}
+
 static qog_status read_and_connect(qog_call *call, input *read) {
     qog_input_options options =
         qog_flags_input(call->operands->count ? call->operands->words[0] : NULL);
@@ -98,7 +108,9 @@ static qog_status read_and_connect(qog_call *call, input *read) {
     qog_input_name(&options, read->stem, sizeof read->stem);
     read->name = flags.name ? flags.name : read->stem;
     qog_status status = qog_flags_connect(QOG_START_SHARED, NULL, &call->server);
-    if (status != QOG_OK)
+    if (status == QOG_OK)
+        warn_of_problems(call->server);
+    else
         qog_recipe_free(read->recipe);
     return status;
 }

@@ -304,11 +304,12 @@ static void a_started_server_has_a_folder_for_its_socket(void **state) {
 
 static void a_home_that_cannot_be_written_is_reported(void **state) {
     (void)state;
-    daemon_under_test = qog_test_server_start(&(qog_test_server_options){
-        .flags = QOG_LIST("--state-dir", "auto"),
+    qog_test_output output = qog_test_run((qog_test_command){
+        .arguments = QOG_LIST("qogctl", "load", qog_test_write("p.qog", "binary x\nminimize x")),
         .environment = QOG_LIST(qog_test_format("XDG_STATE_HOME=%s", qog_test_write("file", "")))});
     QOG_ASSERT_OK(qog_server_connect(NULL, &server));
-    qog_model_close(load_pattern("p", 3, 1));
+    assert_int_equal(output.status, 0);
+    QOG_ASSERT_CONTAINS(output.err, "the state folder has problems");
     QOG_ASSERT_CONTAINS(problems_now(), "models will not outlive this server");
     QOG_ASSERT_CONTAINS(QOG_RUN("qogctl", "status").out, "not kept");
 }
@@ -327,7 +328,7 @@ int main(int count, char **arguments) {
         SAVING_TEST(racing_loads_leave_the_disk_and_the_memory_agreeing),
         SAVING_TEST(a_folder_has_one_server),
         cmocka_unit_test_teardown(a_started_server_has_a_folder_for_its_socket, stop_detached),
-        BARE_TEST(a_home_that_cannot_be_written_is_reported),
+        cmocka_unit_test_teardown(a_home_that_cannot_be_written_is_reported, stop_detached),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
