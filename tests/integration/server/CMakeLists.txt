@@ -17,7 +17,7 @@ qog_test(server_access SOURCES test_access.c LIBRARIES qog_server_fixture LABELS
 
 add_executable(qogd_faulty faulty.c ${PROJECT_SOURCE_DIR}/server/main.c)
 target_link_libraries(qogd_faulty PRIVATE qog_base qog_daemon)
-target_link_options(qogd_faulty PRIVATE LINKER:--wrap=qog_checked_build)
+target_link_options(qogd_faulty PRIVATE LINKER:--wrap=qog_checked_build,--wrap=fsync)
 set_target_properties(qogd_faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 qog_test(server_fault SOURCES test_fault.c LIBRARIES qog_server_fixture LABELS gpu)
 add_dependencies(test_server_fault qogd_faulty)

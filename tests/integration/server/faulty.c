@@ -1,13 +1,25 @@
-/* Linked into a copy of qogd for tests: building the table "fault" of any model ruins the device.
- */
+/* Linked into a copy of qogd for tests. Building the table "fault" of any model ruins the device,
+ * and with $QOG_TEST_BAD_SYNC=N the Nth fsync fails. */
 #include "engine.h"
 #include "model.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the linker's --wrap chooses these names. */
 __typeof__(qog_checked_build) __wrap_qog_checked_build, __real_qog_checked_build;
+__typeof__(fsync) __wrap_fsync, __real_fsync;
+
+int __wrap_fsync(int descriptor) {
+    static atomic_long count;
+    const char *bad = getenv("QOG_TEST_BAD_SYNC");
+    if (!bad || ++count != strtol(bad, NULL, 10))
+        return __real_fsync(descriptor);
+    errno = EIO;
+    return -1;
+}
 
 static void ruin_device(qog_scope *s, void *context) {
     (void)context;
