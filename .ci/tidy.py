@@ -28,6 +28,9 @@ FOLDERS = ["include", "common", "kernels", "proto", "server", "client", "tools",
 HEADERS = [header for folder in FOLDERS for header in Path(folder).rglob("*.h")]
 # The analyser walks hundreds of megabytes of small nodes, which huge pages make quicker.
 TUNING = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864"}
+# It follows each function's paths until it has seen this many states. Its own default is 225,000,
+# which takes nearly three times as long, and would push the whole run past a quarter of an hour.
+BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=40000"]
 
 Command = dict[str, str]
 
@@ -81,7 +84,8 @@ def run_tidy(command: Command) -> list[str] | None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps([command]))
         own = f"--header-filter=^{re.escape(str(ROOT))}/({'|'.join(FOLDERS)})/"
-        words = ["clang-tidy", "-p", folder, "--quiet", own, "--extra-arg=-H", command["file"]]
+        extras = [f"--extra-arg={word}" for word in ["-H", *BUDGET]]
+        words = ["clang-tidy", "-p", folder, "--quiet", own, *extras, command["file"]]
         outcome = subprocess.run(words, capture_output=True, text=True, env=os.environ | TUNING)
     included = re.compile(r"^\.+ (.*)\n", re.MULTILINE)
     if outcome.returncode:

@@ -47,7 +47,8 @@ QOG_VECTORISED static void TYPED(begin)(const qog_tabu_job *job, uint32_t chain)
 
 QOG_INLINE BID TYPED(elect)(const qog_tabu_job *job, const FIELD *field, const int32_t *mark,
                             int step, uint32_t salt, FIELD gap) {
-    const BID none = (BID)(KIND == QOG_BID_NARROW ? INT32_MAX : INT64_MAX);
+    int kind = KIND;
+    const BID none = (BID)(kind == QOG_BID_NARROW ? INT32_MAX : INT64_MAX);
     BID least = none;
     uint32_t mask = job->mask;
     int32_t padded = (int32_t)(job->stride / 64) * 64;
@@ -55,7 +56,8 @@ QOG_INLINE BID TYPED(elect)(const qog_tabu_job *job, const FIELD *field, const i
     for (int32_t bit = 0; bit < padded; bit++) {
         int32_t marked = mark[bit];
         FIELD cost = marked & 1 ? -field[bit] : field[bit];
-        BID bid = QOG_TABU_BID(BID, KIND, cost, bit, marked & 1, salt, mask);
+        /* NOLINTNEXTLINE(bugprone-implicit-widening-*): a narrow bid fits in 32 bits */
+        BID bid = QOG_TABU_BID(BID, kind, cost, bit, marked & 1, salt, mask);
         bid = (marked >> 1 <= step) | (cost < gap) ? bid : none;
         least = bid < least ? bid : least;
     }
@@ -68,11 +70,12 @@ QOG_VECTORISED static void TYPED(walk)(const qog_tabu_job *job, uint32_t chain) 
     int32_t *mark = job->marks + chain * job->stride;
     double energy = job->energies[chain], best = job->best_energies[chain];
     uint32_t longest_rest = qog_tabu_longest_rest(job, chain);
+    int kind = KIND;
     bool unsaved = false;
     for (int step = job->first_step; step < job->first_step + job->count; step++) {
         uint32_t word = qog_tabu_word(job, chain, step), salt = word & job->mask;
         FIELD gap =
-            (FIELD)(KIND == QOG_BID_REAL ? best - energy : qog_tabu_whole_gap(best, energy));
+            (FIELD)(kind == QOG_BID_REAL ? best - energy : qog_tabu_whole_gap(best, energy));
         BID least = TYPED(elect)(job, field, mark, step, salt, gap);
         int32_t row = qog_tabu_bidder(least, salt, job->mask);
         FIELD sign = least & 1 ? -1 : 1;
