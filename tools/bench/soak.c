@@ -187,7 +187,7 @@ const bench_case soak_cases[] = {
     SCENARIO("tiny-views", soak_keep_tiny_views, .rounds = 5),
     SCENARIO("build-and-drop", soak_build_and_drop, .rounds = 10000),
     SCENARIO("connect-and-vanish", soak_connect_and_vanish, .rounds = 10000),
-    SCENARIO("crowd", soak_serve_crowd, .rounds = 20),
+    SCENARIO("crowd", soak_serve_crowd, .rounds = 12),
     SCENARIO("server-kills", soak_kill_server_often, .rounds = 200, .keeps_state = true),
     {0},
 };

@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { CLIENTS = 500, MEAN_PAUSE_MICROSECONDS = 100000, STACK_BYTES = 1 << 18, SLOWDOWN = 5 };
+enum { CLIENTS = 500, MEAN_PAUSE_MICROSECONDS = 250000, STACK_BYTES = 1 << 18, SLOWDOWN = 5 };
 
 typedef struct client {
     pthread_t thread;

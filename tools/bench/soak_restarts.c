@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { NAMES = 4, BITS = 100, LONGEST_LIFE_MICROSECONDS = 30000 };
+enum { NAMES = 4, BITS = 100, LOADS_IN_A_LIFE = 4 };
 static const char *const names[NAMES] = {"a", "b", "c", "d"};
 
 /* Weights, by name; 0 for no model. The load that a kill cut short may or may not have counted. */
@@ -16,6 +16,7 @@ typedef struct history {
     int acknowledged[NAMES], attempted[NAMES];
     int loads;
     int64_t lost;
+    double load_seconds; /* lately; it sets the moment of the kill, whatever the disk's speed */
 } history;
 
 typedef struct sentence {
@@ -33,17 +34,22 @@ static void *kill_later(void *argument) {
 static qog_status load_next(soak *run, history *past) {
     static const uint8_t zeros[BITS];
     int place = past->loads % NAMES;
+    double start = qog_clock_seconds();
     past->attempted[place] = past->loads + 1;
     QOG_TRY(soak_load(run->server, names[place], BITS, past->attempted[place], &run->model));
     past->acknowledged[place] = ++past->loads;
     qog_status status = qog_model_submit(run->model, zeros, 1, NULL);
+    if (status == QOG_OK)
+        past->load_seconds +=
+            (qog_clock_seconds() - start - past->load_seconds) / (past->loads == 1 ? 1 : 4);
     soak_let_go(run);
     return status;
 }
 
 static qog_status load_until_killed(soak *run, history *past) {
     pthread_t killer;
-    sentence given = {run->pid, (useconds_t)(drand48() * LONGEST_LIFE_MICROSECONDS)};
+    sentence given = {run->pid,
+                      (useconds_t)(drand48() * LOADS_IN_A_LIFE * past->load_seconds * 1e6)};
     if (pthread_create(&killer, NULL, kill_later, &given) != 0)
         return QOG_FAIL(QOG_FAILED, "cannot start a thread; raise `ulimit -u`");
     qog_status status;
@@ -85,6 +91,6 @@ qog_status soak_kill_server_often(soak *run) {
         starting = qog_clock_seconds() - start;
         QOG_TRY(check_models(run, &past));
     }
-    report_figure("loads_acknowledged", past.loads);
+    report_goal("loads_acknowledged", past.loads, GOAL_AT_LEAST, (double)run->rounds);
     return soak_want_none("models_lost_or_wrong", past.lost);
 }

@@ -8,6 +8,13 @@
 #include <pthread.h>
 #include <signal.h>
 
+/* Under AddressSanitizer an arena allocates each item apart, which makes thousands. */
+#ifdef __SANITIZE_ADDRESS__
+enum { ALWAYS_TRIED = 12, STRIDE = 17 };
+#else
+enum { ALWAYS_TRIED = 0, STRIDE = 1 };
+#endif
+
 static _Thread_local bool is_client;
 static atomic_long countdown, blocks; /* allocations until one fails; those that are not freed */
 
@@ -199,10 +206,10 @@ static bool fail_allocation(const step *chosen, long number, long *refusals) {
 }
 
 static void every_allocation_may_fail(void **chosen) {
-    long number = 1, refusals = 0;
-    while (fail_allocation(*chosen, number, &refusals))
-        number++;
-    print_message("%ld allocations, %ld refusals\n", number - 1, refusals);
+    long tried = 0, refusals = 0, stride = getenv("QOG_TEST_FULL_SIZE") ? 1 : STRIDE;
+    for (long number = 1; fail_allocation(*chosen, number, &refusals); tried++)
+        number += number < ALWAYS_TRIED ? 1 : stride;
+    print_message("%ld allocations failed, and %ld requests\n", tried, refusals);
     assert_true(refusals > 0);
 }
 
