@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 60, GLANCE_MICROSECONDS = 500 };
+enum { PATIENCE_SECONDS = 30, GLANCE_MICROSECONDS = 500 };
 
 qog_status soak_spawn(const char *const *arguments, int output, pid_t *pid) {
     char program[PATH_MAX];

@@ -67,9 +67,10 @@ int soak_weight(const qog_view *view) {
     const qog_geometry *geometry = qog_view_describe(view)->geometry;
     int64_t n = geometry->bits, place = geometry->bytes / (int64_t)sizeof(double);
     double *cells = malloc((size_t)geometry->bytes);
-    double weight =
-        cells && qog_view_read(view, 0, (size_t)geometry->bytes, cells) == QOG_OK ? cells[0] : 0;
-    for (int64_t i = n - 1; i >= 0 && weight != 0; i--)
+    if (!cells)
+        return 0;
+    double weight = qog_view_read(view, 0, (size_t)geometry->bytes, cells) == QOG_OK ? cells[0] : 0;
+    for (int64_t i = n - 1; i >= 0; i--)
         for (int64_t j = n - 1; j >= i; j--)
             if (cells[--place] != weight * (double)((i + 2 * j) % 5 + 1))
                 weight = 0;
