@@ -265,6 +265,7 @@ int main(void) {
     const struct CMUnitTest with_a_state_folder[] = {STEP(open_and_drop), STEP(submit_and_rank),
                                                      STEP(draft_and_seal)};
     is_client = true;
+    blocks = 0; /* the CUDA runtime has made some before main */
     qog_log_silence();
     options.socket = qog_test_path("s");
     setenv("QOG_SOCKET", options.socket, 1);

@@ -4,8 +4,8 @@
 #include "line.h"
 #include "text.h"
 
+#include <linux/sockios.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
 #define ASSERT_OVER(call, limit)                         \
     do {                                                 \
@@ -53,6 +53,7 @@ static void a_table_past_the_host_limit_is_refused_unread(void **state) {
     QOG_ASSERT_OK(qog_sealed_create(&file));
     assert_int_equal(ftruncate(file, count), 0);
     QOG_ASSERT_OK(qog_sealed_finish(file));
+    off_t first_hole = lseek(file, 0, SEEK_HOLE); /* reading would fill it */
     qog_outgoing frame = {0};
     Qog__Table table = QOG__TABLE__INIT;
     table.name = "c";
@@ -66,7 +67,7 @@ static void a_table_past_the_host_limit_is_refused_unread(void **state) {
     recipe.tables = (Qog__Table *[]){&table};
     ASSERT_OVER(ask_to_load(&recipe, &frame), "table 'c' needs 50 MB of host memory");
     QOG_ASSERT_CONTAINS(qog_error_message(), "--host-limit");
-    assert_int_equal(lseek(file, 0, SEEK_HOLE), 0);
+    assert_int_equal(lseek(file, 0, SEEK_HOLE), first_hole);
     close(file);
     qog_line_close(&line);
 }
@@ -186,9 +187,23 @@ static void a_connection_holds_and_watches_only_so_much(void **state) {
     QOG_ASSERT_OK(qog_server_watch(server, NULL));
 }
 
+static bool sockets_tell_what_is_unread(void) {
+    int ends[2], queued = 0;
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    assert_int_equal(write(ends[0], "", 1), 1);
+    ioctl(ends[0], SIOCOUTQ, &queued);
+    close(ends[0]);
+    close(ends[1]);
+    return queued > 0;
+}
+
 static void descriptors_do_not_pile_up_behind_a_client_that_does_not_read(void **state) {
     (void)state;
     enum { UNREAD = 64 };
+    if (!sockets_tell_what_is_unread()) {
+        print_message("skipped: this kernel has no SIOCOUTQ for Unix sockets\n");
+        skip();
+    }
     qog_model_close(load_pattern("p", 3, 1));
     dial();
     int queued = 0;
@@ -268,21 +283,23 @@ static void kernels_that_were_unloaded_come_back(void **state) {
     }
 }
 
-/* It comes last, since a hard limit cannot be raised again. */
 static void callers_hear_when_connections_or_descriptors_run_out(void **state) {
     (void)state;
     enum { FILES = 80 };
-    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){FILES, FILES}), 0);
-    daemon_under_test = qog_test_server_start(NULL);
+    daemon_under_test.socket = qog_test_path("few.sock");
+    setenv("QOG_SOCKET", daemon_under_test.socket, 1);
+    daemon_under_test.process = qog_test_spawn((qog_test_command){
+        .arguments = QOG_LIST("/bin/sh", "-c", "ulimit -n 80 && exec \"$0\" --backend cpu",
+                              qog_test_program("qogd"))});
+    AWAIT(qog_server_connect(NULL, &server) == QOG_OK);
+    int usual_files = qog_test_count_files(daemon_under_test.process.pid);
     qog_server *others[FILES / 2], *refused;
-    QOG_ASSERT_OK(qog_server_connect(NULL, &server));
-    status_now();
     for (int k = 1; k < FILES / 2; k++)
         QOG_ASSERT_OK(qog_server_connect(NULL, &others[k]));
     ASSERT_OVER(qog_server_connect(NULL, &refused), "limit of 40 connections");
     for (int k = 1; k < FILES / 2; k++)
         qog_server_close(others[k]);
-    AWAIT(qog_test_count_files(daemon_under_test.process.pid) < FILES / 4);
+    AWAIT(qog_test_count_files(daemon_under_test.process.pid) <= usual_files);
     dial();
     qog_status status = QOG_OK;
     for (int k = 0; k < FILES && status == QOG_OK; k++)
