@@ -31,7 +31,7 @@ def draw_bqm(random):
     return bqm
 
 
-def draw_cqm(random):
+def draw_cqm(random, linear_penalties=False):
     makers = [dimod.Binary, dimod.Spin, lambda v: dimod.Integer(v, lower_bound=-1, upper_bound=2)]
     kinds = random.integers(0, random.integers(1, 4), 3)
     variables = [makers[kind](LABELS[k]) for k, kind in enumerate(kinds)]
@@ -47,6 +47,8 @@ def draw_cqm(random):
     for k in range(random.integers(0, 3)):
         is_soft = kinds.max() < 2 and random.random() < 0.4  # dimod's rule: no integers
         soft = {"weight": 1.5, "penalty": "quadratic"} if is_soft else {}
+        if linear_penalties and random.random() < 0.7:
+            soft = {"weight": 0.75}
         left = expression(random.integers(0, 3, (int(random.random() < 0.3), 2)))
         sense = str(random.choice(["<=", ">=", "=="]))
         cqm.add_constraint(left, sense, float(random.integers(-1, 3)), ("row", k), **soft)
@@ -95,6 +97,50 @@ class Conversions(ServerTest):
             self.assertEqual(model.solve("exact").energy, min(feasible))
         return bool(feasible)
 
+    def test_a_linear_penalty_gives_each_state_dimods_energy_at_best(self):
+        checked = 0
+        for seed in range(70):
+            cqm = draw_cqm(np.random.default_rng(seed), linear_penalties=True)
+            with self.subTest(seed=seed), warnings.catch_warnings():
+                warnings.simplefilter("ignore", qog.QogWarning)
+                model = self.server.load(cqm)
+                if model.bits > 10 or not cqm.num_soft_constraints():
+                    continue
+                least = {}
+                for r in sorted(model.decode(all_states(model.bits)), key=lambda r: -r.energy):
+                    if r.feasible:
+                        least[frozenset(r.to_dict().items())] = (r.energy, r.objective)
+                rows = dimod.ExactCQMSolver().sample_cqm(cqm).data()
+                expected = {
+                    frozenset(r.sample.items()): (r.energy, r.energy) for r in rows if r.is_feasible
+                }
+                self.assertEqual(least, expected)
+                checked += 1
+        self.assertGreater(checked, 10)
+
+    def test_a_quadratic_model_and_a_dict_of_pairs_are_sources(self):
+        k = dimod.Integer("k", upper_bound=9)
+        self.assertEqual(self.server.load(k * k - 6 * k).solve().to_dict(), {"k": 3})
+        pairs = {("b", "b"): -1, ("b", "a"): 2, ("a", "b"): -5, ("c", "c"): 4}
+        best = self.server.load(pairs).solve()
+        self.assertEqual((best.energy, best.to_dict()), (-4, {"a": 1, "b": 1, "c": 0}))
+        self.assertEqual(self.server.load({(1, 1): 5, (0, 0): 7}).evaluate("10").energy, 7)
+        self.assertRaisesRegex(qog.InvalidError, r"\(row, column\)", self.server.load, {"a": 1})
+
+    def test_an_integer_with_no_bound_gets_a_warning(self):
+        with self.assertWarnsRegex(qog.QogWarning, "'k' has no upper bound"):
+            qog.Recipe(dimod.Integer("k"))
+
+    def test_samples_with_labels_are_matched_by_them_in_any_order(self):
+        model = self.server.load(dimod.BQM({"b": 1, "a": 2}, {}, 0, "BINARY"))
+        row = {"a": 1, "b": 0}
+        samples = dimod.SampleSet.from_samples(row, "BINARY", 2)
+        frame = samples.to_pandas_dataframe().assign(note="text")
+        for given in (pandas.Series(row), frame, samples.first, samples.samples(), [samples.first]):
+            self.assertEqual(model.evaluate(given).energy, 2)
+        self.assertEqual(model.evaluate(pandas.DataFrame([[0, 1]])).energy, 2)
+        self.assertRaisesRegex(qog.InvalidError, "lack 'b'", model.evaluate, frame[["a", "energy"]])
+
     def test_a_violation_names_the_constraints_own_label(self):
         cqm = dimod.CQM()
         cqm.add_discrete("abc", label=("one", 1))
@@ -104,7 +150,7 @@ class Conversions(ServerTest):
         x, y = dimod.Binaries("xy")
         for row, options, words in (
             (dimod.Real("r") <= 1, {}, "'r' is continuous"),
-            (x + y <= 1, {"weight": 2}, "penalty='quadratic'"),
+            (x / 3 + y <= 1, {"weight": 2}, "more than 6 decimals.*penalty='quadratic'"),
             (np.pi * x + y <= 2, {}, "^constraint 'c0_row'.* resolution=1e-4"),
         ):
             cqm = dimod.CQM()
@@ -162,6 +208,29 @@ class Sampler(unittest.TestCase):
         start = dict(reversed(list(good.sample.items())))
         kept = SAMPLER.sample(bqm, initial_states=start, num_sweeps=1, temperature=1e-6)
         self.assertLessEqual(kept.first.energy, good.energy)
+
+    def test_oceans_keywords_have_their_meaning(self):
+        states = SAMPLER.sample(self.bqm, num_reads=3, num_sweeps=1)
+        self.assertEqual(len(SAMPLER.sample(self.bqm, initial_states=states, num_sweeps=1)), 3)
+        self.assertEqual(SAMPLER.sample(self.bqm, method="tabu", timeout=5).info["end"], "time")
+        found = SAMPLER.sample(self.bqm, method="tabu", energy_threshold=self.lowest, timeout=1e5)
+        self.assertEqual((found.info["end"], found.first.energy), ("target", self.lowest))
+
+    def test_a_wrong_argument_is_refused_with_the_remedy(self):
+        self.assertRaisesRegex(TypeError, "use sample_cqm", SAMPLER.sample, dimod.CQM())
+        self.assertRaisesRegex(TypeError, "use sample$", SAMPLER.sample_cqm, self.bqm)
+        for words, options in (("is 0", {"num_sweeps": 0}), ("lacks", {"initial_states": {3: 1}})):
+            self.assertRaisesRegex(qog.InvalidError, words, SAMPLER.sample, self.bqm, **options)
+
+    def test_it_goes_on_after_the_server_that_it_found_has_stopped(self):
+        with qog.connect(backend="cpu", state_dir="none") as server:
+            sampler = qog.Sampler(backend="cpu")
+            try:
+                sampler.sample(self.bqm, num_sweeps=1)
+            finally:
+                server.stop()
+        with sampler:
+            self.assertEqual(sampler.sample(self.bqm, method="exact").first.energy, self.lowest)
 
     def test_it_samples_constrained_models_and_survives_pickling(self):
         cqm = dimod.generators.random_knapsack(6, seed=2)

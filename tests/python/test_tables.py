@@ -112,6 +112,23 @@ class Tables(ServerTest):
         self.assert_same(self.arrived(nx.DiGraph([("a", "b")])), [[0, 1], [0, 0]])
         self.assertRaisesRegex(qog.InvalidError, "not yet a problem", self.server.load, graph)
 
+    def test_an_edge_that_weighs_nothing_is_an_edge_and_a_missing_one_is_not(self):
+        graph = nx.MultiGraph(
+            [(0, 1, {"weight": 0}), (2, 3, {"weight": 1}), (2, 3, {"weight": -1})]
+        )
+        for problem in ("independent-set", "clique", "vertex-cover"):
+            model = self.server.load(graph, problem=problem)
+            self.assertEqual([m.solve().objective for m in (model, model.set(edge=graph))], [2, 2])
+        self.assertFalse(self.server.load(graph, problem="coloring", colors=1).solve().feasible)
+        with self.assertRaisesRegex(qog.InvalidError, "no edge from"):
+            self.server.load(nx.cycle_graph(4), problem="tsp")
+        self.assertEqual(self.server.load(nx.complete_graph(4), problem="tsp").solve().objective, 4)
+
+    def test_a_dict_of_pairs_is_a_square_table(self):
+        model = self.server.load(problem="ising", J={("b", "a"): 2}, h={"a": 1, "b": 0})
+        self.assertEqual(model.solve().to_dict("s"), {"a": -1, "b": 1})
+        self.assertEqual(model.set(J={("b", "a"): -2}).solve().to_dict("s"), {"a": -1, "b": -1})
+
     def test_a_violation_names_the_users_own_nodes(self):
         model = self.server.load(nx.Graph([((0, 1), 7)]), problem="coloring", colors=1)
         self.assertEqual(model.evaluate([1, 1]).violations[0].labels, ((0, 1), 7, None))

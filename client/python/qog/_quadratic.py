@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 
 from ._labels import Book
+from ._soft import SoftGroup, SoftRow
 from ._tables import Table
-from .errors import InvalidError, LimitError
+from .errors import InvalidError, warn
+
+_NO_BOUND = 2**53 - 1  # dimod's default for an integer.
 
 
 def read_bqm(bqm: Any) -> tuple[str, dict[str, Any]]:
@@ -43,6 +46,13 @@ class Program:
         if "REAL" in self._kinds:
             label = self.variables[self._kinds.index("REAL")]
             raise InvalidError(f"variable {label!r} is continuous; make it a bounded integer")
+        for label in self.variables:
+            if cqm.upper_bound(label) >= _NO_BOUND:
+                warn(
+                    f"integer {label!r} has no upper bound, so it takes 53 bits and the search is "
+                    "unlikely to find a good value; give it an upper_bound"
+                )
+                break
         hard = (label for label in cqm.constraints if label not in self._soft)
         self.rows: Book = {
             f"c{k}_" + re.sub("[^A-Za-z0-9]", "_", str(label)[:40]): label
@@ -100,33 +110,23 @@ class Program:
             source = re.sub(r"\bx\[", "coded[", source)
             source += "\ndata is_spin[n]\nlet x[j] = (1 + is_spin[j]) * coded[j] - is_spin[j]\n"
             tables["is_spin"] = [kind == "SPIN" for kind in self._kinds]
-        for sense, name in (("==", "soft_equal"), ("<=", "soft_at_most"), (">=", "soft_at_least")):
-            rows = {label: row for label, row in self._soft.items() if row.sense.value == sense}
-            if rows:
-                tables |= self._soft_tables(name, rows)
-                options = " resolution resolution" if has_resolution and sense != "==" else ""
-                source += _soft_statement(name, sense, f"{name}_Q" in tables, options)
+        groups = defaultdict(list)
+        with localcontext(Context(prec=34)):
+            for label, row in self._soft.items():
+                groups[row.sense.value, row.lhs.penalty()].append(self._read_soft(label, row))
+            for (sense, penalty), rows in groups.items():
+                group = SoftGroup(sense, penalty, rows, len(self.variables))
+                source = group.extend(source, has_resolution)
+                tables |= group.tables
         return source, tables
 
-    def _soft_tables(self, name: str, rows: dict[Hashable, Any]) -> dict[str, Any]:
-        linear, products, places = [], [], self._places
-        for r, (label, row) in enumerate(rows.items()):
-            if row.lhs.penalty() != "quadratic":
-                raise LimitError(
-                    f"soft constraint {label!r} has a linear penalty, which no QUBO holds in "
-                    "general; add it with penalty='quadratic'"
-                )
-            linear += [(r, places[v], bias) for v, bias in row.lhs.iter_linear()]
-            products += [(r, places[u], places[v], b) for u, v, b in row.lhs.iter_quadratic()]
-        n = len(places)
-        tables = {
-            f"{name}_A": _sparse(linear, (len(rows), n)),
-            f"{name}_bound": {
-                label: _decimal(row.rhs) - _decimal(row.lhs.offset) for label, row in rows.items()
-            },
-            f"{name}_weight": [row.lhs.weight() for row in rows.values()],
-        }
-        return tables | ({f"{name}_Q": _sparse(products, (len(rows), n, n))} if products else {})
+    def _read_soft(self, label: Hashable, row: Any) -> SoftRow:
+        places, cqm = self._places, self._cqm
+        terms: dict[tuple[int, ...], Decimal] = {(): _decimal(row.lhs.offset) - _decimal(row.rhs)}
+        terms |= {(places[v],): _decimal(bias) for v, bias in row.lhs.iter_linear()}
+        terms |= {(places[u], places[v]): _decimal(b) for u, v, b in row.lhs.iter_quadratic()}
+        bounds = {places[v]: (cqm.lower_bound(v), cqm.upper_bound(v)) for v in row.lhs.variables}
+        return SoftRow(label, terms, _decimal(row.lhs.weight()), bounds)
 
 
 def _decimal(value: Any) -> Decimal:
@@ -137,18 +137,3 @@ def _products(terms: dict[tuple[int, ...], Decimal], scale: int) -> str:
     pairs = ((key, bias * scale) for key, bias in terms.items() if len(key) == 2)
     text = "".join(f" {bias:+} v{i} {'^ 2' if i == j else f'* v{j}'}" for (i, j), bias in pairs)
     return f" + [{text} ]" if text else ""
-
-
-def _sparse(entries: list[Any], shape: tuple[int, ...]) -> Table:
-    return Table([entry[-1] for entry in entries], shape, (), [entry[:-1] for entry in entries])
-
-
-def _soft_statement(name: str, sense: str, quadratic: bool, options: str) -> str:
-    tables = f"data {name}_bound[{name}_rows]\ndata {name}_weight[{name}_rows]\n"
-    tables += f"data {name}_A[{name}_rows, n]\n"
-    body = f"sum(j) {name}_A[r, j] * x[j]"
-    if quadratic:
-        tables += f"data {name}_Q[{name}_rows, n, n]\n"
-        body += f" + sum(i, j) {name}_Q[r, i, j] * x[i] * x[j]"
-    price = f"weight {name}_weight[r] soft{options}"
-    return f"\n{tables}{name}: for (r) {body} {sense} {name}_bound[r] {price}\n"

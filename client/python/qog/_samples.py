@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _structs
-from ._convert import array_of, encode, is_a, listening, to_host
+from ._convert import array_of, encode, is_a, listening, need, to_host
 from ._labels import spell
 from ._library import ask, lib
 from .errors import InvalidError
@@ -36,16 +36,32 @@ def _columns(variables: Sequence[Hashable], labels: Sequence[Hashable]) -> list[
         if -1 not in columns and len(set(columns)) == len(labels):
             return columns
     missing = next(label for label in labels if label not in places)
-    raise InvalidError(f"the samples lack {missing!r}; give a value for each of `bit_labels`")
+    raise InvalidError(
+        f"the samples lack {missing!r}; give a value for each of `bit_labels`, or a plain array"
+    )
+
+
+def _labelled(samples: Any) -> tuple[Any, Sequence[Hashable]] | None:
+    """The values and their columns' labels, if the samples have any."""
+    if is_a(samples, "dimod", "SampleSet"):
+        return samples.record.sample, samples.variables
+    if is_a(samples, "dimod.views.samples", "SamplesArray"):
+        return need("dimod").as_samples(samples) if len(samples) else None
+    if is_a(samples, "pandas", "DataFrame", "Series"):
+        return samples, samples.axes[-1].tolist()
+    if isinstance(samples, tuple) and hasattr(samples, "sample"):  # A row of a SampleSet.
+        samples = samples.sample
+    return (list(samples.values()), list(samples)) if isinstance(samples, Mapping) else None
 
 
 def _gather(samples: Any, model: "Model") -> Any:
     if isinstance(samples, str | os.PathLike):
         return _read(samples if isinstance(samples, str) else f"@{os.fspath(samples)}", model)
-    if is_a(samples, "dimod", "SampleSet"):
-        return samples.record.sample[:, _columns(samples.variables, model.bit_labels)]
-    if isinstance(samples, Mapping):
-        return np.asarray(list(samples.values()))[_columns(list(samples), model.bit_labels)]
+    if labelled := _labelled(samples):
+        values, variables = labelled
+        # A frame's other columns may hold anything, so it is cut before it is given one type.
+        table = values if hasattr(values, "iloc") else np.asarray(values)
+        return table.take(_columns(variables, model.bit_labels), axis=table.ndim - 1)
     if (
         isinstance(samples, list | tuple)
         and samples

@@ -1,14 +1,14 @@
 """Tables from NumPy, SciPy, pandas, networkx and the array libraries."""
 
 import numbers
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._convert import NUMPY_TYPES, is_a, to_host
+from ._convert import NUMPY_TYPES, is_a, need, to_host
 from .errors import InvalidError, LimitError
 
 
@@ -56,14 +56,54 @@ def numbers_of(name: str, values: Any) -> NDArray[Any]:
     return np.require(array, requirements=("C", "A"))
 
 
-def _from_graph(graph: Any) -> Table:
+def _from_graph(graph: Any, weighted: bool = True) -> Table:
     nodes = list(graph)
     places = {node: k for k, node in enumerate(nodes)}
     edges = [(places[u], places[v], w) for u, v, w in graph.edges(data="weight", default=1)]
     if not graph.is_directed():
         edges += [(v, u, weight) for u, v, weight in edges if u != v]
+    if not weighted:
+        edges = list(dict.fromkeys((u, v, 1) for u, v, _ in edges))
     ends = [edge[:2] for edge in edges]
     return Table([edge[2] for edge in edges], (len(nodes),) * 2, (nodes, nodes), ends)
+
+
+def _from_pairs(name: str, cells: Mapping[Any, Any]) -> Table:
+    """A square table from {(row, column): value}, as Ocean writes a QUBO."""
+    if not all(isinstance(key, tuple) and len(key) == 2 for key in cells):
+        raise InvalidError(f"table '{name}' is square; give each key of its dict as (row, column)")
+    labels = list(dict.fromkeys(label for key in cells for label in key))
+    if set(labels) == set(range(len(labels))):
+        labels.sort()
+    places = {label: k for k, label in enumerate(labels)}
+    ends = [(places[row], places[column]) for row, column in cells]
+    return Table(list(cells.values()), (len(labels),) * 2, (labels, labels), ends)
+
+
+def _graph_for(problem: str | None, graph: Any) -> Table:
+    """In a table, a missing edge looks like one that weighs 0. Some problems tell them apart."""
+    if problem in ("coloring", "independent-set", "clique", "vertex-cover"):
+        return _from_graph(graph, weighted=False)
+    if problem == "tsp":
+        for u, v in need("networkx").non_edges(graph):
+            raise InvalidError(
+                f"the graph has no edge from {u!r} to {v!r}, which would count as a distance of 0; "
+                "give every pair a weight, as networkx.floyd_warshall_numpy does"
+            )
+    return _from_graph(graph)
+
+
+def read_squares(
+    data: Mapping[str, Any], squares: Collection[str], problem: str | None
+) -> dict[str, Any]:
+    """`data`, with a table for each dict or graph that is given for a square one."""
+    read = dict(data)
+    for name in (name for name in data if name in squares):
+        if isinstance(data[name], Mapping):
+            read[name] = _from_pairs(name, data[name])
+        elif is_a(data[name], "networkx", "Graph"):
+            read[name] = _graph_for(problem, data[name])
+    return read
 
 
 def _from_sparse(value: Any) -> Table:

@@ -25,6 +25,7 @@ from ._display import summary_html
 from ._labels import Books, Labels, read_texts
 from ._library import Handle, Resource, ask, call, lib
 from ._samples import rows_of
+from ._tables import read_squares
 from ._to_dimod import label_bits, make_bqm
 from .array import Array
 from .draft import Draft
@@ -54,11 +55,14 @@ def _remembered(read: Callable[["Model"], Answer]) -> Callable[["Model"], Answer
 
 class Model(Resource):
     """Samples, wherever they are asked for, are rows of 0 and 1 or of -1 and +1 in any library's
-    array; results; text such as "0110"; a file's Path; a SampleSet; or dicts by `bit_labels`."""
+    array; results; text such as "0110"; or a file's Path. A SampleSet, its rows, dicts and pandas
+    objects are matched by `bit_labels`."""
 
-    def __init__(self, handle: Handle, books: Books | None = None) -> None:
+    def __init__(
+        self, handle: Handle, books: Books | None = None, problem: str | None = None
+    ) -> None:
         super().__init__(handle)
-        self._books = books or {}
+        self._books, self._problem = books or {}, problem
         self._known: dict[str, Any] = {}
         self.name: str | None = decode(lib.model_name(handle)) or None
         """None for a private model."""
@@ -137,12 +141,16 @@ class Model(Resource):
         given = {**(data or {}), **more}
         summary = self._summary()
         info = summary.info.contents
-        tables = {decode(table.name) for table in items(info.tables, info.table_count)}
+        tables = {decode(table.name): table for table in items(info.tables, info.table_count)}
+        squares = [
+            name for name, t in tables.items() if t.rank == 2 and t.axes[0] == t.axes[1] != b""
+        ]
+        given = read_squares(given, squares, self._problem)
         changes = read_changes(self._handle, given, tables, maximize)
         shared = self.name is not None and not private
         handle = ask(lib.model_set, self._handle, changes.handle, shared, free=lib.model_close)
         kept = {place: book for place, book in self._books.items() if place[0] not in given}
-        return Model(handle, kept | changes.books)
+        return Model(handle, kept | changes.books, self._problem)
 
     def _acquire(self, options: Any, copy: bool) -> View:
         handle = ask(lib.view_acquire, self._handle, ctypes.byref(options), free=lib.view_release)

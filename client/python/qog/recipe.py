@@ -18,13 +18,14 @@ from ._convert import (
     encode_all,
     is_a,
     listening,
+    need,
     to_host,
     whole,
 )
 from ._labels import Books, write_labels
 from ._library import Handle, ask, call, lib
 from ._quadratic import Program, read_bqm
-from ._tables import numbers_of, table_of
+from ._tables import numbers_of, read_squares, table_of
 from .errors import Error, InvalidError
 
 
@@ -46,6 +47,11 @@ def _is_file(value: Any) -> bool:
 
 def _declared_tables(source: str) -> list[str]:
     return re.findall(r"^[ \t]*data\s+(\w+)", source, re.MULTILINE)
+
+
+def _declared_squares(source: str) -> list[str]:
+    lines = "\n".join(re.findall(r"^[ \t]*data\s[^#\n]*", source, re.MULTILINE))
+    return [name for name, _ in re.findall(r"(\w+)\s*\[\s*(\w+)\s*,\s*\2\s*\]", lines)]
 
 
 def _settings_in(data: Mapping[str, Any], tables: Collection[str]) -> dict[str, str]:
@@ -178,7 +184,7 @@ class Recipe:
     """All that the server needs for a model. Making one needs no server, and copies the tables.
 
     `source` is a file in any format; source text, which has more than one line; one of dimod's
-    binary or constrained models; or the first table of `problem`, which is "qubo" by default.
+    quadratic or constrained models; or the first table of `problem`, which is "qubo" by default.
 
     Other keywords, and `data` for names that clash with these, give parameters and tables. A table
     is an array, a sparse matrix, a pandas object, a dict, a networkx graph, or "FILE[:COLUMN,...]".
@@ -202,6 +208,8 @@ class Recipe:
         given = {**(data or {}), **more}
         is_text = isinstance(source, str) and "\n" in source
         is_path = isinstance(source, str | os.PathLike) and not is_text
+        if is_a(source, "dimod", "QuadraticModel"):
+            source = need("dimod").CQM.from_quadratic_model(source)
         is_cqm = is_a(source, "dimod", "ConstrainedQuadraticModel")
         if not is_path and (format is not None or instance is not None):
             raise InvalidError("`format` and `instance` describe a file; leave them out")
@@ -221,10 +229,11 @@ class Recipe:
                 made = _from_file(given, listener, instance=whole("instance", instance), **names)
             else:
                 made = _from_object(source, problem, given, listener)
+        given = read_squares(given, _declared_squares(made.source), problem)
         made.fill(given, _declared_tables(made.source))
         if maximize:
             lib.recipe_set_sense(made.handle, _structs.SENSES.index("maximize"))
-        self._tables = made
+        self._tables, self._problem = made, problem
         self.name: str | None = _stem_of(source) if is_path else None
         """The default name for its model: a file's stem."""
 

@@ -29,7 +29,7 @@ def _prepare(
 
 
 def _adopt(handle: Handle, recipe: Recipe) -> Model:
-    model = Model(handle, recipe._tables.books)
+    model = Model(handle, recipe._tables.books, recipe._problem)
     summary = model._summary()
     for warning in read_warnings(summary.info.contents):
         warn(warning)
