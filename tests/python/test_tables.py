@@ -129,6 +129,17 @@ class Tables(ServerTest):
         self.assertEqual(model.solve().to_dict("s"), {"a": -1, "b": 1})
         self.assertEqual(model.set(J={("b", "a"): -2}).solve().to_dict("s"), {"a": -1, "b": -1})
 
+    def test_a_coupling_that_a_dict_has_in_both_orders_is_refused(self):
+        with self.assertRaisesRegex(qog.InvalidError, "give the coupling once"):
+            self.server.load(problem="ising", J={(0, 1): 1, (1, 0): 1})
+
+    def test_an_integer_among_floats_is_not_rounded(self):
+        rows = [[2**60 + 1, 0.5], [0, 1.0]]
+        frame = pd.DataFrame({0: [2**60 + 1, 0], 1: [0.5, 1.0]})
+        for table in (rows, frame, np.array(rows, object), {(0, 0): 2**60 + 1, (0, 1): 0.5}):
+            self.assertRaisesRegex(qog.InvalidError, "no float holds", self.server.load, table)
+        self.assertEqual(self.server.load([[2**60, 0.5], [0, 1e30]]).evaluate("10").energy, 2**60)
+
     def test_a_violation_names_the_users_own_nodes(self):
         model = self.server.load(nx.Graph([((0, 1), 7)]), problem="coloring", colors=1)
         self.assertEqual(model.evaluate([1, 1]).violations[0].labels, ((0, 1), 7, None))

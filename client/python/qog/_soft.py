@@ -18,6 +18,7 @@ from .errors import LimitError
 _NAMES = {"==": "equal", "<=": "at_most", ">=": "at_least"}
 _SIDES = {"==": ("over", "under"), "<=": ("over",), ">=": ("under",)}
 _DECIMALS = 6
+_NOISE = Decimal("1e-15")  # Of a float's arithmetic, as in 0.1 * 3.
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,13 @@ class SoftRow:
     def make_whole(self) -> "SoftRow":
         """The row in its smallest whole numbers, with the weight of one unit."""
         scaled = {key: bias.scaleb(_DECIMALS) for key, bias in self.terms.items()}
-        if not all(bias.is_finite() and bias == int(bias) for bias in scaled.values()):
+        if not all(b.is_finite() and abs(b - round(b)) <= abs(b) * _NOISE for b in scaled.values()):
             raise LimitError(
                 f"soft constraint {self.label!r} has a linear penalty and numbers with more than "
                 f"{_DECIMALS} decimals; round them, or add it with penalty='quadratic'"
             )
-        unit = Decimal(math.gcd(*map(int, scaled.values())) or 1)
-        terms = {key: bias / unit for key, bias in scaled.items()}
+        unit = Decimal(math.gcd(*map(round, scaled.values())) or 1)
+        terms = {key: round(bias) / unit for key, bias in scaled.items()}
         return replace(self, terms=terms, weight=self.weight * unit.scaleb(-_DECIMALS))
 
     def most_excess(self, side: str) -> int:

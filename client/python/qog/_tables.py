@@ -30,9 +30,16 @@ def _unbox(name: str, array: NDArray[Any]) -> NDArray[Any]:
             )
     exact = all(isinstance(cell, numbers.Integral) for cell in array.flat)
     try:
-        return array.astype(np.int64 if exact else np.float64)
+        typed = array.astype(np.int64 if exact else np.float64)
     except OverflowError:
         raise LimitError(f"table '{name}' has a number past 64 bits; scale it down") from None
+    for cell, kept in zip(array.flat, typed.flat, strict=True):
+        if isinstance(cell, numbers.Integral) and int(cell) != int(kept):
+            raise InvalidError(
+                f"table '{name}' mixes floats with {cell}, which no float holds; give only "
+                "integers, or only floats"
+            )
+    return typed
 
 
 def numbers_of(name: str, values: Any) -> NDArray[Any]:
@@ -46,7 +53,11 @@ def numbers_of(name: str, values: Any) -> NDArray[Any]:
             f"the rows of table '{name}' differ in length; make them agree"
         ) from None
     kind, size = array.dtype.kind, array.dtype.itemsize
-    if kind == "O" or (kind == "u" and size == 8 and array.max(initial=0) >= np.uint64(2**63)):
+    is_frame = is_a(values, "pandas", "DataFrame")
+    may_be_mixed = isinstance(values, list | tuple) or (is_frame and len(set(values.dtypes)) > 1)
+    if kind == "f" and may_be_mixed and (np.abs(array) >= np.float64(2**53)).any():
+        array = _unbox(name, np.array(values.astype(object) if is_frame else values, object))
+    elif kind == "O" or (kind == "u" and size == 8 and array.max(initial=0) >= np.uint64(2**63)):
         array = _unbox(name, array.astype(object))
     elif kind not in "biuf":
         raise InvalidError(f"table '{name}' holds {array.dtype.name}; give real numbers")
@@ -80,6 +91,13 @@ def _from_pairs(name: str, cells: Mapping[Any, Any]) -> Table:
     return Table(list(cells.values()), (len(labels),) * 2, (labels, labels), ends)
 
 
+def _refuse_reversed(couplings: Mapping[Any, Any]) -> None:
+    """Ocean adds the two orders of a pair, and the problem counts them once."""
+    for u, v in couplings:
+        if u != v and (v, u) in couplings:
+            raise InvalidError(f"J has both {(u, v)!r} and {(v, u)!r}; give the coupling once")
+
+
 def _graph_for(problem: str | None, graph: Any) -> Table:
     """In a table, a missing edge looks like one that weighs 0. Some problems tell them apart."""
     if problem in ("coloring", "independent-set", "clique", "vertex-cover"):
@@ -101,6 +119,8 @@ def read_squares(
     for name in (name for name in data if name in squares):
         if isinstance(data[name], Mapping):
             read[name] = _from_pairs(name, data[name])
+            if problem == "ising":
+                _refuse_reversed(data[name])
         elif is_a(data[name], "networkx", "Graph"):
             read[name] = _graph_for(problem, data[name])
     return read
@@ -123,7 +143,7 @@ def table_of(name: str, value: Any) -> Table:
     if is_a(value, "networkx", "Graph"):
         return _from_graph(value)
     if is_a(value, "pandas", "DataFrame", "Series"):
-        return Table(value.to_numpy(), value.shape, tuple(axis.tolist() for axis in value.axes))
+        return Table(value, value.shape, tuple(axis.tolist() for axis in value.axes))
     if is_a(value, "torch", "Tensor") and "sparse" in str(value.layout):
         return _from_sparse(value)
     value = to_host(value)

@@ -135,6 +135,8 @@ class Sampler(dimod.Sampler):  # type: ignore[misc, name-defined]
         """The best distinct solutions of one search, up to `num_reads` of them. `penalty` and
         `resolution` are for constraints whose numbers have more than six decimals."""
         _check_kind(cqm, "ConstrainedQuadraticModel", "sample")
+        if parameters.get("initial_states") is not None:
+            raise InvalidError("sample_cqm takes no initial_states; leave them out")
         settings = {"penalty": penalty, "resolution": resolution}
         data = {name: value for name, value in settings.items() if value is not None}
         options = self._read_options(parameters)
