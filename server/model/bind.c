@@ -64,6 +64,20 @@ static bool same_labels(const qog_labels *a, const qog_labels *b) {
     return same;
 }
 
+static _Noreturn void reject_label(qog_elaborator *e, const qog_statement *statement,
+                                   const qog_axis *axis, const char *label, const char *with,
+                                   const char *without) {
+    if (strcmp(with, without) == 0)
+        QOG_REJECT(e, statement->place,
+                   "table '%s' has the label '%.80s' on only one of its axes '%s'; give its rows "
+                   "and columns the same labels",
+                   with, label, axis->name);
+    QOG_REJECT(e, statement->place,
+               "table '%s' has the label '%.80s' along '%s', and table '%s' does not; give "
+               "both the same labels",
+               with, label, axis->name, without);
+}
+
 /* Where each of `labels` stands along the axis. */
 static const int64_t *match_labels(qog_elaborator *e, const qog_statement *statement,
                                    const qog_axis *axis, const qog_labels *labels) {
@@ -79,10 +93,7 @@ static const int64_t *match_labels(qog_elaborator *e, const qog_statement *state
         const char *const *place =
             qog_map_get(&places, qog_name_intern(s, &names, name, strlen(name)));
         if (!place)
-            QOG_REJECT(e, statement->place,
-                       "table '%s' has the label '%.80s' along '%s', and table '%s' does not; give "
-                       "both the same labels",
-                       statement->name, name, axis->name, axis->labelled_by);
+            reject_label(e, statement, axis, name, statement->name, axis->labelled_by);
         order[k] = place - known;
         if (taken[order[k]])
             QOG_REJECT(
@@ -93,10 +104,7 @@ static const int64_t *match_labels(qog_elaborator *e, const qog_statement *state
     }
     for (int64_t k = 0; k < axis->length; k++)
         if (!taken[k])
-            QOG_REJECT(e, statement->place,
-                       "table '%s' has the label '%.80s' along '%s', and table '%s' does not; give "
-                       "both the same labels",
-                       axis->labelled_by, known[k], axis->name, statement->name);
+            reject_label(e, statement, axis, known[k], axis->labelled_by, statement->name);
     return order;
 }
 

@@ -117,6 +117,9 @@ static void tables_are_matched_by_label_or_refused_by_it(void **state) {
     QOG_ASSERT_STATUS(harness_load(*state, source, tables), QOG_INVALID);
     QOG_ASSERT_CONTAINS(qog_error_message(),
                         "table 'b' has the label 'ash' along 'n', and table 'a' does not");
+    table square[] = {{"q", 2, {2, 2}, (double[]){1, 2, 3, 4}, .labels = {&first, &other}}, {0}};
+    QOG_ASSERT_STATUS(harness_load(*state, "data q[n, n]\nbinary x[n]", square), QOG_INVALID);
+    QOG_ASSERT_CONTAINS(qog_error_message(), "table 'q' has the label 'ash' on only one of its");
 }
 
 int main(void) {
