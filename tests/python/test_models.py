@@ -117,6 +117,7 @@ class Models(ServerTest):
         self.assertEqual("".join(map(str, report.solution)), told["solution"])
         self.assertEqual((report.seed, report.trotters, report.samples.shape), (7, 4, (3, 80)))
         self.assertEqual(model.solve(time=1e5, target=0).end, "target")
+        self.assertRaisesRegex(qog.InvalidError, "no float holds", model.solve, target=2**53 + 1)
 
     def test_set_makes_versions_that_watches_hear_of(self):
         with self.server.watch("heard") as one, self.server.watch() as every:

@@ -75,6 +75,11 @@ static void store_number(const qog_option *option, const char *value) {
         (kind != QOG_OPTION_REAL && kind != QOG_OPTION_WHOLE && number.value == 0))
         qog_console_fail(QOG_INVALID, "--%s cannot be '%s'; give %s", option->name, value,
                          wanted[kind]);
+    if (kind == QOG_OPTION_REAL && number.whole &&
+        qog_number_whole(&number) != (qog_wide)number.value)
+        qog_console_fail(QOG_INVALID,
+                         "--%s cannot be '%s', which no f64 holds; the nearest is %.0f",
+                         option->name, value, number.value);
     if (whole)
         *(int64_t *)option->target = (int64_t)qog_number_whole(&number);
     else

@@ -1,6 +1,7 @@
 """Running libqog-solve."""
 
 import ctypes
+import numbers
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -73,6 +74,12 @@ def _positive(name: str, value: float | None) -> float:
     return value or 0
 
 
+def _exact_target(target: Any) -> Any:
+    if isinstance(target, numbers.Integral) and (nearest := int(float(target))) != int(target):
+        raise InvalidError(f"target is {target}, which no float holds; the nearest is {nearest}")
+    return target
+
+
 def _write_options(method: str | None, options: SolveOptions) -> Any:
     given: dict[str, Any] = dict.fromkeys(SolveOptions.__annotations__)
     for name in options.keys() - given.keys():
@@ -84,7 +91,7 @@ def _write_options(method: str | None, options: SolveOptions) -> Any:
         method=encode(method),
         seconds=_positive("time", given["time"]),
         has_target=given["target"] is not None,
-        target=given["target"] or 0,
+        target=_exact_target(given["target"] or 0),
         seed=whole("seed", seed, least=0, bits=64),
         threads=whole("threads", given["threads"], bits=31),
         keep_samples=bool(given["keep_samples"]),

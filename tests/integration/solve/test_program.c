@@ -53,6 +53,8 @@ static void set_and_sweep_leave_the_shared_model_alone(void **unused) {
 static void a_search_ends_by_time_or_at_its_target(void **unused) {
     (void)unused;
     qog_model_close(load(server, "ring", ring_source, 100));
+    QOG_ASSERT_CONTAINS(QOG_RUN("qog-solve", "ring", "--target", "9007199254740993").err,
+                        "the nearest is 9007199254740992");
     const json_t *answer = SOLVE("ring", "--target", "100", "--time", "20");
     assert_string_equal(text_at(answer, "end"), "target");
     assert_true(number_at(answer, "objective") == 100);
