@@ -113,6 +113,10 @@ void qog_backend_set_ledger(qog_backend *backend, qog_ledger ledger) {
     backend->ledger = ledger;
 }
 
+void qog_backend_spare_core(qog_backend *backend, double until) {
+    backend->host->sparing_until = until;
+}
+
 int64_t qog_backend_compiles(const qog_backend *backend) {
     return atomic_load(&backend->compiles);
 }

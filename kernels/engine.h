@@ -90,8 +90,9 @@ struct qog_backend {
     qog_backend_info info;
     qog_backend *host; /* for steps too small to be worth a launch; itself on the CPU */
     qog_ledger ledger;
-    int64_t host_limit; /* these two count only in `host` */
+    int64_t host_limit; /* these three count only in `host` */
     atomic_llong host_bytes;
+    _Atomic double sparing_until;
     unsigned debug;
     int64_t granule; /* shared memory comes in multiples of this */
     atomic_llong compiles;

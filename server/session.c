@@ -1,12 +1,14 @@
 /* One client as the gateway sees it: what it holds, and which handler each request goes to. */
 #include "session.h"
 
+#include "clock.h"
 #include "log.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_HOLDS = 65536 };
+enum { MOST_HOLDS = 65536, BUSY_REQUESTS = 20 };
+static const double BUSY_SECONDS = 0.1;
 
 qog_status qog_session_hold(qog_session *session, qog_stored_model *model, qog_stored_view *view,
                             qog_hold **hold) {
@@ -121,12 +123,24 @@ void qog_session_reply(qog_session *session, qog_status status, qog_response *re
     session->outlet->reply(session->context, frame);
 }
 
+/* While a build has every core, the loop and its clients wait milliseconds for their turns. */
+static void keep_up_with_requests(qog_gateway *gateway) {
+    if (!qog_gateway_busy(gateway) || ++gateway->interruptions < BUSY_REQUESTS)
+        return;
+    double now = qog_clock_seconds();
+    if (now - gateway->counting_since < BUSY_SECONDS)
+        qog_backend_spare_core(gateway->options.backend, now + BUSY_SECONDS);
+    gateway->interruptions = 0;
+    gateway->counting_since = now;
+}
+
 void qog_session_handle(qog_session *session, qog_incoming *request) {
     qog_store *store = &session->gateway->store;
     qog_response response;
     qog_response_init(&response);
     qog_call call = {session, store, request, request->body, &response};
     size_t kind = call.request->kind_case;
+    keep_up_with_requests(session->gateway);
     pthread_mutex_lock(&store->lock);
     qog_status status = kind < QOG_COUNT(handlers) && handlers[kind]
                             ? handlers[kind](&call)

@@ -22,6 +22,8 @@ struct qog_gateway {
     qog_workers *builders;
     qog_workers *sweeper; /* apart, so that a release never queues behind builds */
     qog_link tasks, watchers;
+    int interruptions; /* requests that have come in during work, since `counting_since` */
+    double counting_since;
     int sweeps; /* tasks given to the sweeper */
 };
 

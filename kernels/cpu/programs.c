@@ -1,6 +1,7 @@
 /* Running programs on the CPU's threads: over a range of slots, or over a region of a view. */
 #include "cpu.h"
 
+#include "clock.h"
 #include "cuda/compiler.h"
 #include "emit.h"
 #include "frame.h"
@@ -12,8 +13,9 @@
 enum { BAND_ROWS = 32, TEAM_OPERATIONS = 1 << 21 };
 
 /* Waking the team can cost milliseconds on a busy machine, so short work does without it. */
-static int threads_for(double operations) {
-    return operations < TEAM_OPERATIONS ? 1 : omp_get_max_threads();
+static int threads_for(const qog_scope *s, double operations) {
+    int threads = operations < TEAM_OPERATIONS ? 1 : omp_get_max_threads();
+    return threads - (threads > 1 && qog_clock_seconds() < s->job->backend->host->sparing_until);
 }
 
 static qog_frame **create_frames(qog_scope *s, qog_arena *arena, const qog_program *program,
@@ -34,7 +36,7 @@ void qog_cpu_fill(qog_scope *s, const qog_program *program, int64_t first, int64
                   void *const *outputs) {
     if (s->job->backend->debug & QOG_DEBUG_COMPILE)
         qog_compiler_try(s, qog_emit_fill(s, program).source);
-    int threads = (int)qog_least(threads_for(program->work * (double)count), count);
+    int threads = (int)qog_least(threads_for(s, program->work * (double)count), count);
     int span = (int)qog_least(QOG_SPAN, (count + threads - 1) / threads);
     qog_arena arena = {0};
     qog_frame **frames = create_frames(s, &arena, program, span, false, threads);
@@ -159,8 +161,8 @@ void qog_cpu_cells(qog_scope *s, const qog_program *program, const qog_region *r
         qog_compiler_try(s, qog_emit_cells(s, program, region, target).source);
     qog_cpu_lane *lane = qog_cpu_lane_of(s);
     int64_t rows = region->end_row - region->first_row;
-    int threads = threads_for((program->work + 8) * (double)rows *
-                              (double)(region->end_column - region->first_column));
+    int threads = threads_for(s, (program->work + 8) * (double)rows *
+                                     (double)(region->end_column - region->first_column));
     int64_t band_rows = qog_least(BAND_ROWS, (rows + threads - 1) / threads);
     qog_arena arena = {0};
     qog_frame **frames = create_frames(s, &arena, program, QOG_SPAN, true, threads);

@@ -38,7 +38,7 @@ qog_status soak_load_slow(const soak *run, int weight, qog_model **model) {
     char source[512];
     snprintf(source, sizeof source,
              "%s + sum(i, j, k in 1..%d where i <= j) ((i * j + k) %% 5 - 2) * x[i] * x[j]", SOURCE,
-             run->on_gpu ? 100000 : 50 * run->context->threads);
+             run->on_gpu ? 100000 : 5 * (int)run->rounds * run->context->threads);
     return load(run->server, source, NULL, SLOW_BITS, weight, model);
 }
 
