@@ -61,13 +61,6 @@ qog_status qog_population_restart(qog_population *self) {
     return self->replicas.sweeper->restart(&self->replicas, &from);
 }
 
-static int compare_ranked(const void *left, const void *right) {
-    const qog_ranked *a = left, *b = right;
-    if (a->energy != b->energy)
-        return a->energy < b->energy ? -1 : 1;
-    return a->replica < b->replica ? -1 : 1;
-}
-
 static qog_status rank_replicas(qog_population *self) {
     int64_t count = self->replicas.count;
     QOG_TRY(self->replicas.sweeper->read_energies(&self->replicas, true, self->energies));
@@ -76,7 +69,7 @@ static qog_status rank_replicas(qog_population *self) {
         self->ranking[replica] = (qog_ranked){self->energies[replica], replica};
         self->mean += self->energies[replica] / (double)count;
     }
-    qsort(self->ranking, (size_t)count, sizeof *self->ranking, compare_ranked);
+    qsort(self->ranking, (size_t)count, sizeof *self->ranking, qog_ranked_compare);
     return QOG_OK;
 }
 

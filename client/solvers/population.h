@@ -3,13 +3,9 @@
 #ifndef QOG_SOLVERS_POPULATION_H
 #define QOG_SOLVERS_POPULATION_H
 
+#include "ranking.h"
 #include "schedule.h"
 #include "search.h"
-
-typedef struct qog_ranked {
-    double energy;
-    int64_t replica;
-} qog_ranked;
 
 typedef struct qog_population {
     qog_search *search;

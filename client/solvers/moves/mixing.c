@@ -2,8 +2,11 @@
 #include "mixing.h"
 
 #include "chain_bits.h"
+#include "fail.h"
+#include "resample.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* The energy that its moves go by. */
 static double felt_energy(const qog_chains *chains, int32_t k) {
@@ -11,34 +14,15 @@ static double felt_energy(const qog_chains *chains, int32_t k) {
     return qog_breach_charge(&chain->breach, chain->energy, chains->job.price);
 }
 
-/* Counts each chain's copies by systematic resampling, which strays least from the weights. */
-static void count_copies(const qog_chains *chains, double cooling, uint32_t key, int32_t *copies) {
-    int32_t count = chains->job.count, given = 0;
-    double lowest = INFINITY, total = 0, sum = 0;
-    for (int32_t k = 0; k < count; k++)
-        lowest = fmin(lowest, felt_energy(chains, k));
-    for (int32_t k = 0; k < count; k++)
-        total += exp(cooling * (lowest - felt_energy(chains, k)));
-    for (int32_t k = 0; k < count; k++) {
-        sum += exp(cooling * (lowest - felt_energy(chains, k)));
-        copies[k] = (int32_t)fmin(sum / total * count + key * 0x1p-32, count) - given;
-        given += copies[k];
-    }
-}
-
 qog_status qog_chains_resample(qog_chains *chains, double cooling, uint32_t key, int32_t *parents) {
     int32_t count = chains->job.count;
-    count_copies(chains, cooling, key, parents);
-    /* In place: a chain with no copies gets its parent's number as -1 - parent. */
-    for (int32_t k = 0, heir = 0; k < count; k++) {
-        for (; parents[k] > 1; parents[k]--) {
-            while (parents[heir] != 0)
-                heir++;
-            parents[heir] = -1 - k;
-        }
-    }
+    double *energies = malloc((size_t)count * sizeof *energies);
+    if (!energies)
+        return QOG_NO_MEMORY();
     for (int32_t k = 0; k < count; k++)
-        parents[k] = parents[k] < 0 ? -1 - parents[k] : k;
+        energies[k] = felt_energy(chains, k);
+    qog_resample(count, energies, cooling, key * 0x1p-32, parents);
+    free(energies);
     return qog_chains_inherit(chains, parents);
 }
 

@@ -77,13 +77,6 @@ qog_status qog_walk_quench(qog_walk *walk, double deadline) {
     return QOG_OK;
 }
 
-static int compare_ranked(const void *left, const void *right) {
-    const qog_ranked_chain *a = left, *b = right;
-    if (a->energy != b->energy)
-        return a->energy < b->energy ? -1 : 1;
-    return a->chain < b->chain ? -1 : 1;
-}
-
 static qog_status hand_in(qog_walk *walk, int32_t chain, bool best) {
     QOG_TRY(qog_chains_read(&walk->chains, chain, best, walk->state));
     return qog_search_submit(walk->search, walk->state);
@@ -102,11 +95,10 @@ static qog_status harvest_present(qog_walk *walk) {
     qog_search *search = walk->search;
     int32_t count = walk->chains.job.count;
     for (int32_t k = 0; k < count; k++)
-        walk->ranking[k] = (qog_ranked_chain){walk->chains.chains[k].energy, k};
-    qsort(walk->ranking, (size_t)count, sizeof *walk->ranking, compare_ranked);
+        walk->ranking[k] = (qog_ranked){walk->chains.chains[k].energy, k};
+    qsort(walk->ranking, (size_t)count, sizeof *walk->ranking, qog_ranked_compare);
     int64_t offers = search->options.solutions + SPARE_OFFERS, alike = 0;
-    for (const qog_ranked_chain *at = walk->ranking; at < walk->ranking + count && offers > 0;
-         at++) {
+    for (const qog_ranked *at = walk->ranking; at < walk->ranking + count && offers > 0; at++) {
         if (!might_be_listed(walk, at->energy) ||
             qog_clock_seconds() > qog_search_last_moment(search))
             break;
@@ -114,7 +106,7 @@ static qog_status harvest_present(qog_walk *walk) {
         if (alike >= search->options.solutions)
             continue;
         offers -= alike == 0;
-        QOG_TRY(hand_in(walk, at->chain, false));
+        QOG_TRY(hand_in(walk, (int32_t)at->replica, false));
     }
     return QOG_OK;
 }

@@ -3,15 +3,11 @@
 #define QOG_SOLVERS_WALK_H
 
 #include "chains.h"
+#include "ranking.h"
 #include "search.h"
 
 /* The longest that a run should take, so that a search can be stopped. */
 #define QOG_WALK_SPAN 0.02
-
-typedef struct qog_ranked_chain {
-    double energy;
-    int32_t chain;
-} qog_ranked_chain;
 
 typedef struct qog_walk {
     qog_search *search;
@@ -22,7 +18,7 @@ typedef struct qog_walk {
     double batch;    /* the proposals that it is thought to have room for */
     double proposed; /* by each chain, in all */
     double lowest;   /* of the energies that have been handed in */
-    qog_ranked_chain *ranking;
+    qog_ranked *ranking;
     uint8_t *state;
 } qog_walk;
 
