@@ -117,3 +117,13 @@ bool has_ended(int64_t pid) {
         fclose(file);
     return state == 'Z' || state == 'X';
 }
+
+qog_model *reweigh(qog_model *model, double w, bool shared) {
+    qog_recipe *changes;
+    qog_model *next;
+    QOG_ASSERT_OK(qog_recipe_create(NULL, NULL, &changes));
+    QOG_ASSERT_OK(qog_recipe_set_number(changes, "w", w));
+    QOG_ASSERT_OK(qog_model_set(model, changes, shared, &next));
+    qog_recipe_free(changes);
+    return next;
+}

@@ -53,6 +53,9 @@ qog_server_info status_now(void);
         if (qog_clock_seconds() - since > 60)                            \
     QOG_TEST_FAIL("it never happened that %s", #condition)
 
+/* The version after `model`, with another `w`. */
+qog_model *reweigh(qog_model *model, double w, bool shared);
+
 /* Whether the process has ended, even if nobody has collected it. */
 bool has_ended(int64_t pid);
 

@@ -81,16 +81,6 @@ qog_recipe *table_recipe(int64_t n, double w) {
     return recipe;
 }
 
-qog_model *set_weight(qog_model *model, double w) {
-    qog_recipe *changes;
-    qog_model *next;
-    QOG_ASSERT_OK(qog_recipe_create(NULL, NULL, &changes));
-    QOG_ASSERT_OK(qog_recipe_set_number(changes, "w", w));
-    QOG_ASSERT_OK(qog_model_set(model, changes, true, &next));
-    qog_recipe_free(changes);
-    return next;
-}
-
 void assert_restored(const char *name, int64_t version, double w) {
     qog_model *model = open_model(name);
     assert_int_equal(qog_model_version(model), version);

@@ -25,7 +25,6 @@ const char *problems_now(void);
 
 /* The pattern model, with its cells in a table. */
 qog_recipe *table_recipe(int64_t n, double w);
-qog_model *set_weight(qog_model *model, double w);
 
 /* Opens a pattern model, and checks its version and every cell. */
 void assert_restored(const char *name, int64_t version, double w);

@@ -3,16 +3,6 @@
 
 #include <stdio.h>
 
-static qog_model *reweigh(qog_model *model, double w, bool shared) {
-    qog_recipe *changes;
-    qog_model *next;
-    QOG_ASSERT_OK(qog_recipe_create(NULL, NULL, &changes));
-    QOG_ASSERT_OK(qog_recipe_set_number(changes, "w", w));
-    QOG_ASSERT_OK(qog_model_set(model, changes, shared, &next));
-    qog_recipe_free(changes);
-    return next;
-}
-
 static void assert_model_is(qog_model *model, int64_t version, double w) {
     assert_int_equal(qog_model_version(model), version);
     qog_view *view = acquire(model, VIEW(.layout = QOG_UPPER));

@@ -14,7 +14,7 @@ static struct stat facts_of(const char *path) {
 static void names_come_back_and_their_versions_carry_on(void **state) {
     (void)state;
     qog_model *first = load_recipe(table_recipe(9, 1), "p");
-    qog_model_close(set_weight(first, 2.5));
+    qog_model_close(reweigh(first, 2.5, true));
     qog_model_close(first);
     qog_model_close(load_pattern("dropped", 4, 1));
     qog_model_close(load_pattern(NULL, 4, 1));
@@ -23,7 +23,7 @@ static void names_come_back_and_their_versions_carry_on(void **state) {
     assert_int_equal(status_now().models, 1);
     assert_restored("p", 2, 2.5);
     qog_model *restored = open_model("p@2");
-    qog_model_close(set_weight(restored, -3));
+    qog_model_close(reweigh(restored, -3, true));
     qog_model_close(restored);
     qog_model_close(load_pattern("dropped", 4, 5));
     kill_and_restart();
@@ -95,15 +95,15 @@ static void a_new_weight_does_not_write_the_tables_again(void **state) {
     const char *witness = qog_test_path("witness");
     assert_int_equal(link(saved_path("*/table-0"), witness), 0);
     for (int w = 2; w <= 3; w++)
-        qog_model_close(set_weight(first, w));
+        qog_model_close(reweigh(first, w, true));
     qog_model_close(first);
     kill_and_restart();
     qog_model *restored = open_model("p");
-    qog_model_close(set_weight(restored, 4));
+    qog_model_close(reweigh(restored, 4, true));
     assert_int_equal(facts_of(saved_path("*/table-0")).st_ino, facts_of(witness).st_ino);
     QOG_ASSERT_OK(qog_model_drop(server, "p"));
     assert_int_equal(facts_of(witness).st_nlink, 1);
-    qog_model_close(set_weight(restored, 5));
+    qog_model_close(reweigh(restored, 5, true));
     qog_model_close(restored);
     kill_and_restart();
     assert_restored("p", 1, 5);
