@@ -1,3 +1,6 @@
-add_library(qog_cli STATIC console.c flags.c json.c options.c result.c)
+add_library(qog_cli STATIC bits.c console.c flags.c json.c options.c overview.c result.c summary.c)
 target_include_directories(qog_cli PUBLIC .)
 target_link_libraries(qog_cli PUBLIC qog qog_common)
+
+add_library(qog_cli_search STATIC search.c)
+target_link_libraries(qog_cli_search PUBLIC qog_cli qog_solve)

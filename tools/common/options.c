@@ -62,7 +62,8 @@ static const qog_option *find_option(const qog_command *command, const char *wor
                      command->name);
 }
 
-static void store_number(const qog_option *option, const char *value) {
+qog_status qog_option_store_number(const qog_option *option, const char *dashes,
+                                   const char *value) {
     static const char *const wanted[] = {[QOG_OPTION_WHOLE] = "a whole number, 0 or more",
                                          [QOG_OPTION_COUNT] = "a whole number, 1 or more",
                                          [QOG_OPTION_REAL] = "a number",
@@ -73,17 +74,17 @@ static void store_number(const qog_option *option, const char *value) {
     if (!qog_number_parse(value, &number) || (whole && !number.whole) ||
         (kind != QOG_OPTION_REAL && number.value < 0) ||
         (kind != QOG_OPTION_REAL && kind != QOG_OPTION_WHOLE && number.value == 0))
-        qog_console_fail(QOG_INVALID, "--%s cannot be '%s'; give %s", option->name, value,
-                         wanted[kind]);
+        return QOG_FAIL(QOG_INVALID, "%s%s cannot be '%s'; give %s", dashes, option->name, value,
+                        wanted[kind]);
     if (kind == QOG_OPTION_REAL && number.whole &&
         qog_number_whole(&number) != (qog_wide)number.value)
-        qog_console_fail(QOG_INVALID,
-                         "--%s cannot be '%s', which no f64 holds; the nearest is %.0f",
-                         option->name, value, number.value);
+        return QOG_FAIL(QOG_INVALID, "%s%s cannot be '%s', which no f64 holds; the nearest is %.0f",
+                        dashes, option->name, value, number.value);
     if (whole)
         *(int64_t *)option->target = (int64_t)qog_number_whole(&number);
     else
         *(double *)option->target = number.value;
+    return QOG_OK;
 }
 
 /* Returns how many of the following words the option took. */
@@ -110,8 +111,8 @@ static int parse_option(const qog_command *command, const char *word, const char
         *(const char **)option->target = value;
     else if (option->kind == QOG_OPTION_LIST)
         qog_words_add(option->target, value);
-    else
-        store_number(option, value);
+    else if (qog_option_store_number(option, "--", value) != QOG_OK)
+        qog_console_exit(QOG_INVALID);
     return !attached;
 }
 

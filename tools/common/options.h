@@ -2,6 +2,7 @@
 #ifndef QOG_TOOLS_OPTIONS_H
 #define QOG_TOOLS_OPTIONS_H
 
+#include <qog/error.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -33,6 +34,9 @@ typedef struct qog_option {
     const char *value; /* what --help calls the value; NULL for a flag */
     const char *help;
 } qog_option;
+
+/* For an option of a kind that is a number. A refusal puts `dashes` before its name. */
+qog_status qog_option_store_number(const qog_option *option, const char *dashes, const char *value);
 
 enum { QOG_OPTION_TABLES = 5 };
 

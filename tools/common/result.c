@@ -210,3 +210,17 @@ void qog_result_write_members(qog_json *json, const char *name, int64_t version,
     qog_json_close_object(json);
     qog_json_bits(json, "solution", result->solution, result->bits);
 }
+
+void qog_result_write_list(qog_json *json, const qog_model *model, const qog_result_list *list,
+                           bool several) {
+    if (several)
+        qog_json_open_array(json, NULL);
+    for (size_t k = 0; k < list->count; k++) {
+        qog_json_open_object(json, NULL);
+        qog_result_write_members(json, qog_model_name(model), qog_model_version(model),
+                                 list->results[k]);
+        qog_json_close_object(json);
+    }
+    if (several)
+        qog_json_close_array(json);
+}

@@ -4,7 +4,7 @@
 
 #include "json.h"
 
-#include <qog/report.h>
+#include <qog/model.h>
 
 /* Lines of a report are a word in a column of this width, then the value. */
 enum { QOG_REPORT_COLUMN = 12 };
@@ -16,6 +16,10 @@ void qog_result_print(FILE *stream, const qog_result *result);
  * values, labels and solution. */
 void qog_result_write_members(qog_json *json, const char *name, int64_t version,
                               const qog_result *result);
+
+/* An object for each result, and with `several` an array around them. */
+void qog_result_write_list(qog_json *json, const qog_model *model, const qog_result_list *list,
+                           bool several);
 
 /* The name of a position along an axis: its label, or else its number. */
 void qog_array_print_position(FILE *stream, const qog_array *array, int axis, int64_t position);

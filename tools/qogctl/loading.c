@@ -1,6 +1,7 @@
 /* The verbs that make a model's next version: build, load and set; and problems. */
 #include "clock.h"
 #include "number.h"
+#include "overview.h"
 #include "summary.h"
 #include "verbs.h"
 
@@ -209,28 +210,17 @@ const qog_verb qog_verb_set = {{"qogctl set", "NAME [KEY=VALUE...]",
                                QOG_NEEDS_MODEL,
                                run_set};
 
-static void write_problem(qog_json *json, const qog_problem *problem) {
-    qog_json_open_object(json, NULL);
-    qog_json_string(json, "name", problem->name);
-    qog_json_string(json, "summary", problem->summary);
-    qog_json_string(json, "source", problem->source);
-    qog_json_close_object(json);
-}
-
 static qog_status run_problems(qog_call *call) {
     qog_json json = {.stream = stdout};
     const qog_problem *problem;
     if (call->operands->count) {
         QOG_TRY(qog_problem_find(call->operands->words[0], &problem));
         if (qog_flags.json)
-            write_problem(&json, problem);
+            qog_overview_write_problem(&json, problem);
         else
             fputs(problem->source, stdout);
     } else if (qog_flags.json) {
-        qog_json_open_array(&json, NULL);
-        for (size_t k = 0; (problem = qog_problem_at(k)); k++)
-            write_problem(&json, problem);
-        qog_json_close_array(&json);
+        qog_overview_write_problems(&json);
     } else {
         for (size_t k = 0; (problem = qog_problem_at(k)); k++)
             printf("%-18s%s\n", problem->name, problem->summary);

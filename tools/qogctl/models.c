@@ -1,5 +1,6 @@
 /* The verbs about models that the server has: list, show, drop and export. */
 #include "number.h"
+#include "overview.h"
 #include "summary.h"
 #include "verbs.h"
 
@@ -32,14 +33,7 @@ static qog_status run_list(qog_call *call) {
     qog_model_list *list;
     QOG_TRY(qog_model_list_read(call->server, &list));
     if (qog_flags.json) {
-        qog_json json = {.stream = stdout};
-        qog_json_open_array(&json, NULL);
-        for (size_t k = 0; k < list->count; k++) {
-            qog_json_open_object(&json, NULL);
-            qog_summary_write_members(&json, list->models[k]);
-            qog_json_close_object(&json);
-        }
-        qog_json_close_array(&json);
+        qog_overview_write_models(&(qog_json){.stream = stdout}, list);
     } else if (list->count) {
         print_list(list);
     } else {

@@ -1,5 +1,6 @@
 /* The verbs about the server as a whole: start, stop, status, devices and watch. */
 #include "number.h"
+#include "overview.h"
 #include "summary.h"
 #include "verbs.h"
 
@@ -10,31 +11,6 @@ static void print_text_line(const char *word, const char *text) {
     qog_console_pad(stdout, word, QOG_REPORT_COLUMN);
     qog_console_write(stdout, text);
     putchar('\n');
-}
-
-static void write_status(const qog_server_info *info) {
-    qog_json json = {.stream = stdout};
-    qog_json_open_object(&json, NULL);
-    qog_json_string(&json, "backend", info->backend);
-    qog_json_string(&json, "device", info->device);
-    qog_json_string(&json, "reason", *info->reason ? info->reason : NULL);
-    qog_json_whole(&json, "pid", info->pid);
-    qog_json_string(&json, "version", info->version);
-    qog_json_string(&json, "socket", info->socket);
-    qog_json_whole(&json, "models", info->models);
-    qog_json_whole(&json, "views", info->views);
-    qog_json_whole(&json, "leases", info->leases);
-    qog_json_whole(&json, "bytes_used", info->bytes_used);
-    qog_json_whole(&json, "bytes_limit", info->bytes_limit);
-    qog_json_whole(&json, "builds", info->builds);
-    qog_json_whole(&json, "compiles", info->compiles);
-    qog_json_whole(&json, "threads", info->threads);
-    qog_json_string(&json, "state_dir", *info->state_dir ? info->state_dir : NULL);
-    qog_json_open_array(&json, "problems");
-    for (size_t k = 0; k < info->problem_count; k++)
-        qog_json_string(&json, NULL, info->problems[k]);
-    qog_json_close_array(&json);
-    qog_json_close_object(&json);
 }
 
 static void print_status(const qog_server_info *info) {
@@ -56,7 +32,10 @@ static void print_status(const qog_server_info *info) {
 static qog_status run_status(qog_call *call) {
     qog_server_info *info;
     QOG_TRY(qog_server_status(call->server, &info));
-    (qog_flags.json ? write_status : print_status)(info);
+    if (qog_flags.json)
+        qog_overview_write_server(&(qog_json){.stream = stdout}, info);
+    else
+        print_status(info);
     qog_free(info);
     return QOG_OK;
 }

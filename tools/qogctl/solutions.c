@@ -24,24 +24,12 @@ static void print_table(const qog_result_list *list) {
 
 /* `several` asks for a list, however short. */
 static void report(const qog_model *model, const qog_result_list *list, bool several) {
-    qog_json json = {.stream = stdout};
-    if (!qog_flags.json) {
-        if (several)
-            print_table(list);
-        else
-            qog_result_print(stdout, list->results[0]);
-        return;
-    }
-    if (several)
-        qog_json_open_array(&json, NULL);
-    for (size_t k = 0; k < list->count; k++) {
-        qog_json_open_object(&json, NULL);
-        qog_result_write_members(&json, qog_model_name(model), qog_model_version(model),
-                                 list->results[k]);
-        qog_json_close_object(&json);
-    }
-    if (several)
-        qog_json_close_array(&json);
+    if (qog_flags.json)
+        qog_result_write_list(&(qog_json){.stream = stdout}, model, list, several);
+    else if (several)
+        print_table(list);
+    else
+        qog_result_print(stdout, list->results[0]);
 }
 
 typedef qog_status judge(qog_model *, const uint8_t *, size_t, qog_result_list **);

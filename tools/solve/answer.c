@@ -6,6 +6,7 @@
 #include "flags.h"
 #include "number.h"
 #include "result.h"
+#include "search.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,56 +17,7 @@ void qog_answer_warn(const qog_request *request, int64_t point, const qog_solve_
     if (*request->key)
         snprintf(at, sizeof at, "at %s = %s, ", request->key,
                  qog_request_value(request, point).text);
-    if (report->rounded)
-        qog_console_note(QOG_WARNING,
-                         "%sno exact view could be had, so the search used %s cells, rounded; "
-                         "the figures come from the model",
-                         at, qog_dtype_name(report->dtype));
-    if (!report->results[0]->feasible)
-        qog_console_note(QOG_WARNING, "%sno feasible solution was found; %s", at,
-                         report->optimal
-                             ? "there is none, or a constraint's weight is too small"
-                             : "allow more --time, or check the constraints and their weights");
-    else if (request->options.has_target && report->end != QOG_SOLVE_TARGET)
-        qog_console_note(QOG_WARNING, "%sthe target was not reached; %s", at,
-                         report->optimal ? "no solution is better" : "allow more --time");
-    else if (report->end == QOG_SOLVE_TIME && (request->options.sweeps || !report->replicas))
-        qog_console_note(QOG_WARNING,
-                         "%stime ran out before the search was complete; allow more "
-                         "--time",
-                         at);
-}
-
-static void write_tour(qog_json *json, const qog_result *result) {
-    for (size_t k = 0; k < result->values_count; k++) {
-        const qog_values *values = result->values[k];
-        if (strcmp(values->array->name, "tour") != 0 || values->array->rank != 1)
-            continue;
-        if (!result->feasible) { /* sums over a broken tour are not cities */
-            qog_json_null(json, "tour");
-            return;
-        }
-        qog_json_open_array(json, "tour");
-        for (int64_t stop = 0; stop < values->count; stop++)
-            qog_json_real(json, NULL, values->values[stop]);
-        qog_json_close_array(json);
-    }
-}
-
-static void write_search(qog_json *json, const qog_solve_report *report, size_t rank) {
-    qog_json_string(json, "method", report->method);
-    qog_json_whole(json, "seed", (int64_t)report->seed);
-    qog_json_real(json, "seconds", report->seconds);
-    qog_json_real(json, "seconds_to_best", report->seconds_to_best);
-    qog_json_string(json, "end", qog_solve_end_name(report->end));
-    qog_json_bool(json, "optimal", report->optimal && rank == 0);
-    qog_json_whole(json, "replicas", report->replicas);
-    qog_json_whole(json, "trotters", report->trotters);
-    qog_json_whole(json, "sweeps", report->sweeps);
-    qog_json_string(json, "backend", report->device < 0 ? "cpu" : "cuda");
-    qog_json_string(json, "layout", qog_layout_name(report->layout));
-    qog_json_string(json, "dtype", qog_dtype_name(report->dtype));
-    write_tour(json, report->results[rank]);
+    qog_search_warn(&request->options, report, at, &qog_console_listener);
 }
 
 static void write_json(const qog_request *request, const qog_source *source,
@@ -80,7 +32,7 @@ static void write_json(const qog_request *request, const qog_source *source,
             qog_json_open_object(&json, NULL);
             qog_result_write_members(&json, source->name, source->version,
                                      reports[point]->results[rank]);
-            write_search(&json, reports[point], rank);
+            qog_search_write_members(&json, reports[point], rank);
             qog_json_bool(&json, "private", source->recipe != NULL);
             if (*request->key) {
                 qog_json_open_object(&json, "sweep");

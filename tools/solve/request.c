@@ -5,13 +5,13 @@
 #include "fail.h"
 #include "flags.h"
 #include "number.h"
+#include "search.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,45 +77,25 @@ static void check_output(const char *path) {
     qog_console_fail(QOG_INVALID, "cannot write %s: %s; check the path", path, strerror(errno));
 }
 
-/* Solvers that start together should not all do the same work. */
-static uint64_t draw_seed(void) {
-    uint32_t seed;
-    return getrandom(&seed, sizeof seed, 0) == sizeof seed ? seed : (uint64_t)getpid();
-}
-
 qog_request qog_request_parse(int argc, char **argv) {
-    qog_request request = {.options = {.size = sizeof request.options, .target = NAN}, .points = 1};
-    qog_solve_options *options = &request.options;
-    int64_t seed = -1, threads = 0;
+    qog_request request = {.points = 1};
+    qog_search_flags search;
+    qog_search_flags_begin(&search);
     const char *sweep = NULL;
-    const qog_option table[] = {
-        {"method", 0, QOG_OPTION_TEXT, &options->method, "M", "one of those below (default: auto)"},
-        {"time", 0, QOG_OPTION_POSITIVE, &options->seconds, "SECONDS",
-         "for each search (default: 2, or no limit for exact and --sweeps)"},
-        {"target", 0, QOG_OPTION_REAL, &options->target, "OBJECTIVE",
-         "stop at a feasible solution that is at least this good"},
-        {"seed", 0, QOG_OPTION_WHOLE, &seed, "N", "(default: a random one, which is reported)"},
-        {"replicas", 0, QOG_OPTION_COUNT, &options->replicas, "N", "states searched side by side"},
-        {"sweeps", 0, QOG_OPTION_COUNT, &options->sweeps, "N",
-         "make N sweeps and stop; the same seed gives the same answer"},
-        {"trotters", 0, QOG_OPTION_COUNT, &options->trotters, "N",
-         "slices of each replica, for sqa"},
-        {"threads", 0, QOG_OPTION_COUNT, &threads, "N", "on the CPU (default: one for each core)"},
-        {"start", 0, QOG_OPTION_TEXT, &request.start, "best|@FILE",
-         "improve on the pool's best solution, or on a file's"},
-        {"solutions", 0, QOG_OPTION_COUNT, &options->solutions, "K", "report the best K"},
-        {"sweep", 0, QOG_OPTION_TEXT, &sweep, "KEY=FROM:TO:COUNT",
-         "search at COUNT evenly spaced values of a parameter"},
-        {"output", 'o', QOG_OPTION_TEXT, &request.output, "SOLUTION.csv",
-         "also write the solutions to this file"},
-        {0}};
+    const qog_option table[] = {{"start", 0, QOG_OPTION_TEXT, &request.start, "best|@FILE",
+                                 "improve on the pool's best solution, or on a file's"},
+                                {"sweep", 0, QOG_OPTION_TEXT, &sweep, "KEY=FROM:TO:COUNT",
+                                 "search at COUNT evenly spaced values of a parameter"},
+                                {"output", 'o', QOG_OPTION_TEXT, &request.output, "SOLUTION.csv",
+                                 "also write the solutions to this file"},
+                                {0}};
     const qog_command command = {
         .name = "qog-solve",
         .operands = "NAME|INPUT",
         .about = "Search for the best solutions of a model that the server has, or of a file.\n"
                  "--set, --data and --sweep change a private copy. Ctrl-C shows the best so far.",
         .most = 1,
-        .tables = {table, qog_input_flags, qog_json_flag, qog_socket_flag},
+        .tables = {search.table, table, qog_input_flags, qog_json_flag, qog_socket_flag},
         .more_help = explain};
     const qog_words *operands = qog_command_parse(&command, argc, argv);
 
@@ -128,11 +108,9 @@ qog_request qog_request_parse(int argc, char **argv) {
                          sweep, MOST_POINTS);
     if (request.output)
         check_output(request.output);
-    options->has_target = !isnan(options->target);
-    options->seed = seed < 0 ? draw_seed() : (uint64_t)seed;
-    options->threads = threads < INT_MAX ? (int)threads : INT_MAX;
-    qog_status status = qog_solve_options_check(options);
+    qog_status status = qog_search_flags_finish(&search);
     if (status != QOG_OK)
         qog_console_exit(status);
+    request.options = search.options;
     return request;
 }

@@ -5,6 +5,7 @@
 #include "fail.h"
 #include "flags.h"
 #include "number.h"
+#include "search.h"
 #include "warming.h"
 
 #include <stdlib.h>
@@ -74,54 +75,18 @@ qog_status qog_source_model(qog_source *source, const qog_request *request, int6
                           : qog_model_load(source->server, source->recipe, NULL, model);
 }
 
-static qog_status copy_state(const uint8_t *bits, qog_model *model, uint8_t **state) {
-    size_t count = (size_t)qog_model_bits(model);
-    *state = malloc(count + 1);
-    if (!*state)
-        return QOG_NO_MEMORY();
-    if (count > 0)
-        memcpy(*state, bits, count);
-    return QOG_OK;
-}
-
-/* A private copy has an empty pool, so it starts from that of the model which it copies. */
-static qog_status start_from_pool(const qog_source *source, qog_model *model, uint8_t **state) {
-    qog_result_list *pool;
-    QOG_TRY(qog_model_best(source->shared ? source->shared : model, 1, &pool));
-    qog_status status = QOG_OK;
-    if (pool->count > 0 && pool->results[0]->bits == qog_model_bits(model))
-        status = copy_state(pool->results[0]->solution, model, state);
-    else
-        qog_console_note(QOG_NOTICE, "the pool has no solution of this model; starting afresh");
-    qog_free(pool);
-    return status;
-}
-
-/* Of several samples, the best. */
-static qog_status start_from_samples(const qog_samples *samples, qog_model *model,
-                                     uint8_t **state) {
-    qog_result_list *list;
-    QOG_TRY(qog_model_evaluate(model, samples->rows, samples->count, &list));
-    const qog_result *best = list->results[0];
-    for (size_t k = 1; k < list->count; k++) {
-        if (qog_result_compare(qog_model_sense(model), list->results[k], best) < 0)
-            best = list->results[k];
-    }
-    qog_status status = copy_state(best->solution, model, state);
-    qog_free(list);
-    return status;
-}
-
 qog_status qog_source_start(const qog_source *source, const char *start, qog_model *model,
                             uint8_t **state) {
     *state = NULL;
+    /* A private copy has an empty pool, so it starts from that of the model which it copies. */
     if (strcmp(start, "best") == 0)
-        return start_from_pool(source, model, state);
+        return qog_search_start_from_pool(source->shared ? source->shared : model, model,
+                                          &qog_console_listener, state);
     if (*start != '@' && *start != '0' && *start != '1')
         return QOG_FAIL(QOG_INVALID, "'%s' is not a start; give best, or @FILE", start);
     qog_samples *samples;
     QOG_TRY(qog_model_read_samples(model, start, &qog_console_listener, &samples));
-    qog_status status = start_from_samples(samples, model, state);
+    qog_status status = qog_search_start_from_samples(samples, model, state);
     qog_samples_free(samples);
     return status;
 }

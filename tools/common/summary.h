@@ -1,6 +1,6 @@
 /* Shows what the server knows of a model, as text or as JSON. */
-#ifndef QOG_QOGCTL_SUMMARY_H
-#define QOG_QOGCTL_SUMMARY_H
+#ifndef QOG_TOOLS_SUMMARY_H
+#define QOG_TOOLS_SUMMARY_H
 
 #include "result.h"
 
