@@ -117,6 +117,7 @@ void qog_search_close(qog_search *search) {
         search->space.engine->close(&search->space);
     qog_view_release(search->view);
     free(search->samples);
+    free(search->suggested);
     qog_free(search->structure);
     qog_free(search->seen);
     qog_shortlist_free(&search->shortlist);
@@ -218,6 +219,37 @@ static void visit_pool(qog_search *search) {
     search->next_visit = answered ? now + fmax(VISIT_SECONDS, 50 * (now - began)) : INFINITY;
 }
 
+/* They wait for the callback to return, since taking one up frees the best that it was shown. */
+qog_status qog_solve_suggest(const qog_solve_progress *progress, const uint8_t *bits) {
+    if (!progress || !progress->search || !bits)
+        return QOG_FAIL(QOG_INVALID, "qog_solve_suggest needs the progress that the callback of a "
+                                     "search over bits was given, and the bits");
+    qog_search *search = progress->search;
+    size_t size = (size_t)search->bits;
+    for (size_t bit = 0; bit < size; bit++) {
+        if (bits[bit] > 1)
+            return QOG_FAIL(QOG_INVALID, "bit %zu of the suggestion is %d; give only 0 and 1", bit,
+                            bits[bit]);
+    }
+    uint8_t *grown = realloc(search->suggested, (search->suggested_count + 1) * size + 1);
+    if (!grown)
+        return QOG_NO_MEMORY();
+    search->suggested = grown;
+    memcpy(grown + search->suggested_count++ * size, bits, size);
+    return QOG_OK;
+}
+
+/* As with the pool, a server that is gone shows at the search's own next submission. */
+static void take_up_suggestions(qog_search *search) {
+    double found_before = search->report.seconds_to_best;
+    for (size_t k = 0; k < search->suggested_count; k++) {
+        if (qog_search_submit(search, search->suggested + k * (size_t)search->bits) != QOG_OK)
+            break;
+    }
+    search->adopted |= search->report.seconds_to_best != found_before;
+    search->suggested_count = 0;
+}
+
 bool qog_search_continue(qog_search *search, double done) {
     if (qog_clock_seconds() >= search->next_visit && !isfinite(search->stopped))
         visit_pool(search);
@@ -226,9 +258,12 @@ bool qog_search_continue(qog_search *search, double done) {
         .method = search->report.method,
         .seconds = seconds,
         .done = fmin(fmax(done, seconds / (search->finish - search->started)), 1),
-        .best = qog_shortlist_at(&search->shortlist, 0)};
-    if (!isfinite(search->stopped) && search->options.progress &&
-        !search->options.progress(search->options.context, &progress))
+        .best = qog_shortlist_at(&search->shortlist, 0),
+        .search = search};
+    bool cancelled = !isfinite(search->stopped) && search->options.progress &&
+                     !search->options.progress(search->options.context, &progress);
+    take_up_suggestions(search);
+    if (cancelled)
         stop(search, QOG_SOLVE_CANCELLED);
     if (now >= search->deadline)
         stop(search, QOG_SOLVE_TIME);

@@ -43,6 +43,8 @@ typedef struct qog_search {
     double next_visit;     /* to the pool, or infinity in a search that keeps to itself */
     qog_result_list *seen; /* the pool's best at the last visit */
     bool adopted;          /* it led the shortlist, and no round has started from it yet */
+    uint8_t *suggested;    /* the states that the callback in progress has handed in */
+    size_t suggested_count;
     uint64_t submitted[QOG_SEARCH_MEMORY]; /* hashes of states, each in the slot that it picks */
 } qog_search;
 

@@ -14,10 +14,16 @@ extern "C" {
 
 typedef struct qog_solve_progress {
     const char *method;
-    double seconds;         /* since the call */
-    double done;            /* from 0 to 1 */
-    const qog_result *best; /* so far, or NULL. It lasts until the callback returns */
+    double seconds;            /* since the call */
+    double done;               /* from 0 to 1 */
+    const qog_result *best;    /* so far, or NULL. It lasts until the callback returns */
+    struct qog_search *search; /* the library's own */
 } qog_solve_progress;
+
+/* From the progress callback: hands the search a solution that was found elsewhere, as a byte, 0 or
+ * 1, for each bit. They are copied. When the callback has returned, the server evaluates them. If
+ * they beat the search's best, its next round starts from there, and they may meet its target. */
+QOG_API qog_status qog_solve_suggest(const qog_solve_progress *progress, const uint8_t *bits);
 
 /* Zero it, then set `size` to its sizeof. A zero leaves that choice to the library. */
 typedef struct qog_solve_options {

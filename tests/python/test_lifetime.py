@@ -138,6 +138,21 @@ class Lifetime(ServerTest):
             self.model.solve("sa", time=1e5, threads=1, progress=lambda at: 1 / 0)
         self.assertEqual(self.leases(), 0)
 
+    def test_a_callback_can_suggest_solutions_but_only_while_it_runs(self):
+        ring = self.server.load(
+            "spin s[4000]\nmaximize sum(i) (1 - s[i] * s[(i + 1) % 4000]) / 2\n"
+        )
+        best, heard = np.arange(4000) % 2, []
+
+        def suggest(at):
+            at.suggest([np.zeros(4000), best])
+            heard.append(at)
+            return False
+
+        report = ring.solve("sa", time=1e5, threads=1, progress=suggest)
+        self.assertEqual(report.objective, 4000)
+        self.assertRaisesRegex(qog.InvalidError, "inside its callback", heard[0].suggest, best)
+
     def test_threads_share_a_connection(self):
         def work(seed):
             q, j, _ = random_qubo(12, seed)

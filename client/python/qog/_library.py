@@ -41,7 +41,9 @@ _LIBQOG = """
     draft_create:ppp:i draft_describe:p:p draft_seal:psdp:i draft_release:p:v
     model_read_samples:pspp:i samples_free:p:v solutions_write:pzp:i format_at:z:p problem_at:z:p
 """
-_SOLVE = "model_solve:ppp:i solve_report_free:p:v result_compare:ipp:i method_at:z:p"
+_SOLVE = """
+    model_solve:ppp:i solve_report_free:p:v result_compare:ipp:i method_at:z:p solve_suggest:pp:i
+"""
 _GLUE = """
     python_share_drop:p:v python_interrupted:p:b python_solving:pp:b python_streaming:psd:b
     python_note:pis:v

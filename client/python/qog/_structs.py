@@ -264,7 +264,12 @@ plot_options = options("plot_options", path=text, pixels=c_int64)
 
 method = struct("method", name=text, about=text)
 solve_progress = struct(
-    "solve_progress", method=text, seconds=c_double, done=c_double, best=POINTER(result)
+    "solve_progress",
+    method=text,
+    seconds=c_double,
+    done=c_double,
+    best=POINTER(result),
+    search=address,
 )
 solve_options = options(
     "solve_options",

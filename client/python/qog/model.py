@@ -231,7 +231,9 @@ class Model(Resource):
             start = self.best()
         if start is not None:
             start = self._choose_best(self._send(lib.model_evaluate, start)).solution
-        return search(self._handle, self._decoder(), start, method, options)
+        return search(
+            self._handle, self._decoder(), start, method, options, lambda rows: rows_of(rows, self)
+        )
 
     def sweep(
         self,

@@ -3,6 +3,7 @@
 import ctypes
 import numbers
 import os
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _structs
 from ._convert import array_of, encode, goes_on, whole
-from ._library import Handle, address_of, ask, lib
+from ._library import Handle, address_of, ask, call, lib
 from .errors import InvalidError
 from .reports import record_of
 from .results import Decoder, Result
@@ -26,6 +27,8 @@ class Progress:
     seconds: float
     done: float
     best: Result | None
+    suggest: Callable[[Any], None] = field(repr=False, compare=False)
+    """Hands the search samples that were found elsewhere. Call it before the callback returns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,13 +127,27 @@ def search(
     start: NDArray[np.uint8] | None,
     method: str | None,
     options: SolveOptions,
+    rows_of: Callable[[Any], NDArray[np.uint8]],
 ) -> Report:
     listener = options.get("progress")
+    searcher = threading.get_ident()
+    current: list[int] = []  # The address of the progress, while its callback runs.
+
+    def suggest(samples: Any) -> None:
+        if not current or threading.get_ident() != searcher:
+            raise InvalidError("the search is not listening; suggest from inside its callback")
+        for row in rows_of(samples):
+            call(lib.solve_suggest, current[0], row.ctypes.data)
 
     def tell(address: int) -> bool:
         progress = _structs.solve_progress.from_address(address)
         best = decoder.read(progress.best.contents) if progress.best else None
-        return listener is None or goes_on(listener(record_of(Progress, progress, best=best)))
+        told = record_of(Progress, progress, best=best, suggest=suggest)
+        current.append(address)
+        try:
+            return listener is None or goes_on(listener(told))
+        finally:
+            current.clear()
 
     audience = _structs.python_audience(progress=tell) if listener else _structs.python_audience()
     written = _write_options(method, options)

@@ -132,6 +132,34 @@ static void it_takes_up_what_another_has_just_found_but_not_old_news(void **stat
     qog_model_close(model);
 }
 
+static bool suggest_the_best(void *calls, const qog_solve_progress *progress) {
+    uint8_t state[RING] = {0, 2};
+    QOG_ASSERT_STATUS(qog_solve_suggest(progress, state), QOG_INVALID);
+    alternate(state);
+    QOG_ASSERT_OK(qog_solve_suggest(progress, state));
+    memset(state, 0, RING);
+    QOG_ASSERT_OK(qog_solve_suggest(progress, state));
+    assert_true(!progress->best || progress->best->objective.value < RING);
+    return ++*(int *)calls < 2;
+}
+
+static void it_takes_up_a_suggestion_which_may_meet_the_target(void **state) {
+    qog_model *model = load(server, NULL, ring_source, RING);
+    int calls = 0;
+    qog_solve_report *report = solve(model, (qog_solve_options){.method = *state,
+                                                                .seconds = 600,
+                                                                .threads = 1,
+                                                                .has_target = true,
+                                                                .target = RING,
+                                                                .progress = suggest_the_best,
+                                                                .context = &calls});
+    assert_int_equal(calls, 1);
+    assert_int_equal(report->end, QOG_SOLVE_TARGET);
+    assert_true(report->results[0]->objective.value == RING);
+    qog_solve_report_free(report);
+    qog_model_close(model);
+}
+
 /* Two sweeps from random states leave hundreds of faults. */
 static void it_improves_on_a_start(void **state) {
     qog_model *model = load(server, NULL, ring_source, RING);
@@ -211,6 +239,7 @@ int test_methods(void) {
         {cmocka_unit_test(a_seed_and_sweeps_fix_its_answer_whatever_the_threads_and_the_pool),
          true},
         {cmocka_unit_test(it_takes_up_what_another_has_just_found_but_not_old_news), true},
+        {cmocka_unit_test(it_takes_up_a_suggestion_which_may_meet_the_target), true},
         {cmocka_unit_test(it_improves_on_a_start), true},
         {cmocka_unit_test(it_writes_several_solutions_for_each_point_of_a_sweep), false},
         {cmocka_unit_test(it_shows_a_bar_on_a_terminal_and_its_best_at_ctrl_c), false},
