@@ -1,7 +1,7 @@
 add_library(qog_kernels STATIC
   backend.c bounds.c build_matrix.c build_table.c column.c emit.c expr.c linear.c memory.c
   program.c rewrite.c scatter.c scope.c simplify.c sort.c table.c table_forms.c task.c tiling.c
-  shelf.c table_export.c writer.c
+  grid.c loader.c shelf.c table_export.c writer.c
   cpu/backend.c cpu/entries.c cpu/frame.c cpu/lanes.c cpu/programs.c cpu/tiles.c
   overview.c)
 target_include_directories(qog_kernels PUBLIC .)
@@ -10,12 +10,12 @@ target_link_libraries(qog_kernels PUBLIC qog_common Threads::Threads PRIVATE Ope
 # No floating-point exception is ever unmasked, and saying so lets comparisons be vectorised.
 target_compile_options(qog_kernels PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-trapping-math>)
 
-qog_embed(qog_kernels qog_text_prelude cuda/prelude.cuh)
 qog_embed(qog_kernels qog_text_numeric numeric.h)
 qog_embed(qog_kernels qog_text_maths maths.h)
 qog_embed(qog_kernels qog_text_target target.h)
-qog_embed(qog_kernels qog_text_fill cuda/fill.cuh)
-qog_embed(qog_kernels qog_text_cells cuda/cells.cuh)
+qog_embed(qog_kernels qog_text_cells templates/cells.h)
+qog_embed(qog_kernels qog_text_cuda_prelude cuda/prelude.cuh)
+qog_embed(qog_kernels qog_text_cuda_kernels cuda/kernels.cuh)
 
 if(QOG_HAVE_CUDA)
   find_package(ZLIB REQUIRED)

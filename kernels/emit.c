@@ -6,11 +6,13 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-extern const char qog_text_prelude[], qog_text_numeric[], qog_text_maths[], qog_text_target[],
-    qog_text_fill[], qog_text_cells[];
+extern const char qog_text_numeric[], qog_text_maths[], qog_text_target[], qog_text_cells[],
+    qog_text_cuda_prelude[], qog_text_cuda_kernels[];
 
-/* A kernel's parameters may take 4 kB. Values past this many are compiled in. */
-enum { MOST_ARGUMENTS = 460, MOST_VALUES = 300, FEW_KEYS = 4 };
+enum { FEW_KEYS = 4 };
+
+/* A kernel's parameters may take 4 kB. */
+const qog_dialect qog_cuda_dialect = {qog_text_cuda_prelude, qog_text_cuda_kernels, 460};
 
 static const char *const stored_types[] = {"double",  "float",   "uint16_t", "int64_t",
                                            "int32_t", "int16_t", "int8_t"};
@@ -32,6 +34,7 @@ static const char *const formulas[][2] = {
 
 typedef struct emitter {
     qog_scope *scope;
+    const qog_dialect *dialect;
     qog_emitted emitted;
     qog_text *fields, *code;
     qog_map columns;          /* to the name of each one's argument */
@@ -56,12 +59,17 @@ static const char *type_of(const qog_step *step) {
     return step->real ? "double" : qog_step_is_short(step) ? "int32_t" : "int64_t";
 }
 
+/* Past this, values are compiled in, and the remaining arguments are kept for columns. */
+static bool takes_values(const emitter *e) {
+    return e->emitted.arguments.count < e->dialect->most_arguments * 2 / 3;
+}
+
 static const char *add_argument(emitter *e, const char *type, qog_argument argument) {
     size_t number = e->emitted.arguments.count;
-    if (number == MOST_ARGUMENTS)
+    if (number == e->dialect->most_arguments)
         QOG_RAISE(e->scope, QOG_LIMIT,
                   "one kernel of the model reads too many tables; merge some of them");
-    qog_text_print(e->fields, "    %s a%zu;\n", type, number);
+    qog_text_print(e->fields, " %s(%s, a%zu)", argument.column ? "COLUMN" : "VALUE", type, number);
     QOG_PUSH(e->scope, &e->emitted.arguments, argument);
     return qog_scope_print(e->scope, "a->a%zu", number);
 }
@@ -69,8 +77,7 @@ static const char *add_argument(emitter *e, const char *type, qog_argument argum
 static const char *name_column(emitter *e, qog_column *column) {
     const char *name = qog_map_get(&e->columns, column);
     if (!name) {
-        const char *type = qog_scope_print(e->scope, "const %s *", stored_types[column->dtype]);
-        name = add_argument(e, type, (qog_argument){.column = column});
+        name = add_argument(e, stored_types[column->dtype], (qog_argument){.column = column});
         qog_map_put(e->scope, &e->columns, column, name);
     }
     return name;
@@ -78,14 +85,14 @@ static const char *name_column(emitter *e, qog_column *column) {
 
 static const char *name_known(emitter *e, const qog_step *step) {
     qog_scope *s = e->scope;
-    if (step->op == QOG_OP_PARAMETER && e->emitted.arguments.count < MOST_VALUES) {
+    if (step->op == QOG_OP_PARAMETER && takes_values(e)) {
         const char *field = add_argument(e, step->real ? "double" : "int64_t",
                                          (qog_argument){.value = step->value});
         return qog_scope_print(s, "(%s)%s", type_of(step), field);
     }
     if (step->real) /* by its bits, which no locale and no NaN can upset */
-        return qog_scope_print(s, "QOG_REAL(0x%" PRIx64 "ULL)", (uint64_t)step->value.whole);
-    return qog_scope_print(s, "(%s)(%" PRId64 "LL)", type_of(step), step->value.whole);
+        return qog_scope_print(s, "QOG_REAL(0x%" PRIx64 "UL)", (uint64_t)step->value.whole);
+    return qog_scope_print(s, "(%s)(%" PRId64 "L)", type_of(step), step->value.whole);
 }
 
 /* The name in the source of each step. */
@@ -142,7 +149,7 @@ static void print_loop(emitter *e, const qog_program *program, const qog_step *s
     const char *index = names[body->inputs.items[0]];
     const char *largest = step->real                ? "INFINITY"
                           : qog_step_is_short(step) ? "2147483647"
-                                                    : "9223372036854775807LL";
+                                                    : "9223372036854775807L";
     bool is_short = qog_step_is_short(qog_step_arg(program, step, 0)) &&
                     qog_step_is_short(qog_step_arg(program, step, 1));
     qog_text_print(e->code, "    %s %s = %s%s;\n", type_of(step), total,
@@ -163,7 +170,7 @@ static void print_loop(emitter *e, const qog_program *program, const qog_step *s
 
 /* A few keys, such as a model's fixed elements, are arguments, so that no thread waits for them. */
 static void print_search(emitter *e, qog_column *column, const char *key) {
-    if (!column->host || column->count > FEW_KEYS || e->emitted.arguments.count >= MOST_VALUES) {
+    if (!column->host || column->count > FEW_KEYS || !takes_values(e)) {
         const char *keys = name_column(e, column);
         const char *count =
             add_argument(e, "int64_t", (qog_argument){.value.whole = column->count});
@@ -216,46 +223,53 @@ static void print_steps(emitter *e, const qog_program *program, const char **nam
     }
 }
 
-static emitter start(qog_scope *s) {
-    return (emitter){.scope = s, .fields = new_text(s), .code = new_text(s)};
+static emitter start(qog_scope *s, const qog_dialect *dialect) {
+    return (emitter){.scope = s, .dialect = dialect, .fields = new_text(s), .code = new_text(s)};
 }
 
-static qog_emitted finish(emitter *e, const char *kernel) {
+static qog_emitted finish(emitter *e, const char *body) {
     qog_text *source = new_text(e->scope);
     if (!e->emitted.arguments.count)
         add_argument(e, "int64_t", (qog_argument){0});
     qog_text_print(source,
                    "%senum { QOG_F64, QOG_F32, QOG_F16, QOG_I64, QOG_I32, QOG_I16, QOG_I8 };\n",
-                   qog_text_prelude);
+                   e->dialect->prelude);
     qog_text_append(source, qog_text_numeric, strlen(qog_text_numeric));
     qog_text_append(source, qog_text_maths, e->uses_maths ? strlen(qog_text_maths) : 0);
     qog_text_append(source, qog_text_target, strlen(qog_text_target));
     if (e->fields->failed || e->code->failed)
         qog_scope_leave(e->scope, QOG_NO_MEMORY());
-    qog_text_print(source, "typedef struct {\n%s} qog_arguments;\n", e->fields->bytes);
+    qog_text_print(
+        source,
+        "#define QOG_ARGUMENTS(VALUE, COLUMN)%s\n"
+        "#define VALUE_FIELD(type, name) type name;\n"
+        "#define COLUMN_FIELD(type, name) QOG_GLOBAL const type *name;\n"
+        "typedef struct {\n    QOG_ARGUMENTS(VALUE_FIELD, COLUMN_FIELD)\n} qog_arguments;\n",
+        e->fields->bytes);
     qog_text_append(source, e->code->bytes, e->code->length);
-    qog_text_append(source, kernel, strlen(kernel));
+    qog_text_append(source, body, strlen(body));
+    qog_text_append(source, e->dialect->kernels, strlen(e->dialect->kernels));
     if (source->failed)
         qog_scope_leave(e->scope, QOG_NO_MEMORY());
     e->emitted.source = source->bytes;
     return e->emitted;
 }
 
-qog_emitted qog_emit_fill(qog_scope *s, const qog_program *program) {
-    emitter e = start(s);
+qog_emitted qog_emit_fill(qog_scope *s, const qog_dialect *dialect, const qog_program *program) {
+    emitter e = start(s, dialect);
     const char **names = name_steps(&e, program);
     int slot = program->inputs.items[0];
     qog_text_print(e.code,
                    "#define OUTPUTS %d\nQOG_INLINE void fill_slot(const qog_arguments *a, %s %s, "
-                   "void *const *out, int64_t k) {\n",
+                   "QOG_GLOBAL void *const *out, int64_t k) {\n",
                    QOG_MOST_OUTPUTS, type_of(&program->steps.items[slot]), names[slot]);
     print_steps(&e, program, names, -1);
     for (int k = 0; k < program->output_count; k++)
-        qog_text_print(e.code, "    ((%s *)out[%d])[k] = %s;\n",
+        qog_text_print(e.code, "    ((QOG_GLOBAL %s *)out[%d])[k] = %s;\n",
                        qog_program_output(program, k)->real ? "double" : "int64_t", k,
                        names[program->outputs[k]]);
     qog_text_print(e.code, "}\n");
-    return finish(&e, qog_text_fill);
+    return finish(&e, "");
 }
 
 /* Which steps the cell's own steps read. */
@@ -298,9 +312,10 @@ static int print_part(emitter *e, const qog_program *program, const char **names
     int words = print_features(e, program, names, features, part, NULL);
     qog_text_print(e->code,
                    "%s} %s_part;\nQOG_INLINE void compute_%s(const qog_arguments *a, int32_t %s, "
-                   "%s_part *part) {\n",
+                   "%s%s_part *part) {\n",
                    words ? "" : "    int32_t nothing;\n", noun, noun,
-                   names[program->inputs.items[part - 1]], noun);
+                   names[program->inputs.items[part - 1]], part == QOG_ROW ? "QOG_LOCAL " : "",
+                   noun);
     print_steps(e, program, names, part);
     for (size_t k = 0; k < program->steps.count; k++)
         if (features[k] && part_of(&program->steps.items[k]) == part)
@@ -329,9 +344,9 @@ static void print_guesses(emitter *e, const char **names) {
     qog_text_print(e->code, ";\n}\n");
 }
 
-qog_emitted qog_emit_cells(qog_scope *s, const qog_program *program, const qog_region *region,
-                           const qog_target *target) {
-    emitter e = start(s);
+qog_emitted qog_emit_cells(qog_scope *s, const qog_dialect *dialect, const qog_program *program,
+                           const qog_region *region, const qog_target *target) {
+    emitter e = start(s, dialect);
     e.cells = program;
     e.guesses = qog_guesses_make(s, program, region);
     const char **names = name_steps(&e, program);

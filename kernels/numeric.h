@@ -30,14 +30,14 @@ QOG_INLINE double qog_round(double x) {
 
 /* One step of the chain behind random(): SplitMix64's finaliser, kept to 63 bits. */
 QOG_INLINE int64_t qog_mix(int64_t state, int64_t word) {
-    uint64_t z = (uint64_t)state + ((uint64_t)word + 1) * 0x9e3779b97f4a7c15ULL;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ULL;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111ebULL;
+    uint64_t z = (uint64_t)state + ((uint64_t)word + 1) * 0x9e3779b97f4a7c15UL;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9UL;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111ebUL;
     return (int64_t)((z ^ (z >> 31)) >> 1);
 }
 
 /* How many of the sorted keys are below `key`. */
-QOG_INLINE int64_t qog_search(const int64_t *keys, int64_t count, int64_t key) {
+QOG_INLINE int64_t qog_search(QOG_GLOBAL const int64_t *keys, int64_t count, int64_t key) {
     int64_t first = 0;
     while (count > 0) {
         int64_t step = count / 2;
@@ -70,9 +70,9 @@ QOG_INLINE bool qog_holds_whole(int dtype, bool round, int64_t value) {
     /* A float holds it if its ones span no more places than the significand has. */
     uint64_t lowest = size & (0 - size);
     switch (dtype) {
-    case QOG_F64: return round || size <= 1ULL << 53 || size >> 53 < lowest;
-    case QOG_F32: return round || size <= 1ULL << 24 || size >> 24 < lowest;
-    case QOG_F16: return size < 65520 && (round || size <= 1ULL << 11 || size >> 11 < lowest);
+    case QOG_F64: return round || size <= 1UL << 53 || size >> 53 < lowest;
+    case QOG_F32: return round || size <= 1UL << 24 || size >> 24 < lowest;
+    case QOG_F16: return size < 65520 && (round || size <= 1UL << 11 || size >> 11 < lowest);
     case QOG_I64: return true;
     case QOG_I32: return value == (int32_t)value;
     case QOG_I16: return value == (int16_t)value;

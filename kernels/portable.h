@@ -1,5 +1,6 @@
 /* What lets numeric.h, target.h and maths.h compile as C, and under nvcc. Generated kernels get
- * cuda/prelude.cuh instead. */
+ * their back end's prelude instead. OpenCL's `long long` is not 64 bits, so those texts have none.
+ */
 #ifndef QOG_KERNELS_PORTABLE_H
 #define QOG_KERNELS_PORTABLE_H
 
@@ -11,6 +12,7 @@
 #include "half.h"
 
 #define QOG_INLINE static inline __attribute__((always_inline))
+#define QOG_GLOBAL
 #define qog_half_from_short qog_half_from_double
 #endif
 

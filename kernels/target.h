@@ -19,7 +19,8 @@ typedef struct qog_target {
 
     unsigned checks; /* a bit for each qog_dtype that should hold every value */
     bool round;
-    const int64_t *patched; /* sorted keys of cells that will be written again, and so are exempt */
+    /* The sorted keys of cells that will be written again, and so are exempt. */
+    QOG_GLOBAL const int64_t *patched;
     int64_t patched_count;
 } qog_target;
 
@@ -33,8 +34,8 @@ typedef struct qog_sparse_target {
 } qog_sparse_target;
 
 typedef struct qog_faults {
-    unsigned long long key; /* the first cell that failed a check; all ones if none did */
-    unsigned types;         /* the checks that failed */
+    uint64_t key;   /* the first cell that failed a check; all ones if none did */
+    unsigned types; /* the checks that failed */
 } qog_faults;
 
 #ifdef __CUDACC__
@@ -43,7 +44,7 @@ QOG_INLINE void qog_report_faults(qog_faults *all, unsigned long long key, unsig
     if (types && types & ~all->types)
         atomicOr(&all->types, types);
     if (types && key < all->key)
-        atomicMin(&all->key, key);
+        atomicMin((unsigned long long *)&all->key, key);
 }
 #endif
 

@@ -8,7 +8,7 @@
 /* What a step of a program of a row and a column depends on: its `uses`. */
 enum { QOG_ROW = 1, QOG_COLUMN = 2, QOG_CELL = QOG_ROW | QOG_COLUMN };
 
-/* See cuda/cells.cuh. */
+/* See templates/cells.h. */
 typedef struct qog_tiling {
     int threads, rows;
     int vector;    /* cells in one store */

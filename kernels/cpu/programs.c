@@ -35,7 +35,7 @@ static qog_frame **create_frames(qog_scope *s, qog_arena *arena, const qog_progr
 void qog_cpu_fill(qog_scope *s, const qog_program *program, int64_t first, int64_t count,
                   void *const *outputs) {
     if (s->job->backend->debug & QOG_DEBUG_COMPILE)
-        qog_compiler_try(s, qog_emit_fill(s, program).source);
+        qog_compiler_try(s, qog_emit_fill(s, &qog_cuda_dialect, program).source);
     int threads = (int)qog_least(threads_for(s, program->work * (double)count), count);
     int span = (int)qog_least(QOG_SPAN, (count + threads - 1) / threads);
     qog_arena arena = {0};
@@ -158,7 +158,7 @@ static void write_band(qog_frame *frame, const qog_step *value, const qog_region
 void qog_cpu_cells(qog_scope *s, const qog_program *program, const qog_region *region,
                    const qog_target *target) {
     if (s->job->backend->debug & QOG_DEBUG_COMPILE)
-        qog_compiler_try(s, qog_emit_cells(s, program, region, target).source);
+        qog_compiler_try(s, qog_emit_cells(s, &qog_cuda_dialect, program, region, target).source);
     qog_cpu_lane *lane = qog_cpu_lane_of(s);
     int64_t rows = region->end_row - region->first_row;
     int threads = threads_for(s, (program->work + 8) * (double)rows *

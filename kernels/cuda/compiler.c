@@ -4,6 +4,7 @@
 #include "cache.h"
 #include "clock.h"
 #include "engine.h"
+#include "loader.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -120,9 +121,7 @@ static const void *compile(qog_scope *s, const char *source, const char *const *
     check(s, *program, nvrtc.nvrtcGetCUBINSize(*program, size));
     char *cubin = QOG_NEW(s, char, *size);
     check(s, *program, nvrtc.nvrtcGetCUBIN(*program, cubin));
-    s->timing.compile_seconds += qog_clock_seconds() - started;
-    s->timing.compiles++;
-    atomic_fetch_add(&s->job->backend->compiles, 1);
+    qog_loader_note_compile(s, started);
     return cubin;
 }
 

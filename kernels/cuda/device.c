@@ -106,7 +106,8 @@ static qog_status cuda_open(qog_backend *backend, const char *device) {
     if (!gpu)
         return QOG_NO_MEMORY();
     pthread_mutex_init(&gpu->lock, NULL);
-    gpu->kernels = (qog_shelf){.lock = PTHREAD_MUTEX_INITIALIZER};
+    gpu->kernels =
+        (qog_loader){{.lock = PTHREAD_MUTEX_INITIALIZER}, qog_cuda_load, qog_cuda_unload};
     struct cudaDeviceProp properties;
     QOG_TRY(load_driver(gpu));
     QOG_TRY(find_device(gpu, device, &properties));
@@ -135,7 +136,7 @@ static void cuda_close(qog_backend *backend) {
     if (gpu->pool) {
         cudaSetDevice(gpu->ordinal);
         qog_cuda_free_lanes(gpu);
-        qog_cuda_free_kernels(gpu);
+        qog_loader_clear(backend, &gpu->kernels);
         cudaMemPoolDestroy(gpu->pool);
     }
     pthread_mutex_destroy(&gpu->lock);

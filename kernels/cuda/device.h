@@ -3,7 +3,7 @@
 #define QOG_KERNELS_CUDA_DEVICE_H
 
 #include "engine.h"
-#include "shelf.h"
+#include "loader.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -42,7 +42,7 @@ typedef struct qog_gpu {
 
     pthread_mutex_t lock; /* over `idle` */
     qog_lane *idle;
-    qog_shelf kernels;
+    qog_loader kernels;
 } qog_gpu;
 
 /* device.c. Both turn a result into a status with its message. */
@@ -76,7 +76,8 @@ void qog_cuda_fill(qog_scope *s, const qog_program *program, int64_t first, int6
                    void *const *outputs);
 void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *region,
                     const qog_target *target);
-void qog_cuda_free_kernels(qog_gpu *gpu);
+qog_code qog_cuda_load(qog_scope *s, const char *source);
+void qog_cuda_unload(qog_backend *backend, qog_code code);
 
 /* entries.c */
 void qog_cuda_survey(qog_scope *s, qog_column *column);

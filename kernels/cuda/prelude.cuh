@@ -11,6 +11,15 @@ typedef unsigned long long uint64_t;
 #endif
 
 #define QOG_INLINE static __device__ __forceinline__
+#define QOG_GLOBAL
+#define QOG_LOCAL
+
+#define QOG_THREAD threadIdx.x
+#define QOG_BLOCK_ACROSS blockIdx.x
+#define QOG_BLOCK_DOWN blockIdx.y
+#define QOG_BARRIER() __syncthreads()
+#define QOG_LOG2(power) (__ffs(power) - 1)
+#define QOG_STORE_VECTOR(to, vector) (*(stored_vector *)(to) = (vector))
 
 QOG_INLINE uint16_t qog_half_from_double(double value) {
     uint16_t half;

@@ -1,4 +1,5 @@
-/* The kernel that writes a region of a view. The emitter's text comes before it.
+/* The body of the kernel that writes a region of a view, in the C that CUDA and OpenCL share. The
+ * emitter's text comes before it, and the back end's kernel after.
  *
  * A block takes WIDTH columns of ROWS rows. What a cell needs from its column is computed once and
  * kept in registers, and what it needs from its row is computed once and kept in shared memory.
@@ -9,30 +10,30 @@
 enum { STEP = 32 * VECTOR, WIDTH = THREADS * VECTOR * STORES };
 
 /* The thread's first column among the block's. Each warp has one unbroken run of them. */
-QOG_INLINE int own_place() {
-    return (threadIdx.x / 32 * 32 * STORES + threadIdx.x % 32) * VECTOR;
+QOG_INLINE int own_place(void) {
+    return (QOG_THREAD / 32 * 32 * STORES + QOG_THREAD % 32) * VECTOR;
 }
 
-struct alignas(sizeof(stored_value) * VECTOR) stored_vector {
+typedef struct __attribute__((aligned(sizeof(stored_value) * VECTOR))) {
     stored_value cells[VECTOR];
-};
+} stored_vector;
 
-struct alignas(16) row_entry {
+typedef struct __attribute__((aligned(16))) {
     int64_t place; /* of its cell in the block's first column */
     row_part part;
-};
+} row_entry;
 
 /* The part of the block's columns that is in the region, in one row. */
-struct row_span {
+typedef struct {
     int first, end;
-};
+} row_span;
 
-struct tile {
+typedef struct {
     const qog_arguments *a;
     const qog_target *target;
     column_part columns[STORES][VECTOR];
     qog_faults faults;
-};
+} tile;
 
 QOG_INLINE int64_t least(int64_t x, int64_t y) {
     return x < y ? x : y;
@@ -43,24 +44,26 @@ QOG_INLINE int64_t most(int64_t x, int64_t y) {
 }
 
 /* The rows of some blocks, which stand side by side. */
-struct group {
+typedef struct {
     int top, count;
     int left, blocks;
-};
+} group;
 
 QOG_INLINE group find_group(const qog_region *region, const qog_target *target, int period,
                             unsigned number) {
-    int shift = __ffs(period) - 1;
+    int shift = QOG_LOG2(period);
     int64_t top = region->first_row + ((number >> shift) * ROWS << shift) + (number & (period - 1));
+    group none = {0, 0, 0, 0};
     if (top >= region->end_row)
-        return {0, 0, 0, 0};
-    int count = min(ROWS, ((int)(region->end_row - top - 1) >> shift) + 1);
+        return none;
+    int count = min((int)ROWS, ((int)(region->end_row - top - 1) >> shift) + 1);
     int64_t start = most(region->first_column, top + region->first_offset);
     int64_t end = least(region->end_column, top + (count - 1) * period + region->end_offset);
     int64_t left =
         start - ((qog_row_place(target->stride, target->packed, top) + start) & (ALIGNMENT - 1));
-    return {(int)top, count, (int)left,
-            start < end ? (int)((unsigned)(end - left + WIDTH - 1) / WIDTH) : 0};
+    group found = {(int)top, count, (int)left,
+                   start < end ? (int)((unsigned)(end - left + WIDTH - 1) / WIDTH) : 0};
+    return found;
 }
 
 /* Returns whether any of the thread's cells may fail a check. */
@@ -92,12 +95,13 @@ QOG_INLINE void check_cells(tile *t, const qog_region *region, const row_part *r
     }
 }
 
-QOG_INLINE void store_part(stored_value *cells, const stored_vector *vectors, row_span span) {
+QOG_INLINE void store_part(QOG_GLOBAL stored_value *cells, const stored_vector *vectors,
+                           row_span span) {
 #pragma unroll
     for (int k = 0; k < STORES; k++) {
         int place = own_place() + k * STEP;
         if (place >= span.first && place + VECTOR <= span.end) {
-            *(stored_vector *)(cells + k * STEP) = vectors[k];
+            QOG_STORE_VECTOR(cells + k * STEP, vectors[k]);
         } else if (VECTOR > 1 && place + VECTOR > span.first && place < span.end) {
 #pragma unroll
             for (int v = 0; v < VECTOR; v++)
@@ -107,47 +111,47 @@ QOG_INLINE void store_part(stored_value *cells, const stored_vector *vectors, ro
     }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS)
-    qog_kernel(const __grid_constant__ qog_arguments a, const __grid_constant__ qog_region region,
-               const __grid_constant__ qog_target target, stored_value *__restrict__ view,
-               int period, unsigned groups, qog_faults *all_faults) {
+/* `rows` and `spans` are the block's, with room for ROWS each. Returns this thread's faults. */
+QOG_INLINE qog_faults write_block(const qog_arguments *a, const qog_region *region,
+                                  const qog_target *target, QOG_GLOBAL stored_value *view,
+                                  int period, unsigned groups, QOG_LOCAL row_entry *rows,
+                                  QOG_LOCAL row_span *spans) {
+    const qog_faults none = {~0UL, 0};
     /* A group of rows from the top shares its line of the grid with one from the bottom, so that a
      * triangle leaves few blocks idle. */
-    group g = find_group(&region, &target, period, blockIdx.y);
-    int across = blockIdx.x;
+    group g = find_group(region, target, period, QOG_BLOCK_DOWN);
+    int across = QOG_BLOCK_ACROSS;
     if (across >= g.blocks) {
         across -= g.blocks;
-        g = find_group(&region, &target, period, groups - 1 - blockIdx.y);
-        if (across >= g.blocks || 2 * blockIdx.y + 1 == groups)
-            return;
+        g = find_group(region, target, period, groups - 1 - QOG_BLOCK_DOWN);
+        if (across >= g.blocks || 2 * QOG_BLOCK_DOWN + 1 == groups)
+            return none;
     }
     int64_t top = g.top, left = g.left + (int64_t)across * WIDTH;
     int count = g.count;
 
-    __shared__ row_entry rows[ROWS];
-    __shared__ row_span spans[ROWS];
-    if (threadIdx.x < count) {
-        int64_t i = top + (int64_t)threadIdx.x * period;
-        rows[threadIdx.x].place = qog_row_place(target.stride, target.packed, i) + left;
-        spans[threadIdx.x].first =
-            (int)least(WIDTH, most(0, most(region.first_column, i + region.first_offset) - left));
-        spans[threadIdx.x].end =
-            (int)most(0, least(WIDTH, least(region.end_column, i + region.end_offset) - left));
-        compute_row(&a, (int32_t)i, &rows[threadIdx.x].part);
+    if (QOG_THREAD < count) {
+        int64_t i = top + (int64_t)QOG_THREAD * period;
+        rows[QOG_THREAD].place = qog_row_place(target->stride, target->packed, i) + left;
+        spans[QOG_THREAD].first =
+            (int)least(WIDTH, most(0, most(region->first_column, i + region->first_offset) - left));
+        spans[QOG_THREAD].end =
+            (int)most(0, least(WIDTH, least(region->end_column, i + region->end_offset) - left));
+        compute_row(a, (int32_t)i, &rows[QOG_THREAD].part);
     }
-    tile t = {&a, &target};
-    t.faults = {~0ULL, 0};
+    tile t = {a, target};
+    t.faults = none;
 #pragma unroll
     for (int k = 0; k < STORES * VECTOR; k++) {
         int j = (int)left + own_place() + k / VECTOR * STEP + k % VECTOR;
-        compute_column(&a, max((int)region.first_column, min(j, (int)region.end_column - 1)),
+        compute_column(a, max((int)region->first_column, min(j, (int)region->end_column - 1)),
                        &t.columns[k / VECTOR][k % VECTOR]);
     }
     column_part low = t.columns[0][0], high = low;
 #pragma unroll
     for (int k = 1; k < STORES * VECTOR; k++)
         widen(&low, &high, &t.columns[k / VECTOR][k % VECTOR]);
-    __syncthreads();
+    QOG_BARRIER();
 
     view += own_place();
     stored_vector vectors[STORES];
@@ -162,7 +166,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
             done &= !compute_cells(&t, &row.part, true, vectors);
 #pragma unroll
             for (int k = 0; k < STORES * WRITES; k++)
-                *(stored_vector *)(view + row.place + k * STEP) = vectors[k];
+                QOG_STORE_VECTOR(view + row.place + k * STEP, vectors[k]);
         }
     }
 #pragma unroll 1
@@ -172,10 +176,9 @@ extern "C" __global__ void __launch_bounds__(THREADS)
             continue;
         row_entry row = rows[r];
         if (compute_cells(&t, &row.part, false, vectors))
-            check_cells(&t, &region, &row.part, span, top + (int64_t)r * period, left);
+            check_cells(&t, region, &row.part, span, top + (int64_t)r * period, left);
         if (WRITES)
             store_part(view + row.place, vectors, span);
     }
-    if (CHECKS)
-        qog_report_faults(all_faults, t.faults.key, t.faults.types);
+    return t.faults;
 }
