@@ -206,9 +206,12 @@ static void write_sparse(matrix *m) {
     char *base = writer->target.address;
     writer->target.address = NULL;
     qog_writer_place(writer, upper);
-    qog_sparse_target target = {
-        base,    g->dtype, (int64_t *)(base + g->row_start_at), (int32_t *)(base + g->column_at),
-        m->bits, shift};
+    qog_sparse_target target = {.values = base,
+                                .dtype = g->dtype,
+                                .row_start = (int64_t *)(base + g->row_start_at),
+                                .column = (int32_t *)(base + g->column_at),
+                                .rows = m->bits,
+                                .shift = shift};
     backend->ops->weave(s, qog_entries_pairs(upper), qog_entries_pairs(&lower), upper->real,
                         &target);
     write_h(m);

@@ -13,6 +13,8 @@ typedef struct qog_target {
     void *address; /* NULL to check the values and store nothing */
     int dtype;
     int64_t stride;
+    int64_t origin;    /* the place, in the whole matrix, of the value at `address` */
+    int64_t first_row; /* of entries that have no keys, and so are the diagonal's */
     bool packed;
     bool mirrored; /* entries also go below the diagonal */
     int shift;     /* of the row, in a cell's key */
@@ -30,6 +32,7 @@ typedef struct qog_sparse_target {
     int64_t *row_start;
     int32_t *column;
     int64_t rows;
+    int64_t first_row;
     int shift;
 } qog_sparse_target;
 
@@ -58,6 +61,15 @@ QOG_INLINE void qog_report_faults(qog_faults *all, unsigned long long key, unsig
         }                                                                                     \
     } while (0)
 
+/* Row i's cell in column j is this many values, plus j, from `address`. */
+QOG_INLINE int64_t qog_target_row(const qog_target *target, int64_t i) {
+    return qog_row_place(target->stride, target->packed, i) - target->origin;
+}
+
+QOG_INLINE int64_t qog_diagonal_key(const qog_target *target, int64_t entry) {
+    return (target->first_row + entry) << target->shift | (target->first_row + entry);
+}
+
 QOG_INLINE bool qog_is_patched(const qog_target *target, int64_t key) {
     int64_t place = qog_search(target->patched, target->patched_count, key);
     return place < target->patched_count && target->patched[place] == key;
@@ -83,8 +95,7 @@ QOG_INLINE void qog_place_entry(const qog_target *target, int64_t key, bool real
     int64_t i = key >> target->shift;
     int64_t j = key - (i << target->shift);
     if (target->address)
-        qog_store_bits(target->dtype, target->address,
-                       qog_row_place(target->stride, target->packed, i) + j, real, bits);
+        qog_store_bits(target->dtype, target->address, qog_target_row(target, i) + j, real, bits);
     if (target->address && target->mirrored)
         qog_store_bits(target->dtype, target->address, target->stride * j + i, real, bits);
 }

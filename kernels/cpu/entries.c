@@ -49,7 +49,7 @@ void qog_cpu_place(qog_scope *s, qog_pairs pairs, bool real, const qog_target *t
         qog_faults faults = {.key = ~0ULL};
 #pragma omp for
         for (int64_t k = 0; k < pairs.count; k++)
-            qog_place_entry(target, pairs.keys ? pairs.keys[k] : k << target->shift | k, real,
+            qog_place_entry(target, pairs.keys ? pairs.keys[k] : qog_diagonal_key(target, k), real,
                             &pairs.values[k], &faults);
         key = faults.key < key ? faults.key : key;
         types |= faults.types;
@@ -71,12 +71,13 @@ void qog_cpu_weave(qog_scope *s, qog_pairs upper, qog_pairs lower, bool real,
     qog_cpu_lane_of(s);
 #pragma omp parallel for schedule(guided) if (upper.count + target->rows > MANY)
     for (int64_t first = 0; first <= target->rows; first += BAND_ROWS) {
-        int64_t above = qog_search(upper.keys, upper.count, first << target->shift);
-        int64_t below = qog_search(lower.keys, lower.count, first << target->shift);
+        int64_t key = (target->first_row + first) << target->shift;
+        int64_t above = qog_search(upper.keys, upper.count, key);
+        int64_t below = qog_search(lower.keys, lower.count, key);
         for (int64_t row = first; row < first + BAND_ROWS && row <= target->rows; row++) {
             target->row_start[row] = above + below;
-            copy_row(lower, real, target, row, &below, above);
-            copy_row(upper, real, target, row, &above, below);
+            copy_row(lower, real, target, target->first_row + row, &below, above);
+            copy_row(upper, real, target, target->first_row + row, &above, below);
         }
     }
 }

@@ -117,7 +117,7 @@ static int64_t end_column(const qog_region *region, int64_t row) {
 }
 
 static char *cell_address(const qog_target *target, int64_t row, int64_t column) {
-    int64_t place = qog_row_place(target->stride, target->packed, row) + column;
+    int64_t place = qog_target_row(target, row) + column;
     return (char *)target->address + place * (int64_t)qog_dtype_size(target->dtype);
 }
 

@@ -81,7 +81,7 @@ __global__ void place(qog_span pairs, bool real, qog_target target, qog_faults *
     if (k >= pairs.count)
         return;
     qog_faults faults = {~0ULL, 0};
-    qog_place_entry(&target, pairs.keys ? pairs.keys[k] : k << target.shift | k, real,
+    qog_place_entry(&target, pairs.keys ? pairs.keys[k] : qog_diagonal_key(&target, k), real,
                     &pairs.values[k], &faults);
     qog_report_faults(all_faults, faults.key, faults.types);
 }
@@ -91,8 +91,9 @@ __global__ void find_starts(qog_span upper, qog_span lower, qog_sparse_target ta
     int64_t row = thread_number();
     if (row > target.rows)
         return;
-    above[row] = qog_search(upper.keys, upper.count, row << target.shift);
-    below[row] = qog_search(lower.keys, lower.count, row << target.shift);
+    int64_t key = (target.first_row + row) << target.shift;
+    above[row] = qog_search(upper.keys, upper.count, key);
+    below[row] = qog_search(lower.keys, lower.count, key);
     target.row_start[row] = above[row] + below[row];
 }
 
@@ -103,8 +104,9 @@ __global__ void copy_triangle(qog_span pairs, bool real, qog_sparse_target targe
     if (k >= pairs.count)
         return;
     int64_t row = pairs.keys[k] >> target.shift;
-    target.column[k + others[row]] = (int32_t)(pairs.keys[k] - (row << target.shift));
-    qog_store_bits(target.dtype, target.values, k + others[row], real, &pairs.values[k]);
+    int64_t place = k + others[row - target.first_row];
+    target.column[place] = (int32_t)(pairs.keys[k] - (row << target.shift));
+    qog_store_bits(target.dtype, target.values, place, real, &pairs.values[k]);
 }
 
 struct has_key {

@@ -59,8 +59,7 @@ QOG_INLINE group find_group(const qog_region *region, const qog_target *target, 
     int count = min((int)ROWS, ((int)(region->end_row - top - 1) >> shift) + 1);
     int64_t start = most(region->first_column, top + region->first_offset);
     int64_t end = least(region->end_column, top + (count - 1) * period + region->end_offset);
-    int64_t left =
-        start - ((qog_row_place(target->stride, target->packed, top) + start) & (ALIGNMENT - 1));
+    int64_t left = start - ((qog_target_row(target, top) + start) & (ALIGNMENT - 1));
     group found = {(int)top, count, (int)left,
                    start < end ? (int)((unsigned)(end - left + WIDTH - 1) / WIDTH) : 0};
     return found;
@@ -132,7 +131,7 @@ QOG_INLINE qog_faults write_block(const qog_arguments *a, const qog_region *regi
 
     if (QOG_THREAD < count) {
         int64_t i = top + (int64_t)QOG_THREAD * period;
-        rows[QOG_THREAD].place = qog_row_place(target->stride, target->packed, i) + left;
+        rows[QOG_THREAD].place = qog_target_row(target, i) + left;
         spans[QOG_THREAD].first =
             (int)least(WIDTH, most(0, most(region->first_column, i + region->first_offset) - left));
         spans[QOG_THREAD].end =
