@@ -5,6 +5,7 @@
 #include "infile.h"
 #include "listener.h"
 #include "number.h"
+#include "utf8.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -219,6 +220,37 @@ void qog_output_real(qog_output *output, double value) {
     }
     qog_number number = qog_number_from_double(value);
     qog_output_bytes(output, number.text, strlen(number.text));
+}
+
+/* Whether a spreadsheet would show it as something else: a formula, or a number or a date that it
+ * spells in its own way, such as 007, 1e5 or 3-4. A short whole number comes through as it is. */
+static bool needs_guard(const char *text) {
+    text += strspn(text, " ");
+    size_t digits = strspn(text, "0123456789");
+    if (!text[digits])
+        return digits > 11 || (digits > 1 && *text == '0');
+    return strchr("=+-@", *text) ||
+           (strpbrk(text, "0123456789") && !strchr("eE", *text) &&
+            !text[strspn(text, "0123456789eE+-.,/:%$() ")]) ||
+           strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
+}
+
+void qog_output_label(qog_output *output, const char *text) {
+    bool guarded = needs_guard(text);
+    bool quoted = guarded || strpbrk(text, ",;\" ");
+    qog_output_text(output, guarded ? "\"'" : quoted ? "\"" : "");
+    while (*text) {
+        uint32_t code;
+        size_t length = qog_utf8_decode(text, &code);
+        if (!length || qog_utf8_is_control(code))
+            qog_output_text(output, "\xef\xbf\xbd");
+        else if (code == '"')
+            qog_output_text(output, "\"\"");
+        else
+            qog_output_bytes(output, text, length);
+        text += length ? length : 1;
+    }
+    qog_output_text(output, quoted ? "\"" : "");
 }
 
 qog_status qog_output_progress(qog_output *output, double done) {

@@ -38,6 +38,10 @@ void qog_output_whole(qog_output *output, int64_t value);
 /* The shortest decimal that reads back as the same double. */
 void qog_output_real(qog_output *output, double value);
 
+/* A user's text as a field of CSV. An apostrophe keeps it from becoming a formula, a number or a
+ * date. Control characters and broken UTF-8 become U+FFFD, since the file may go to a terminal. */
+void qog_output_label(qog_output *output, const char *text);
+
 /* Tells the listener how much is done, and returns `status`. */
 qog_status qog_output_progress(qog_output *output, double done);
 

@@ -113,6 +113,14 @@ void qog_canvas_text(qog_canvas *canvas, int left, int middle, const char *text,
                 qog_canvas_tint(canvas, left + x, top + y, colour, ink_at(*text, x, y, zoom));
 }
 
+qog_status qog_canvas_check_path(const char *path) {
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    if (ending && !strchr(ending, '/') && strcasecmp(ending, ".png") != 0)
+        return QOG_FAIL(QOG_INVALID, "a plot is a PNG, but the file's name ends in %s; use .png",
+                        ending);
+    return QOG_OK;
+}
+
 qog_status qog_canvas_write(const qog_canvas *canvas, const char *path) {
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)canvas->width,

@@ -44,6 +44,9 @@ int qog_text_width(const char *text, int zoom);
 void qog_canvas_text(qog_canvas *canvas, int left, int middle, const char *text, int zoom,
                      qog_colour colour);
 
+/* Fails for a name that promises something other than a PNG. */
+qog_status qog_canvas_check_path(const char *path);
+
 /* `path` is as for qog_output_open. */
 qog_status qog_canvas_write(const qog_canvas *canvas, const char *path);
 

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 enum { USUAL_PIXELS = 1024, LEAST_PIXELS = 64, LARGEST_TILE = 96 };
 enum { MARGIN = 24, TITLE_ZOOM = 3, HEADING = 96, BAR_ROOM = 176, LEAST_BAR = 240 };
@@ -18,11 +16,7 @@ static qog_status check_options(qog_plot_options *options) {
     if (options->pixels < LEAST_PIXELS || options->pixels > QOG_MAX_OVERVIEW_SIDE)
         return QOG_FAIL(QOG_INVALID, "a plot cannot be %lld pixels wide; ask for %d to %d",
                         (long long)options->pixels, LEAST_PIXELS, QOG_MAX_OVERVIEW_SIDE);
-    const char *ending = options->path ? strrchr(options->path, '.') : NULL;
-    if (ending && !strchr(ending, '/') && strcasecmp(ending, ".png") != 0)
-        return QOG_FAIL(QOG_INVALID, "a plot is a PNG, but the file's name ends in %s; use .png",
-                        ending);
-    return QOG_OK;
+    return qog_canvas_check_path(options->path);
 }
 
 /* The lines under the title. */

@@ -4,6 +4,13 @@
 #include "console.h"
 #include "fail.h"
 
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 qog_shared_flags qog_flags;
 
 const qog_option qog_socket_flag[] = {
@@ -62,4 +69,20 @@ void qog_flags_explain_input(void) {
             printf("  %-10s%s\n", qog_format_at(k)->name, qog_format_at(k)->summary);
     }
     puts("\n'qogctl problems' lists the built-in problems.");
+}
+
+void qog_flags_check_output(const char *path) {
+    char copy[PATH_MAX];
+    struct stat found;
+    snprintf(copy, sizeof copy, "%s", path);
+    bool exists = stat(path, &found) == 0;
+    if (strcmp(path, "-") == 0 && qog_flags.json)
+        qog_console_fail(QOG_INVALID, "-o - and --json both write standard output; give one");
+    if (strcmp(path, "-") == 0)
+        return;
+    if (exists && S_ISDIR(found.st_mode))
+        errno = EISDIR;
+    else if (*path && access(exists ? path : dirname(copy), W_OK) == 0)
+        return;
+    qog_console_fail(QOG_INVALID, "cannot write %s: %s; check the path", path, strerror(errno));
 }

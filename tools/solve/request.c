@@ -7,13 +7,8 @@
 #include "number.h"
 #include "search.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_POINTS = 10000 };
 
@@ -60,23 +55,6 @@ qog_number qog_request_value(const qog_request *request, int64_t point) {
     return qog_number_from_double(value);
 }
 
-/* Better now than after a long search. */
-static void check_output(const char *path) {
-    char copy[PATH_MAX];
-    struct stat found;
-    snprintf(copy, sizeof copy, "%s", path);
-    bool exists = stat(path, &found) == 0;
-    if (strcmp(path, "-") == 0 && qog_flags.json)
-        qog_console_fail(QOG_INVALID, "-o - and --json both write standard output; give one");
-    if (strcmp(path, "-") == 0)
-        return;
-    if (exists && S_ISDIR(found.st_mode))
-        errno = EISDIR;
-    else if (*path && access(exists ? path : dirname(copy), W_OK) == 0)
-        return;
-    qog_console_fail(QOG_INVALID, "cannot write %s: %s; check the path", path, strerror(errno));
-}
-
 qog_request qog_request_parse(int argc, char **argv) {
     qog_request request = {.points = 1};
     qog_search_flags search;
@@ -107,7 +85,7 @@ qog_request qog_request_parse(int argc, char **argv) {
                          "'%s' is not a sweep; write KEY=FROM:TO:COUNT, with COUNT from 1 to %d",
                          sweep, MOST_POINTS);
     if (request.output)
-        check_output(request.output);
+        qog_flags_check_output(request.output);
     qog_status status = qog_search_flags_finish(&search);
     if (status != QOG_OK)
         qog_console_exit(status);

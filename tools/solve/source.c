@@ -22,11 +22,9 @@ static bool is_input(const char *operand) {
 static qog_status open_input(const qog_input_options *input, qog_source *source) {
     qog_input_name(input, source->name, sizeof source->name);
     source->version = 1;
-    if (!source->server)
-        qog_flags_connect(QOG_START_NEVER, NULL, &source->server); /* any failure recurs below */
-    qog_warming_begin(source->server);
+    qog_warming_before_input(&source->server);
     QOG_TRY(qog_input_read(input, &source->recipe));
-    return source->server ? QOG_OK : qog_flags_connect(QOG_START_FALLBACK, NULL, &source->server);
+    return qog_warming_after_input(&source->server);
 }
 
 static qog_status open_name(const char *name, qog_source *source) {

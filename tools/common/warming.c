@@ -1,6 +1,8 @@
 /* Starting the GPU's driver while the input is read and the server starts. */
 #include "warming.h"
 
+#include "flags.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,16 @@ void qog_warming_begin(qog_server *server) {
     qog_free(info);
     if (wanted && !running)
         running = pthread_create(&thread, NULL, warm, NULL) == 0;
+}
+
+void qog_warming_before_input(qog_server **server) {
+    if (!*server)
+        qog_flags_connect(QOG_START_NEVER, NULL, server); /* any failure recurs afterwards */
+    qog_warming_begin(*server);
+}
+
+qog_status qog_warming_after_input(qog_server **server) {
+    return *server ? QOG_OK : qog_flags_connect(QOG_START_FALLBACK, NULL, server);
 }
 
 void qog_warming_finish(void) {
