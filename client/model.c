@@ -180,6 +180,20 @@ qog_status qog_model_algebra(qog_model *model, qog_algebra **algebra) {
     return status;
 }
 
+qog_status qog_model_terms(qog_model *model, qog_algebra_place from, qog_algebra_page **page) {
+    Qog__Place place = qog_write_place(from);
+    Qog__TermsChoice choice = QOG__TERMS_CHOICE__INIT;
+    choice.pin = model->pin;
+    choice.from = &place;
+    void *answer;
+    qog_status status = qog_server_ask(model->server, &QOG_REQUEST(TERMS, terms, &choice), NULL,
+                                       sizeof **page, &answer);
+    if (status == QOG_OK)
+        status = qog_read_terms(qog_answer_frame(answer), answer);
+    *page = qog_answer_finish(answer, status);
+    return status;
+}
+
 /* `results` may be NULL. */
 static qog_status ask_results(qog_server *server, const Qog__Request *request, qog_outgoing *parts,
                               qog_result_list **results) {

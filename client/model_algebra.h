@@ -6,7 +6,8 @@
 
 #include <qog/model.h>
 
-/* Free the answer with qog_free. */
+/* Free the answers with qog_free. */
 qog_status qog_model_algebra(qog_model *model, qog_algebra **algebra);
+qog_status qog_model_terms(qog_model *model, qog_algebra_place from, qog_algebra_page **page);
 
 #endif

@@ -29,6 +29,8 @@ Qog__ViewSummary *qog_write_view(qog_heap *heap, const qog_view_summary *view);
 Qog__ModelInfo *qog_write_info(qog_response *response, const qog_model_info *info);
 Qog__Structure *qog_write_structure(qog_outgoing *frame, const qog_structure *structure);
 Qog__Algebra *qog_write_algebra(qog_outgoing *frame, const qog_algebra *algebra);
+Qog__Place qog_write_place(qog_algebra_place place);
+Qog__Terms *qog_write_terms(qog_outgoing *frame, const qog_algebra_page *page);
 
 /* Makes room for `count` results, all of one model, which qog_write_result then appends. */
 void qog_write_results(qog_response *response, size_t count);
@@ -44,6 +46,8 @@ qog_status qog_read_event(qog_incoming *frame, qog_event *event);
 qog_status qog_read_summaries(qog_incoming *frame, qog_model_list *list);
 qog_status qog_read_structure(qog_incoming *frame, qog_structure *structure);
 qog_status qog_read_algebra(qog_incoming *frame, qog_algebra *algebra);
+qog_algebra_place qog_read_place(const Qog__Place *wire);
+qog_status qog_read_terms(qog_incoming *frame, qog_algebra_page *page);
 qog_status qog_read_results(qog_incoming *frame, qog_result_list *list);
 
 #endif

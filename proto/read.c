@@ -235,34 +235,34 @@ qog_status qog_read_structure(qog_incoming *frame, qog_structure *structure) {
     return frame->heap.status;
 }
 
-static bool is_sound(const qog_algebra *algebra) {
-    bool sound = algebra->row_names->count > 0;
-    for (int64_t r = 0; r < algebra->row_names->count; r++)
-        sound &=
-            algebra->rows[r].first_term >= 0 && algebra->rows[r].end_term <= algebra->term_count;
-    for (int64_t k = 0, n = algebra->variable_names->count; k < algebra->term_count; k++)
-        sound &= algebra->terms[k].first >= 0 && algebra->terms[k].first < n &&
-                 algebra->terms[k].second < n;
-    return sound;
-}
-
 qog_status qog_read_algebra(qog_incoming *frame, qog_algebra *algebra) {
     const Qog__Algebra *wire = ((const Qog__Reply *)frame->body)->algebra;
     if (!wire || !wire->variable_names || !wire->row_names)
         return INCOMPLETE();
-    *algebra =
-        (qog_algebra){qog_incoming_labels(frame, wire->variable_names),
-                      qog_incoming_labels(frame, wire->row_names), .term_count = wire->term_count};
+    *algebra = (qog_algebra){.variable_names = qog_incoming_labels(frame, wire->variable_names),
+                             .row_names = qog_incoming_labels(frame, wire->row_names)};
     algebra->low =
         qog_incoming_blob(frame, wire->low, wire->variable_names->count, sizeof(int64_t));
     algebra->high =
         qog_incoming_blob(frame, wire->high, wire->variable_names->count, sizeof(int64_t));
     algebra->rows =
         qog_incoming_blob(frame, wire->rows, wire->row_names->count, sizeof *algebra->rows);
-    algebra->terms =
-        qog_incoming_blob(frame, wire->terms, wire->term_count, sizeof *algebra->terms);
-    QOG_TRY(frame->heap.status);
-    return is_sound(algebra) ? QOG_OK : QOG_MALFORMED("a term out of range");
+    return frame->heap.status;
+}
+
+qog_algebra_place qog_read_place(const Qog__Place *wire) {
+    return wire ? (qog_algebra_place){wire->part, wire->instance, wire->first, wire->reach}
+                : (qog_algebra_place){.first = -1};
+}
+
+qog_status qog_read_terms(qog_incoming *frame, qog_algebra_page *page) {
+    const Qog__Terms *wire = ((const Qog__Reply *)frame->body)->terms;
+    if (!wire || !wire->next)
+        return INCOMPLETE();
+    *page = (qog_algebra_page){
+        wire->count, qog_incoming_blob(frame, wire->terms, wire->count, sizeof *page->terms),
+        qog_read_place(wire->next)};
+    return frame->heap.status;
 }
 
 static const qog_violation *read_violation(qog_heap *heap, const Qog__Violation *wire) {

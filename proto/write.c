@@ -237,8 +237,24 @@ Qog__Algebra *qog_write_algebra(qog_outgoing *frame, const qog_algebra *algebra)
     wire.low = ITEMS(algebra->low, algebra->variable_names->count);
     wire.high = ITEMS(algebra->high, algebra->variable_names->count);
     wire.rows = ITEMS(algebra->rows, algebra->row_names->count);
-    wire.term_count = algebra->term_count;
-    wire.terms = ITEMS(algebra->terms, algebra->term_count);
+    return QOG_KEEP(&frame->heap, wire);
+}
+
+Qog__Place qog_write_place(qog_algebra_place place) {
+    Qog__Place wire = QOG__PLACE__INIT;
+    wire.part = place.part;
+    wire.instance = place.instance;
+    wire.first = place.first;
+    wire.reach = place.reach;
+    return wire;
+}
+
+Qog__Terms *qog_write_terms(qog_outgoing *frame, const qog_algebra_page *page) {
+    Qog__Terms wire = QOG__TERMS__INIT;
+    Qog__Place next = qog_write_place(page->next);
+    wire.count = page->count;
+    wire.terms = ITEMS(page->terms, page->count);
+    wire.next = QOG_KEEP(&frame->heap, next);
     return QOG_KEEP(&frame->heap, wire);
 }
 

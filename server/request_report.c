@@ -178,3 +178,19 @@ qog_status qog_handle_algebra(qog_call *call) {
     static const qog_task_kind listing = {run_algebra, NULL};
     return qog_task_run_pinned(call, &listing, call->request->algebra->id);
 }
+
+static qog_status pack_terms(void *context, const qog_algebra_page *page) {
+    qog_task *task = context;
+    task->response.body.terms = qog_write_terms(&task->response.frame, page);
+    return qog_task_pack(task);
+}
+
+static qog_status run_terms(qog_task *task) {
+    qog_algebra_place from = qog_read_place(qog_task_request(task)->terms->from);
+    return qog_checked_terms(&task->job, task->model->checked, from, pack_terms, task);
+}
+
+qog_status qog_handle_terms(qog_call *call) {
+    static const qog_task_kind paging = {run_terms, NULL};
+    return qog_task_run_pinned(call, &paging, call->request->terms->pin);
+}

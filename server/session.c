@@ -103,6 +103,7 @@ static qog_status (*const handlers[])(qog_call *call) = {
     [QOG__REQUEST__KIND_DESCRIBE] = qog_handle_describe,
     [QOG__REQUEST__KIND_STRUCTURE] = qog_handle_structure,
     [QOG__REQUEST__KIND_ALGEBRA] = qog_handle_algebra,
+    [QOG__REQUEST__KIND_TERMS] = qog_handle_terms,
     [QOG__REQUEST__KIND_EVALUATE] = qog_handle_evaluate,
     [QOG__REQUEST__KIND_BEST] = qog_handle_best,
     [QOG__REQUEST__KIND_ACQUIRE] = qog_handle_acquire,

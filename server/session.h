@@ -168,6 +168,7 @@ qog_status qog_handle_describe(qog_call *call);
 qog_status qog_handle_structure(qog_call *call);
 qog_status qog_handle_density(qog_call *call);
 qog_status qog_handle_algebra(qog_call *call);
+qog_status qog_handle_terms(qog_call *call);
 
 /* request_overview.c */
 qog_status qog_handle_overview(qog_call *call);

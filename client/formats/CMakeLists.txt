@@ -17,7 +17,7 @@ add_library(
   compact.c conf.c costs.c dimacs.c gset.c npy.c qaplib.c qbsolv.c qog.c whole.c allocation.c
   biqmac.c cnf.c mknap.c mqlib.c orlib.c port.c tsplib.c distances.c instances.c pairs.c
   bqm.c bqpjson.c coo.c mtx.c quadratic.c binary.c
-  lp.c lp_lex.c lp_parse.c lp_recipe.c lp_write.c
+  lp.c lp_lex.c lp_parse.c lp_recipe.c lp_outline.c lp_write.c term_stream.c
   # The public calls.
   format.c input.c export.c samples.c columns.c solutions.c listener.c)
 qog_embed(qog_formats qog_allocation_source allocation.qog)

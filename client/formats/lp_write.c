@@ -3,7 +3,7 @@
 
 #include "fail.h"
 #include "listener.h"
-#include "model_algebra.h"
+#include "lp_outline.h"
 #include "number.h"
 
 #include <inttypes.h>
@@ -20,10 +20,12 @@ typedef struct spellings {
 
 typedef struct writer {
     qog_output *output;
-    const qog_algebra *algebra;
+    qog_term_stream stream;
+    qog_lp_outline outline;
     spellings variables, rows;
     size_t column;
-    int64_t passed;  /* terms, for the progress bar */
+    int64_t line;    /* being written; -1 in the objective */
+    int64_t passed;  /* terms */
     int64_t changed; /* names, and the first of them */
     const char *before, *after;
 } writer;
@@ -99,97 +101,131 @@ static void end_line(writer *w, const char *heading) {
     w->column = 0;
 }
 
-static qog_number number_of(qog_amount amount, int factor) {
-    if (amount.real == floor(amount.real) && fabs(amount.real) <= 0x1p64)
-        return qog_number_from_whole(((qog_wide)amount.real + amount.rest) * factor);
-    return qog_number_from_real(amount.real * factor);
+/* A whole number is written in full, though a double might not hold it. */
+static qog_number number_of(long double value) {
+    if (value == floorl(value) && fabsl(value) <= 0x1p65L)
+        return qog_number_from_whole((qog_wide)value);
+    return qog_number_from_real((double)value);
 }
 
-static void put_coefficient(writer *w, qog_amount amount, int factor, bool alone) {
-    qog_number size = number_of(amount, amount.real < 0 ? -factor : factor);
-    put(w, amount.real < 0 ? "-" : "+", true);
-    if (size.value != 1 || alone)
-        put(w, size.text, false);
+static void put_coefficient(writer *w, long double value, bool alone) {
+    put(w, value < 0 ? "-" : "+", true);
+    if (fabsl(value) != 1 || alone)
+        put(w, number_of(fabsl(value)).text, false);
 }
 
-static void put_linear(writer *w, qog_amount amount, int64_t variable) {
-    put_coefficient(w, amount, 1, false);
+static void put_linear(writer *w, long double value, int64_t variable) {
+    put_coefficient(w, value, false);
     put(w, spelling_of(&w->variables, variable), false);
 }
 
-static void put_products(writer *w, const qog_algebra_row *row, int factor) {
-    bool open = false;
-    for (int64_t k = row->first_term; k < row->end_term; k++) {
-        const qog_algebra_term *term = &w->algebra->terms[k];
-        if (++w->passed % 65536 == 0 &&
-            qog_output_progress(w->output, (double)w->passed / (double)w->algebra->term_count) !=
-                QOG_OK)
-            return;
-        if (term->second < 0)
-            continue;
-        if (!open)
-            put(w, "+ [", true);
-        open = true;
-        put_coefficient(w, term->value, factor, false);
-        put(w, spelling_of(&w->variables, term->first), false);
-        put(w, term->first == term->second ? "^ 2" : "*", true);
-        if (term->first != term->second)
-            put(w, spelling_of(&w->variables, term->second), false);
+static void put_product(writer *w, bool *open, long double value, int64_t first, int64_t second) {
+    if (!*open)
+        put(w, "+ [", true);
+    *open = true;
+    put_coefficient(w, value, false);
+    put(w, spelling_of(&w->variables, first), false);
+    put(w, first == second ? "^ 2" : "*", true);
+    if (first != second)
+        put(w, spelling_of(&w->variables, second), false);
+}
+
+/* The row's next term, or NULL. How many there are is not known, so the progress bar gives half to
+ * the objective, by its variables, and half to the constraints. */
+static const qog_algebra_term *next_term(writer *w) {
+    const qog_algebra_term *term = qog_term_stream_next(&w->stream);
+    if (term && ++w->passed % 65536 == 0) {
+        double lines = (double)w->outline.line_count;
+        double left = 1 - fmax(term->first, 0) / (double)w->outline.variable_names.count;
+        double objective = w->line >= 0 ? 1 : term->second < 0 ? 0 : 1 - left * left;
+        qog_output_progress(
+            w->output, lines == 0 ? objective : (objective + fmax((double)w->line, 0) / lines) / 2);
     }
-    if (open)
-        put(w, factor == 2 ? "] / 2" : "]", false);
+    return w->output->status == QOG_OK ? term : NULL;
+}
+
+/* Opens a row, and gives its constant and the term after that. */
+static const qog_algebra_term *open_row(writer *w, int64_t part, int64_t instance,
+                                        long double *constant) {
+    qog_term_stream_seek(&w->stream, part, instance);
+    const qog_algebra_term *term = next_term(w);
+    *constant = term && term->first < 0 ? qog_amount_value(term->value) : 0;
+    return term && term->first < 0 ? next_term(w) : term;
+}
+
+/* Of the square of a line's excess, which is a linear term if the excess is a bit. */
+static long double excess_cost(const qog_lp_line *line, qog_sense sense) {
+    return qog_amount_value(line->row->weight) * (sense == QOG_MAXIMIZE ? -1 : 1);
 }
 
 /* Readers number variables as they meet them, so the objective names every one, in order. */
 static void write_objective(writer *w, qog_sense sense) {
-    const qog_algebra *algebra = w->algebra;
-    const qog_algebra_row *row = &algebra->rows[0];
+    const qog_lp_outline *outline = &w->outline;
+    const qog_lp_line *end = outline->lines + outline->line_count;
+    long double constant;
+    const qog_algebra_term *term = open_row(w, 0, 0, &constant);
+    if (w->stream.status != QOG_OK)
+        return;
     end_line(w, sense == QOG_MAXIMIZE ? "Maximize\n" : "Minimize\n");
     put(w, "obj:", false);
-    for (int64_t variable = 0, k = row->first_term; variable < algebra->variable_names->count;
-         variable++) {
-        while (k < row->end_term && algebra->terms[k].first < variable)
-            k++;
-        bool listed = k < row->end_term && algebra->terms[k].first == variable &&
-                      algebra->terms[k].second < 0;
-        put_linear(w, listed ? algebra->terms[k].value : (qog_amount){0}, variable);
+    for (int64_t variable = 0; variable < w->stream.variable_count; variable++) {
+        bool listed = term && term->first == variable && term->second < 0;
+        put_linear(w, listed ? qog_amount_value(term->value) : 0, variable);
+        term = listed ? next_term(w) : term;
     }
-    put_products(w, row, 2);
-    if (row->bound.real != 0)
-        put_coefficient(w, row->bound, 1, true);
+    for (const qog_lp_line *line = outline->lines; line < end; line++)
+        if (line->excess >= 0)
+            put_linear(w, outline->high[line->excess] == 1 ? excess_cost(line, sense) : 0,
+                       line->excess);
+
+    bool open = false;
+    for (; term; term = next_term(w))
+        put_product(w, &open, 2 * qog_amount_value(term->value), term->first, term->second);
+    for (const qog_lp_line *line = outline->lines; line < end; line++)
+        if (line->excess >= 0 && outline->high[line->excess] > 1 && line->row->weight.real != 0)
+            put_product(w, &open, 2 * excess_cost(line, sense), line->excess, line->excess);
+    if (open)
+        put(w, "] / 2", false);
+    if (constant != 0)
+        put_coefficient(w, constant, true);
 }
 
-static void write_constraint(writer *w, int64_t r) {
-    const qog_algebra_row *row = &w->algebra->rows[r];
+static void write_constraint(writer *w) {
+    const qog_lp_line *line = &w->outline.lines[w->line];
+    long double constant;
+    const qog_algebra_term *term = open_row(w, line->row->part, line->row->instance, &constant);
     end_line(w, "");
-    put(w, spelling_of(&w->rows, r), false);
+    put(w, spelling_of(&w->rows, w->line + 1), false);
     qog_output_char(w->output, ':');
-    for (int64_t k = row->first_term; k < row->end_term; k++) {
-        const qog_algebra_term *term = &w->algebra->terms[k];
-        if (term->second < 0)
-            put_linear(w, term->value, term->first);
-    }
-    if (row->first_term == row->end_term && w->algebra->variable_names->count)
-        put_linear(w, (qog_amount){0}, 0);
-    put_products(w, row, 1);
-    put(w, row->comparison < 0 ? "<=" : row->comparison > 0 ? ">=" : "=", false);
-    put(w, number_of(row->bound, 1).text, false);
+    if (!term && line->excess < 0 && w->outline.variable_names.count)
+        put_linear(w, 0, 0);
+    for (; term && term->second < 0; term = next_term(w))
+        put_linear(w, qog_amount_value(term->value), term->first);
+    if (line->excess >= 0)
+        put_linear(w, line->comparison, line->excess);
+    bool open = false;
+    for (; term; term = next_term(w))
+        put_product(w, &open, qog_amount_value(term->value), term->first, term->second);
+    if (open)
+        put(w, "]", false);
+    put(w, line->comparison < 0 ? "<=" : line->comparison > 0 ? ">=" : "=", false);
+    put(w, number_of(qog_lp_line_bound(line) - constant).text, false);
 }
 
 static void write_variables(writer *w) {
     static const char *const headings[] = {"Bounds\n", "Binaries\n", "Generals\n"};
-    const qog_algebra *algebra = w->algebra;
+    const qog_lp_outline *outline = &w->outline;
     for (int section = 0; section < 3; section++) {
-        for (int64_t k = 0, listed = 0; k < algebra->variable_names->count; k++) {
-            if ((algebra->low[k] == 0 && algebra->high[k] == 1) != (section == 1))
+        for (int64_t k = 0, listed = 0; k < outline->variable_names.count; k++) {
+            if ((outline->low[k] == 0 && outline->high[k] == 1) != (section == 1))
                 continue;
             if (!listed++)
                 end_line(w, headings[section]);
             if (section)
                 put(w, spelling_of(&w->variables, k), true);
             else
-                qog_output_print(w->output, " %" PRId64 " <= %s <= %" PRId64 "\n", algebra->low[k],
-                                 spelling_of(&w->variables, k), algebra->high[k]);
+                qog_output_print(w->output, " %" PRId64 " <= %s <= %" PRId64 "\n", outline->low[k],
+                                 spelling_of(&w->variables, k), outline->high[k]);
         }
     }
 }
@@ -223,13 +259,17 @@ static void tell_losses(const writer *w, const qog_writing *writing) {
                           w->changed, QOG_LABEL(w->before), w->after);
 }
 
-static qog_status write_algebra(writer *w, const qog_writing *writing) {
-    QOG_TRY(spell_names(w, w->algebra->variable_names, &w->variables));
-    QOG_TRY(spell_names(w, w->algebra->row_names, &w->rows));
+static qog_status write_algebra(writer *w, const qog_algebra *algebra, const qog_writing *writing) {
+    QOG_TRY(qog_lp_outline_make(algebra, &w->stream, &w->outline));
+    QOG_TRY(spell_names(w, &w->outline.variable_names, &w->variables));
+    QOG_TRY(spell_names(w, &w->outline.row_names, &w->rows));
     write_objective(w, writing->info->sense);
+    QOG_TRY(w->stream.status);
     end_line(w, "Subject To\n");
-    for (int64_t r = 1; r < w->algebra->row_names->count && w->output->status == QOG_OK; r++)
-        write_constraint(w, r);
+    for (w->line = 0; w->line < w->outline.line_count && w->output->status == QOG_OK; w->line++) {
+        write_constraint(w);
+        QOG_TRY(w->stream.status);
+    }
     write_variables(w);
     end_line(w, "End\n");
     if (w->output->status == QOG_OK)
@@ -240,12 +280,17 @@ static qog_status write_algebra(writer *w, const qog_writing *writing) {
 qog_status qog_lp_write(const qog_writing *writing) {
     qog_algebra *algebra;
     QOG_TRY(qog_model_algebra(writing->model, &algebra));
-    writer w = {.output = writing->output, .algebra = algebra};
-    qog_status status = write_algebra(&w, writing);
+    writer w = {
+        .output = writing->output,
+        .stream = {.model = writing->model, .variable_count = algebra->variable_names->count},
+        .line = -1};
+    qog_status status = write_algebra(&w, algebra, writing);
     qog_names_free(&w.variables.taken);
     qog_names_free(&w.rows.taken);
     free(w.variables.names);
     free(w.rows.names);
+    qog_lp_outline_free(&w.outline);
+    qog_term_stream_close(&w.stream);
     qog_free(algebra);
     return status;
 }

@@ -80,10 +80,14 @@ qog_status qog_checked_evaluate(const qog_job *job, qog_checked *model, const ui
 qog_status qog_checked_structure(const qog_job *job, qog_checked *model, qog_arena *arena,
                                  qog_structure *structure);
 
-/* Shows `read` the model's algebra, which lasts only for that call. Fails for what algebra cannot
- * hold: a degree past two, or a soft inequality over fractions. */
+/* Shows `read` the outline of the model's algebra, which lasts only for that call. */
 typedef qog_status qog_algebra_reader(void *context, const qog_algebra *algebra);
 qog_status qog_checked_algebra(const qog_job *job, const qog_checked *model,
                                qog_algebra_reader *read, void *context);
+
+/* The same for a page of its terms. It fails for a degree past two. */
+typedef qog_status qog_page_reader(void *context, const qog_algebra_page *page);
+qog_status qog_checked_terms(const qog_job *job, const qog_checked *model, qog_algebra_place from,
+                             qog_page_reader *read, void *context);
 
 #endif

@@ -173,19 +173,40 @@ static void a_model_with_no_bits_survives_the_formats_that_have_a_header(void **
     }
 }
 
-static void an_lp_file_is_held_to_the_servers_limits(void **state) {
+/* Each has far more terms than a server of 3 MB can hold, in a different arrangement. */
+static const char *const long_programs[] = {
+    "binary x[400]\nminimize sum(i, j where i != j) (1 + (i + 3 * j) % 7) * x[i] * x[j] + 5",
+    "param n = 40\nbinary x[n, n]\n"
+    "minimize sum(t, i, j) (1 + i * j % 11) * x[t, i] * x[(t + 1) % n, j]\n"
+    "once: for (t) sum(i) x[t, i] == 1\nfix x[0, 0] = 1",
+    "spin s[200]\ninteger y[150] in -2..3\n"
+    "maximize sum(i, j) (i - j) * s[i] * y[j] + sum(a, b) (a % 5) * s[a] * s[b]\n"
+    "near: sum(j) (1 + j % 3) * y[j] == 40 soft weight 2",
+    "binary x[300]\nminimize sum(i) x[i]\n"
+    "many: for (a in 0..29, b in 0..29 where (a + b) % 3 != 0) sum(i where (i + a) % 4 == b % 4) "
+    "(a + 1) * x[i] <= 30 + b\n"
+    "few: for (a in 0..199) 3 <= sum(i) (1 + (i + a) % 2) * x[i] <= 20 + a soft weight 3",
+    "binary x[200]\nminimize sum(i) x[i]\n"
+    "wide: for (a in 0..2) sum(i, j where j < i) (1 + (i + a * j) % 3) * x[i] * x[j] == 0"};
+
+static void an_lp_file_is_the_same_however_little_memory_the_server_has(void **state) {
     (void)state;
-    qog_test_server server = qog_test_server_start(
-        &(qog_test_server_options){.flags = QOG_LIST("--memory-limit", "24M")});
-    const char *source = "param n = 20000\nbinary x[n]\nminimize sum(i, j where i < j) x[i] * x[j]";
-    CTL("load", qog_test_write("m.qog", source));
-    CTL_REFUSED(5, "over 2^25 terms", "export", "m", "--to", "lp");
-    CTL("set", "m", "n=1000");
-    CTL_REFUSED(5, "the model's terms", "export", "m", "--to", "lp");
-    CTL("set", "m", "n=520");
-    for (int time = 0; time < 2; time++) /* there is room for one at a time */
-        QOG_ASSERT_CONTAINS(CTL("export", "m", "--to", "lp").out, "x(518)");
-    qog_test_server_stop(&server);
+    const char *files[2][QOG_COUNT(long_programs)];
+    for (int tight = 0; tight < 2; tight++) {
+        qog_test_server server = qog_test_server_start(
+            &(qog_test_server_options){.flags = QOG_LIST("--memory-limit", tight ? "3M" : "1G")});
+        for (size_t k = 0; k < QOG_COUNT(long_programs); k++) {
+            CTL("load", qog_test_write("m.qog", long_programs[k]));
+            files[tight][k] = CTL("export", "m", "--to", "lp").out;
+        }
+        qog_test_server_stop(&server);
+    }
+    for (size_t k = 0; k < QOG_COUNT(long_programs); k++) {
+        assert_true(strlen(files[0][k]) > 500000);
+        assert_true(strcmp(files[0][k], files[1][k]) == 0);
+    }
+    /* Both orders of a pair are added, and the sum is doubled: 2 * ((1 + 6) + (1 + 4)). */
+    QOG_ASSERT_CONTAINS(files[1][0], "+ 24 x(398)");
 }
 
 static void an_unknown_extension_gets_a_warning(void **state) {
@@ -204,7 +225,7 @@ int main(void) {
         QOG_WITH_SERVER(a_sparse_model_is_written_without_a_dense_view),
         QOG_WITH_SERVER(bits_that_are_not_a_labelled_vector_are_named_after_their_elements),
         QOG_WITH_SERVER(a_model_with_no_bits_survives_the_formats_that_have_a_header),
-        cmocka_unit_test(an_lp_file_is_held_to_the_servers_limits),
+        cmocka_unit_test(an_lp_file_is_the_same_however_little_memory_the_server_has),
         QOG_WITH_SERVER(an_unknown_extension_gets_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
