@@ -252,15 +252,26 @@ typedef struct numeral {
     int length;
 } numeral;
 
-/* Appends up to eight digits from `at`, or none unless `wanted`, and returns how many. */
-static inline int append_digits(numeral *read, const char *at, bool wanted) {
+/* Appends up to eight digits from `at`, and returns how many. */
+static inline int append_digits(numeral *read, const char *at) {
     static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
     uint64_t word = qog_digits_load(at);
-    int count = qog_digits_count(word) & -(int)wanted;
+    int count = qog_digits_count(word);
     read->digits = read->digits * powers[count] + qog_digits_join(word, count);
     read->length += count;
     return count;
+}
+
+/* Takes an exponent of one or two digits, if one starts at `at`, and returns its end. */
+static inline const char *take_short_exponent(const char *at, int64_t *exponent) {
+    int shrinks = at[1] == '-';
+    int sign = shrinks | (at[1] == '+');
+    unsigned first = (unsigned char)at[1 + sign] - '0', second = (unsigned char)at[2 + sign] - '0';
+    int present = -(((*at | 0x20) == 'e') & (first < 10)), two = second < 10;
+    int size = (int)(first + ((9 * first + second) & -(unsigned)two));
+    *exponent = ((size ^ -shrinks) + shrinks) & present;
+    return at + ((2 + sign + two) & present);
 }
 
 /* Takes a field such as -1.25 or 1.25e-3, where that gives it exactly. Lengths, signs and exponents
@@ -268,24 +279,25 @@ static inline int append_digits(numeral *read, const char *at, bool wanted) {
 static bool take_fraction(qog_scanner *scanner, qog_decimal *number) {
     static const double signs[] = {1, -1};
     bool negative = *scanner->at == '-';
-    numeral read = {0}, power = {0};
-    const char *point = scanner->at + negative;
-    point += append_digits(&read, point, true);
+    const char *point = scanner->at + negative + 1;
+    numeral read = {(unsigned char)point[-1] - (uint64_t)'0', 1};
+    if (read.digits > 9)
+        return false;
+    if (*point != '.')
+        point += append_digits(&read, point);
     if (*point != '.')
         return false;
-    int places = append_digits(&read, point + 1, true);
+    int places = append_digits(&read, point + 1);
     if (places == 8) {
-        places += append_digits(&read, point + 9, true);
-        places += append_digits(&read, point + 17, places == 16);
+        places += append_digits(&read, point + 9);
+        if (qog_is_digit(point[1 + places]))
+            places += append_digits(&read, point + 17);
     }
-    const char *stop = point + 1 + places;
-    bool scaled = (*stop | 0x20) == 'e';
-    bool shrinks = stop[1] == '-';
-    stop += scaled + (scaled & (shrinks | (stop[1] == '+')));
-    stop += append_digits(&power, stop, scaled);
-    if (!places || read.length > 19 || (scaled & !power.length))
+    if (!places || read.length > 19)
         return false;
-    int64_t exponent = ((int64_t)power.digits ^ -(int64_t)shrinks) + shrinks - places;
+    int64_t exponent;
+    const char *stop = take_short_exponent(point + 1 + places, &exponent);
+    exponent -= places;
     double real;
     if (stop > scanner->end || (stop < scanner->end && *stop != scanner->separator) ||
         !qog_decimal_scale(read.digits, exponent, &real) || real >= 0x1p53) /* which may be whole */

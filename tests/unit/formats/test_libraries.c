@@ -205,7 +205,8 @@ static void a_long_file_keeps_every_entry(void **state) {
 }
 
 static const char *draw_number(unsigned *seed) {
-    static const char *const exponents[] = {"", "", "e0", "E-3", "e+07", "e-30", "E25"};
+    static const char *const exponents[] = {"",     "",    "e0",  "E-3",  "e+07",
+                                            "e-30", "E25", "E-1", "e-012"};
     char digits[2][24] = {""};
     for (int part = 0; part < 2; part++) {
         for (int k = rand_r(seed) % (part ? 21 : 11); k >= 0; k--)
