@@ -1,6 +1,7 @@
 add_library(qog SHARED answer.c call.c connect.c connection.c copy.c devices.c draft.c lease.c
                        model.c overview.c recipe.c recipe_table.c recipe_write.c server.c start.c
                        view.c)
+target_sources(qog PRIVATE recipe_bytes.c)
 if(QOG_HAVE_CUDA)
   # Only the driver's header: libcuda is loaded on first use.
   target_sources(qog PRIVATE gpu.c)

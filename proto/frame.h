@@ -73,6 +73,10 @@ typedef struct qog_incoming {
     qog_mapped *mapped; /* for each of `files`, once a blob has needed it */
 } qog_incoming;
 
+/* Fills in the body, within a budget of memory. */
+qog_status qog_incoming_unpack(const ProtobufCMessageDescriptor *type, const void *bytes,
+                               size_t size, qog_incoming *frame);
+
 /* The descriptor at `place`, from 1, which the caller then owns. */
 qog_status qog_incoming_take(qog_incoming *frame, uint32_t place, int *descriptor);
 

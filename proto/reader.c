@@ -138,8 +138,8 @@ static void budget_free(void *context, void *room) {
     (void)room;
 }
 
-static qog_status unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t size,
-                         qog_incoming *frame) {
+qog_status qog_incoming_unpack(const ProtobufCMessageDescriptor *type, const void *bytes,
+                               size_t size, qog_incoming *frame) {
     if (size > qog_frame_limit(type))
         return QOG_MALFORMED("a body that is over the limit");
     /* A request's bulk is text and arrays. A reply's may be many small results. */
@@ -162,7 +162,7 @@ static qog_status unpack_spilled(const ProtobufCMessageDescriptor *type, qog_inc
     qog_status status = qog_sealed_map(file, &body);
     close(file);
     QOG_TRY(status);
-    status = unpack(type, body.bytes, body.size, frame);
+    status = qog_incoming_unpack(type, body.bytes, body.size, frame);
     qog_sealed_unmap(&body);
     return status;
 }
@@ -178,7 +178,8 @@ qog_status qog_reader_next(qog_reader *reader, const ProtobufCMessageDescriptor 
     status = move_files(reader, header.files, frame);
     if (status == QOG_OK)
         status = header.spilled ? unpack_spilled(type, frame)
-                                : unpack(type, reader->bytes + sizeof header, header.bytes, frame);
+                                : qog_incoming_unpack(type, reader->bytes + sizeof header,
+                                                      header.bytes, frame);
     reader->size -= sizeof header + header.bytes;
     memmove(reader->bytes, reader->bytes + sizeof header + header.bytes, reader->size);
     if (status != QOG_OK)

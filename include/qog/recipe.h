@@ -43,6 +43,14 @@ QOG_API qog_status qog_recipe_set_sparse(qog_recipe *recipe, const char *name, i
 QOG_API qog_status qog_recipe_set_labels(qog_recipe *recipe, const char *table, int axis,
                                          const char *const *names);
 
+/* Turns the whole recipe into bytes, to send to another process or machine. `size` receives their
+ * count. With NULL for `bytes`, that is all it does; otherwise `room` must be at least as large. */
+QOG_API qog_status qog_recipe_pack(const qog_recipe *recipe, void *bytes, size_t room,
+                                   size_t *size);
+
+/* The reverse. The bytes are checked and copied, and need no alignment. */
+QOG_API qog_status qog_recipe_unpack(const void *bytes, size_t size, qog_recipe **recipe);
+
 #ifdef __cplusplus
 }
 #endif

@@ -206,6 +206,15 @@ class Models(ServerTest):
         with self.assertWarnsRegex(qog.QogWarning, "never"):
             self.server.load("binary x[2]\nnever: for (i where i > 5) x[i] == 1")
 
+    def test_a_recipe_travels_as_bytes_and_as_a_pickle(self):
+        recipe = qog.Recipe(KNAPSACK, profit={1: 7, (2, 3): 5}, size=[1, 1])
+        packed = recipe.to_bytes()
+        copies = (qog.Recipe.from_bytes(packed), pickle.loads(pickle.dumps(recipe)))
+        for copy, labels in zip(copies, (("1", "[2,3]"), (1, (2, 3))), strict=True):
+            best = self.server.load(copy).solve()
+            self.assertEqual((best.objective, best.labels["take"]), (12, (labels,)))
+        self.assertRaisesRegex(qog.InvalidError, "cut short", qog.Recipe.from_bytes, packed[:-1])
+
     def test_a_notebook_shows_labels_as_text(self):
         label, tags, texts = "<script>a&b</script>", set(), []
         model = self.server.load(KNAPSACK, "<b>", profit={label: 7}, size=[1])

@@ -30,6 +30,7 @@ _LIBQOG = """
     recipe_create:ssp:i recipe_free:p:v recipe_source:p:s recipe_set_source:pss:i
     recipe_set_sense:pi:v recipe_set_param:pss:i recipe_set_table:psipip:i
     recipe_set_sparse:psiplpip:i recipe_set_labels:psip:i recipe_read_table:pssp:i
+    recipe_pack:ppzp:i recipe_unpack:pzp:i
     input_read:pp:i input_read_changes:ppp:i input_name:ppz:v
     model_load:ppsp:i model_build:ppsppp:i model_open:psp:i model_close:p:v model_set:ppbp:i
     model_drop:ps:i model_list_read:pp:i model_name:p:s model_version:p:l model_bits:p:l

@@ -241,6 +241,29 @@ class Recipe:
     def source(self) -> str:
         return self._tables.source
 
+    def to_bytes(self) -> bytes:
+        """As qog_recipe_pack gives them. They hold labels as text; pickling keeps the objects."""
+        size = ctypes.c_size_t()
+        call(lib.recipe_pack, self._tables.handle, None, 0, ctypes.byref(size))
+        room = ctypes.create_string_buffer(size.value)
+        call(lib.recipe_pack, self._tables.handle, room, len(room), ctypes.byref(size))
+        return room.raw
+
+    @classmethod
+    def from_bytes(cls, packed: bytes | bytearray | memoryview) -> "Recipe":
+        octets = np.frombuffer(packed, np.uint8)
+        handle = ask(lib.recipe_unpack, octets.ctypes.data, octets.size, free=lib.recipe_free)
+        recipe = cls.__new__(cls)
+        recipe._tables, recipe._problem, recipe.name = Tables(handle), None, None
+        return recipe
+
+    def __getstate__(self) -> tuple[bytes, Books, str | None, str | None]:
+        return self.to_bytes(), self._tables.books, self._problem, self.name
+
+    def __setstate__(self, state: tuple[bytes, Books, str | None, str | None]) -> None:
+        self._tables = Recipe.from_bytes(state[0])._tables
+        self._tables.books, self._problem, self.name = state[1:]
+
 
 def _stem_of(path: Any) -> str:
     name = ctypes.create_string_buffer(256)
