@@ -130,7 +130,8 @@ static const char *chosen_socket(const qog_connect_options *options) {
 static qog_status reach(qog_server *server, const qog_connect_options *options) {
     silence heard;
     struct sockaddr_un address;
-    if (options->start == QOG_START_PRIVATE)
+    server->joinable = options->start == QOG_START_JOINABLE;
+    if (options->start == QOG_START_PRIVATE || server->joinable)
         return start(server, NULL, options->arguments, &heard);
     QOG_TRY(qog_address_resolve(chosen_socket(options), false, &address));
     qog_status status = dial(server, &address, &heard);
@@ -144,7 +145,7 @@ qog_status qog_server_connect(const qog_connect_options *options, qog_server **s
     qog_connect_options chosen = {0};
     *server = NULL;
     QOG_TRY(qog_options_read(options, &chosen, sizeof chosen));
-    if ((unsigned)chosen.start > QOG_START_PRIVATE)
+    if ((unsigned)chosen.start > QOG_START_JOINABLE)
         return QOG_FAIL(QOG_INVALID, "%d is not a way to start a server; use a qog_start value",
                         (int)chosen.start);
     qog_server *created = qog_server_create();

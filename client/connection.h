@@ -27,7 +27,7 @@ struct qog_server {
     atomic_long references; /* the user's, and one for each model, view and draft */
     qog_stream requests, events;
     bool forked; /* this process is a child of the one that connected */
-    bool started;
+    bool started, joinable;
     pid_t child; /* a private server, which closing waits for; else 0 */
     pid_t pid;
     bool has_gpu;

@@ -7,6 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
+void qog_gpu_print_uuid(const uint8_t uuid[16], char text[static 48]) {
+    char *next = stpcpy(text, "GPU");
+    for (int k = 0; k < 16; k++) {
+        bool dash = k == 0 || k == 4 || k == 6 || k == 8 || k == 10;
+        next += snprintf(next, 4, "%s%02x", dash ? "-" : "", uuid[k]);
+    }
+}
+
 static const char *processor_name(char *line, int room) {
     const char *name = "CPU";
     FILE *file = fopen("/proc/cpuinfo", "re");

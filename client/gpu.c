@@ -87,14 +87,6 @@ static bool load_driver(void) {
     return true;
 }
 
-static void print_uuid(const uint8_t *uuid, char text[static 48]) {
-    char *next = stpcpy(text, "GPU");
-    for (int k = 0; k < 16; k++) {
-        bool dash = k == 0 || k == 4 || k == 6 || k == 8 || k == 10;
-        next += snprintf(next, 4, "%s%02x", dash ? "-" : "", uuid[k]);
-    }
-}
-
 static CUresult identify(int ordinal, qog_gpu *gpu) {
     gpu->ordinal = ordinal;
     CUresult result = driver.cuDeviceGet(&gpu->device, ordinal);
@@ -102,7 +94,7 @@ static CUresult identify(int ordinal, qog_gpu *gpu) {
         result = driver.cuDeviceGetUuid(&gpu->uuid, gpu->device);
     if (result == CUDA_SUCCESS)
         result = driver.cuDeviceGetName(gpu->name, sizeof gpu->name, gpu->device);
-    print_uuid((const uint8_t *)gpu->uuid.bytes, gpu->uuid_text);
+    qog_gpu_print_uuid((const uint8_t *)gpu->uuid.bytes, gpu->uuid_text);
     return result;
 }
 
@@ -180,7 +172,7 @@ qog_status qog_gpu_open(const uint8_t uuid[16], const qog_gpu **gpu) {
         k++;
     if (k == count) {
         char text[48];
-        print_uuid(uuid, text);
+        qog_gpu_print_uuid(uuid, text);
         return QOG_FAIL(QOG_FAILED,
                         "this process cannot use the server's device %s, because %s; %s", text,
                         count ? "it sees only other GPUs" : reason,

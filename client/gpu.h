@@ -32,6 +32,9 @@ void qog_gpu_free(const qog_gpu *gpu, void *copy);
 /* The number of GPUs. With none, *reason says why. */
 int qog_gpu_count(const char **reason);
 
+/* As nvidia-smi spells it. */
+void qog_gpu_print_uuid(const uint8_t uuid[16], char text[static 48]);
+
 /* Its strings last as long as the process. */
 qog_status qog_gpu_describe(int ordinal, qog_device *device);
 

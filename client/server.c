@@ -2,6 +2,7 @@
 #include "connection.h"
 
 #include "answer.h"
+#include "gpu.h"
 
 #include <poll.h>
 #include <sys/syscall.h>
@@ -9,13 +10,24 @@
 
 enum { STOP_SECONDS = 60, EXIT_MILLISECONDS = 5000 };
 
+/* The UUID came with the greeting. */
+static qog_status read_status(const qog_server *server, qog_server_info *info) {
+    qog_incoming *frame = qog_answer_frame(info);
+    QOG_TRY(qog_read_server(frame, info));
+    char uuid[48] = "";
+    if (server->has_gpu)
+        qog_gpu_print_uuid(server->gpu_uuid, uuid);
+    info->uuid = QOG_KEEP(&frame->heap, uuid);
+    return frame->heap.status;
+}
+
 qog_status qog_server_status(qog_server *server, qog_server_info **info) {
     Qog__Empty empty = QOG__EMPTY__INIT;
     void *answer;
     qog_status status =
         qog_server_ask(server, &QOG_REQUEST(STATUS, status, &empty), NULL, sizeof **info, &answer);
     if (status == QOG_OK)
-        status = qog_read_server(qog_answer_frame(answer), answer);
+        status = read_status(server, answer);
     *info = qog_answer_finish(answer, status);
     return status;
 }

@@ -85,7 +85,8 @@ qog_status qog_server_spawn(qog_server *server, const char *socket, const char *
     if (socket)
         QOG_TRY(qog_runtime_path(QOG_LOG_NAME, true, &log));
     const char *program = find_program(&room);
-    const char *ours[] = {program, socket ? "--detach" : "--private", "--socket", socket};
+    const char *kind = socket ? "--detach" : server->joinable ? "--joinable" : "--private";
+    const char *ours[] = {program, kind, "--socket", socket};
     size_t our_count = socket ? 4 : 2, count = 0;
     while (arguments && arguments[count])
         count++;

@@ -50,7 +50,7 @@ static void hang_up(connection *client) {
     qog_link_remove(&client->in_daemon);
     daemon->connection_count--;
     uv_close((uv_handle_t *)&client->poll, closed);
-    if (daemon->is_private)
+    if (daemon->is_private && client->socket == QOG_STARTER)
         qog_daemon_stop(daemon, "its client has gone");
 }
 

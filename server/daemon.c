@@ -189,9 +189,10 @@ static qog_status open_gateway(qog_daemon *daemon, const qog_daemon_options *opt
 static qog_status start(qog_daemon *daemon, const qog_daemon_options *options) {
     qog_endpoint *endpoint = &daemon->endpoint;
     QOG_TRY(loop_outcome(add_handles(daemon)));
-    if (options->is_private)
+    if (options->is_private && !options->joinable)
         return open_gateway(daemon, options);
-    QOG_TRY(qog_endpoint_claim(endpoint, options->socket));
+    QOG_TRY(options->joinable ? qog_endpoint_invent(endpoint)
+                              : qog_endpoint_claim(endpoint, options->socket));
     QOG_TRY(qog_endpoint_allow(endpoint, options->allow_group));
     QOG_TRY(open_gateway(daemon, options));
     QOG_TRY(qog_gateway_restore(daemon->gateway, options->state_dir));

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -113,6 +114,17 @@ qog_status qog_endpoint_claim(qog_endpoint *endpoint, const char *socket) {
              endpoint->address.sun_path);
     QOG_TRY(take_lock(endpoint));
     return clear_stale(endpoint);
+}
+
+qog_status qog_endpoint_invent(qog_endpoint *endpoint) {
+    unsigned long long draw = (unsigned long long)getpid();
+    char name[32];
+    qog_path path;
+    if (getrandom(&draw, sizeof draw, 0) < 0)
+        qog_log("naming the socket after the process: %s", strerror(errno));
+    snprintf(name, sizeof name, "%016llx.sock", draw);
+    QOG_TRY(qog_runtime_path(name, true, &path));
+    return qog_address_resolve(path.text, false, &endpoint->address);
 }
 
 static qog_status find_group(const char *name, gid_t *group) {

@@ -21,6 +21,9 @@ typedef struct qog_endpoint {
  * the default if that is NULL, and removes a socket that a killed server left there. */
 qog_status qog_endpoint_claim(qog_endpoint *endpoint, const char *socket);
 
+/* Instead of that: takes a path in the runtime folder that no other server has, with no lock. */
+qog_status qog_endpoint_invent(qog_endpoint *endpoint);
+
 /* Before listening: lets in the members of a group, given by name or number. NULL is none. */
 qog_status qog_endpoint_allow(qog_endpoint *endpoint, const char *group);
 qog_status qog_endpoint_listen(qog_endpoint *endpoint);

@@ -40,7 +40,8 @@ static qog_status run(const qog_daemon_options *options, bool *contended) {
         return QOG_OK;
     }
     if ((options->is_private || options->detach) && !has_starter(options))
-        return QOG_FAIL(QOG_INVALID, "--private and --detach are for libqog; use `qogctl start`");
+        return QOG_FAIL(QOG_INVALID,
+                        "--private, --joinable and --detach are for libqog; use `qogctl start`");
     if (options->is_private)
         qog_log_silence();
     else if (options->detach)

@@ -99,6 +99,7 @@ static const struct flag {
     {"--version", NULL, read_switch, FIELD(version), "show the version"},
     {"-h", NULL, read_switch, FIELD(help), NULL},
     {"--private", NULL, read_switch, FIELD(is_private), NULL},
+    {"--joinable", NULL, read_switch, FIELD(joinable), NULL},
     {"--detach", NULL, read_switch, FIELD(detach), NULL},
 };
 
@@ -112,6 +113,7 @@ static const struct flag *find_flag(const char *argument) {
 
 /* A server that a client starts keeps state unless it is told not to; a private one never does. */
 static qog_status settle_state(qog_daemon_options *options) {
+    options->is_private |= options->joinable;
     if (!options->state_dir && options->detach)
         options->state_dir = "auto";
     if (options->state_dir && strcmp(options->state_dir, "none") == 0)

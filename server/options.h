@@ -5,7 +5,7 @@
 #include <qog/types.h>
 #include <stdio.h>
 
-/* With --private or --detach, the starter's connection. */
+/* With --private, --joinable or --detach, the starter's connection. */
 enum { QOG_STARTER = 3 };
 
 typedef struct qog_daemon_options {
@@ -14,7 +14,7 @@ typedef struct qog_daemon_options {
     const char *allow_group;
     int64_t memory_limit, host_limit; /* 0 for the default */
     double work_limit;
-    bool is_private, detach, help, version;
+    bool is_private, joinable, detach, help, version;
 } qog_daemon_options;
 
 /* After a failure, the options that came before the wrong one are still set. */

@@ -17,7 +17,8 @@ typedef enum qog_start {
     QOG_START_NEVER = 0,    /* fail with QOG_NO_SERVER if none answers */
     QOG_START_SHARED = 1,   /* if none answers, start one that stays */
     QOG_START_FALLBACK = 2, /* if none answers, start a private one */
-    QOG_START_PRIVATE = 3   /* always start a private one, which ends with the connection */
+    QOG_START_PRIVATE = 3,  /* always start a private one, which ends with the connection */
+    QOG_START_JOINABLE = 4  /* the same, but this user's processes can join it: see its `socket` */
 } qog_start;
 
 /* Zero it, then set `size` to its sizeof. */
@@ -48,6 +49,7 @@ typedef struct qog_server_info {
     const char *state_dir;    /* where models outlive the server, or "" */
     size_t problem_count;
     const char *const *problems; /* with that folder, such as a damaged file; a line for each */
+    const char *uuid;            /* of a CUDA server's GPU, as in qog_device, or "" */
 } qog_server_info;
 
 /* `options` may be NULL. */

@@ -19,6 +19,7 @@ void qog_overview_write_server(qog_json *json, const qog_server_info *info) {
     qog_json_whole(json, "builds", info->builds);
     qog_json_whole(json, "compiles", info->compiles);
     qog_json_whole(json, "threads", info->threads);
+    qog_json_string(json, "uuid", *info->uuid ? info->uuid : NULL);
     qog_json_string(json, "state_dir", *info->state_dir ? info->state_dir : NULL);
     qog_json_open_array(json, "problems");
     for (size_t k = 0; k < info->problem_count; k++)

@@ -15,7 +15,7 @@ SENSES = ("minimize", "maximize")
 SHARINGS = ("memfd", "cuda_ipc", "cuda_fd")
 KINDS = ("binary", "spin", "integer", "slack", "auxiliary")
 ENCODINGS = ("log", "unary", "onehot", "domainwall")
-STARTS = ("never", "shared", "fallback", "private")
+STARTS = ("never", "shared", "fallback", "private", "joinable")
 EVENTS = ("none", "version", "solution", "drop")
 ENDS = ("complete", "time", "target", "cancelled")
 
@@ -177,6 +177,7 @@ server_info = struct(
     state_dir=text,
     problem_count=c_size_t,
     problems=texts,
+    uuid=text,
 )
 device = struct(
     "device",

@@ -41,6 +41,7 @@ class Status:
     threads: int
     state_dir: str
     problems: tuple[str, ...]
+    uuid: str
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ class Server(Resource):
 def connect(
     socket: FilePath | None = None,
     *,
-    start: Literal["never", "shared", "fallback", "private"] = "shared",
+    start: Literal["never", "shared", "fallback", "private", "joinable"] = "shared",
     backend: str | None = None,
     device: int | str | None = None,
     memory_limit: int | str | None = None,
@@ -129,9 +129,9 @@ def connect(
     """Connects at `socket`, else at $QOG_SOCKET, else in the user's private runtime folder.
 
     If no server answers, "shared" starts one that stays, and "fallback" a private one that ends
-    with the connection. "private" always starts such a one. The other arguments are qogd's flags,
-    for a server that is started. A shared one keeps its models over restarts, unless `state_dir`
-    is "none".
+    with the connection. "private" always starts such a one, and "joinable" one that other processes
+    can reach at `status().socket`. The other arguments are qogd's flags, for a server that is
+    started. A shared one keeps its models over restarts, unless `state_dir` is "none".
     """
     flags = {
         "backend": backend,

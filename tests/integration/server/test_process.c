@@ -38,6 +38,24 @@ static void a_private_server_ends_with_its_client(void **state) {
     assert_false(exists(runtime_file("")));
 }
 
+static void a_joinable_server_outlasts_its_guests_and_ends_with_its_starter(void **state) {
+    (void)state;
+    QOG_ASSERT_OK(qog_server_connect(CONNECT(.start = QOG_START_JOINABLE), &server));
+    qog_server_info *info;
+    qog_server *guest;
+    QOG_ASSERT_OK(qog_server_status(server, &info));
+    QOG_ASSERT_OK(qog_server_connect(CONNECT(.socket = info->socket), &guest));
+    qog_server_close(guest);
+    QOG_ASSERT_OK(qog_server_connect(CONNECT(.socket = info->socket), &guest));
+    assert_int_equal(status_now().pid, info->pid);
+    assert_string_equal(info->state_dir, "");
+    qog_server_close(server);
+    server = NULL;
+    assert_true(has_ended(info->pid) && !exists(info->socket));
+    qog_server_close(guest);
+    qog_free(info);
+}
+
 static void a_failed_start_gives_the_reason(void **state) {
     (void)state;
     for (qog_start start = QOG_START_SHARED; start <= QOG_START_PRIVATE; start++) {
@@ -184,6 +202,7 @@ int main(int count, char **arguments) {
     play_role(count, arguments);
     const struct CMUnitTest tests[] = {
         BARE_TEST(a_private_server_ends_with_its_client),
+        BARE_TEST(a_joinable_server_outlasts_its_guests_and_ends_with_its_starter),
         BARE_TEST(a_failed_start_gives_the_reason),
         cmocka_unit_test_teardown(a_shared_server_is_detached_and_stops_when_asked, stop_detached),
         cmocka_unit_test_teardown(racing_starters_end_up_with_one_server, stop_detached),
