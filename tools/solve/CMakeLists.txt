@@ -1,3 +1,21 @@
 add_executable(qog-solve main.c answer.c request.c source.c)
 target_link_libraries(qog-solve PRIVATE qog_cli_search)
 qog_install_program(qog-solve)
+
+target_sources(qog-solve PRIVATE interrupts.c mpi/exchange.c mpi/job.c mpi/launcher.c mpi/merge.c
+                                 mpi/ranks.c mpi/seat.c)
+target_include_directories(qog-solve PRIVATE .)
+target_link_libraries(qog-solve PRIVATE ${CMAKE_DL_LIBS})
+
+if(QOG_MPI)
+  find_package(MPI 3.0 QUIET COMPONENTS C)
+endif()
+if(QOG_MPI AND MPI_C_FOUND)
+  add_library(qog_mpi MODULE mpi/module.c)
+  set_target_properties(qog_mpi PROPERTIES OUTPUT_NAME qog-mpi)
+  target_link_libraries(qog_mpi PRIVATE qog_headers MPI::MPI_C)
+  install(TARGETS qog_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  add_dependencies(qog-solve qog_mpi)
+else()
+  message(STATUS "QoG: building without MPI; qog-solve will not run under mpirun")
+endif()

@@ -20,8 +20,16 @@ void qog_answer_warn(const qog_request *request, int64_t point, const qog_solve_
     qog_search_warn(&request->options, report, at, &qog_console_listener);
 }
 
+static void write_tally(qog_json *json, const qog_tally *tally) {
+    qog_json_whole(json, "ranks", tally ? tally->ranks : 1);
+    if (tally) {
+        qog_json_whole(json, "best_rank", tally->best_rank);
+        qog_json_whole(json, "exchanges", tally->exchanges);
+    }
+}
+
 static void write_json(const qog_request *request, const qog_source *source,
-                       qog_solve_report *const *reports, int64_t count) {
+                       qog_solve_report *const *reports, const qog_tally *tallies, int64_t count) {
     qog_json json = {.stream = stdout};
     bool several = *request->key || request->options.solutions > 1;
     if (several)
@@ -33,6 +41,7 @@ static void write_json(const qog_request *request, const qog_source *source,
             qog_result_write_members(&json, source->name, source->version,
                                      reports[point]->results[rank]);
             qog_search_write_members(&json, reports[point], rank);
+            write_tally(&json, tallies ? &tallies[point] : NULL);
             qog_json_bool(&json, "private", source->recipe != NULL);
             if (*request->key) {
                 qog_json_open_object(&json, "sweep");
@@ -61,7 +70,7 @@ static void print_search(const qog_solve_report *report) {
 }
 
 static void print_text(const qog_request *request, const qog_source *source,
-                       qog_solve_report *const *reports, int64_t count) {
+                       qog_solve_report *const *reports, const qog_tally *tallies, int64_t count) {
     qog_console_pad(stdout, "model", QOG_REPORT_COLUMN);
     qog_console_write(stdout, source->name);
     if (source->shared)
@@ -75,6 +84,10 @@ static void print_text(const qog_request *request, const qog_source *source,
             printf(" = %s\n", qog_request_value(request, point).text);
         }
         print_search(report);
+        if (tallies)
+            printf("%-*s%d: best from rank %d, %" PRId64 " exchanged\n", QOG_REPORT_COLUMN,
+                   "MPI ranks", tallies[point].ranks, tallies[point].best_rank,
+                   tallies[point].exchanges);
         for (size_t rank = 0; rank < report->count; rank++) {
             if (report->count > 1)
                 printf("\n%-*s%zu of %zu\n", QOG_REPORT_COLUMN, "rank", rank + 1, report->count);
@@ -109,12 +122,13 @@ static qog_status write_file(const qog_request *request, qog_solve_report *const
 }
 
 qog_status qog_answer_show(const qog_request *request, const qog_source *source,
-                           qog_solve_report *const *reports, int64_t count) {
+                           qog_solve_report *const *reports, const qog_tally *tallies,
+                           int64_t count) {
     /* The file comes first, since a closed pipe on standard output ends the program. */
     qog_status status = request->output ? write_file(request, reports, count) : QOG_OK;
     if (qog_flags.json)
-        write_json(request, source, reports, count);
+        write_json(request, source, reports, tallies, count);
     else if (!request->output || strcmp(request->output, "-") != 0)
-        print_text(request, source, reports, count);
+        print_text(request, source, reports, tallies, count);
     return status;
 }

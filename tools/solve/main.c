@@ -2,35 +2,18 @@
 #include "answer.h"
 #include "console.h"
 #include "fail.h"
+#include "interrupts.h"
+#include "mpi/job.h"
 
-#include <signal.h>
 #include <stdlib.h>
-
-static volatile sig_atomic_t interrupted;
 
 typedef struct position {
     int64_t point, points;
 } position;
 
-static void interrupt(int number) {
-    (void)number;
-    interrupted = 1;
-}
-
-/* Until a search has begun there is nothing to show, so a signal ends the program as usual. */
-static void catch_interrupts(void) {
-    static bool caught;
-    if (caught)
-        return;
-    caught = true;
-    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART | SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
 static bool show_progress(void *context, const qog_solve_progress *progress) {
     const position *at = context;
-    catch_interrupts();
+    qog_interrupts_catch();
     const qog_result *best = progress->best;
     char label[96];
     snprintf(label, sizeof label, "%s  %s", progress->method,
@@ -38,7 +21,7 @@ static bool show_progress(void *context, const qog_solve_progress *progress) {
              : best->feasible ? best->objective.text
                               : "nothing feasible yet");
     qog_console_progress(label, ((double)at->point + 0.999 * progress->done) / (double)at->points);
-    return !interrupted;
+    return !qog_interrupted();
 }
 
 static qog_status solve_point(const qog_request *request, qog_source *source, int64_t point,
@@ -67,13 +50,13 @@ static qog_status solve_points(const qog_request *request, qog_source *source) {
         return QOG_NO_MEMORY();
     int64_t count = 0;
     qog_status status = QOG_OK;
-    while (count < request->points && !interrupted &&
+    while (count < request->points && !qog_interrupted() &&
            (status = solve_point(request, source, count, &reports[count])) == QOG_OK) {
         qog_answer_warn(request, count, reports[count]);
         count++;
     }
     qog_console_progress("", 1);
-    qog_status shown = count > 0 ? qog_answer_show(request, source, reports, count) : QOG_OK;
+    qog_status shown = count > 0 ? qog_answer_show(request, source, reports, NULL, count) : QOG_OK;
     while (count > 0)
         qog_solve_report_free(reports[--count]);
     free(reports);
@@ -81,7 +64,10 @@ static qog_status solve_points(const qog_request *request, qog_source *source) {
 }
 
 int main(int argc, char **argv) {
-    qog_request request = qog_request_parse(argc, argv);
+    qog_launch launch = qog_launcher_detect(argc, argv);
+    if (launch.ranks > 1)
+        return qog_job_run(launch, argc, argv);
+    qog_request request = qog_request_parse(argc, argv, true);
     qog_source source;
     qog_status status = qog_source_open(&request, &source);
     if (status == QOG_OK)

@@ -55,23 +55,27 @@ qog_number qog_request_value(const qog_request *request, int64_t point) {
     return qog_number_from_double(value);
 }
 
-qog_request qog_request_parse(int argc, char **argv) {
+qog_request qog_request_parse(int argc, char **argv, bool reports) {
     qog_request request = {.points = 1};
     qog_search_flags search;
     qog_search_flags_begin(&search);
     const char *sweep = NULL;
-    const qog_option table[] = {{"start", 0, QOG_OPTION_TEXT, &request.start, "best|@FILE",
-                                 "improve on the pool's best solution, or on a file's"},
-                                {"sweep", 0, QOG_OPTION_TEXT, &sweep, "KEY=FROM:TO:COUNT",
-                                 "search at COUNT evenly spaced values of a parameter"},
-                                {"output", 'o', QOG_OPTION_TEXT, &request.output, "SOLUTION.csv",
-                                 "also write the solutions to this file"},
-                                {0}};
+    bool alone; /* the launcher's detection has acted on it */
+    const qog_option table[] = {
+        {"start", 0, QOG_OPTION_TEXT, &request.start, "best|@FILE",
+         "improve on the pool's best solution, or on a file's"},
+        {"sweep", 0, QOG_OPTION_TEXT, &sweep, "KEY=FROM:TO:COUNT",
+         "search at COUNT evenly spaced values of a parameter"},
+        {"output", 'o', QOG_OPTION_TEXT, &request.output, "SOLUTION.csv",
+         "also write the solutions to this file"},
+        {"no-mpi", 0, QOG_OPTION_FLAG, &alone, NULL, "search alone, even under mpirun or srun"},
+        {0}};
     const qog_command command = {
         .name = "qog-solve",
         .operands = "NAME|INPUT",
         .about = "Search for the best solutions of a model that the server has, or of a file.\n"
-                 "--set, --data and --sweep change a private copy. Ctrl-C shows the best so far.",
+                 "--set, --data and --sweep change a private copy. Ctrl-C shows the best so far.\n"
+                 "Under mpirun or srun, the ranks search an input together.",
         .most = 1,
         .tables = {search.table, table, qog_input_flags, qog_json_flag, qog_socket_flag},
         .more_help = explain};
@@ -84,7 +88,7 @@ qog_request qog_request_parse(int argc, char **argv) {
         qog_console_fail(QOG_INVALID,
                          "'%s' is not a sweep; write KEY=FROM:TO:COUNT, with COUNT from 1 to %d",
                          sweep, MOST_POINTS);
-    if (request.output)
+    if (request.output && reports)
         qog_flags_check_output(request.output);
     qog_status status = qog_search_flags_finish(&search);
     if (status != QOG_OK)

@@ -15,8 +15,9 @@ typedef struct qog_request {
     int64_t points;
 } qog_request;
 
-/* Exits on wrong usage, and after --help or --version. */
-qog_request qog_request_parse(int argc, char **argv);
+/* Exits on wrong usage, and after --help or --version. Only a process that `reports` needs to
+ * reach the files that it is to write. */
+qog_request qog_request_parse(int argc, char **argv, bool reports);
 
 /* The swept parameter's value at a point. */
 qog_number qog_request_value(const qog_request *request, int64_t point);

@@ -19,6 +19,10 @@ static bool is_input(const char *operand) {
            (stat(operand, &found) == 0 && !S_ISDIR(found.st_mode));
 }
 
+bool qog_source_may_be_input(const char *operand) {
+    return is_input(operand) || (strchr(operand, '.') && !strchr(operand, '@'));
+}
+
 static qog_status open_input(const qog_input_options *input, qog_source *source) {
     qog_input_name(input, source->name, sizeof source->name);
     source->version = 1;
@@ -44,7 +48,7 @@ qog_status qog_source_open(const qog_request *request, qog_source *source) {
     qog_status status = open_name(request->operand, source);
     /* A word with an extension that names no model was meant as a file, so say that it is missing.
      */
-    if (status != QOG_OK && strchr(request->operand, '.') && !strchr(request->operand, '@'))
+    if (status != QOG_OK && qog_source_may_be_input(request->operand))
         return open_input(&input, source);
     QOG_TRY(status);
     input.path = NULL;

@@ -14,6 +14,9 @@ typedef struct qog_source {
     qog_recipe *recipe; /* the input, or changes to the named model, or NULL */
 } qog_source;
 
+/* Whether the operand is a file, or looks like one, rather than only a model's name. */
+bool qog_source_may_be_input(const char *operand);
+
 /* Close the source even if this fails. */
 qog_status qog_source_open(const qog_request *request, qog_source *source);
 void qog_source_close(qog_source *source);
