@@ -1,12 +1,14 @@
 /* Numbers to text and back, the same in every locale. */
 #include "number.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* glibc answers a request for the C locale with a static object, so this costs no allocation. */
 static locale_t enter_c_locale(void) {
@@ -98,4 +100,31 @@ qog_size_text qog_size_format(double bytes) {
     snprintf(size.text, sizeof size.text, "%.3g %s", bytes, units[unit]);
     leave_c_locale(before);
     return size;
+}
+
+/* As in coreutils: G and GiB are powers of 1024, and GB is a power of 1000. 0 if it is no unit. */
+static double unit_bytes(const char *unit) {
+    static const char prefixes[] = "KMGT";
+    if (!*unit || strcasecmp(unit, "B") == 0)
+        return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit));
+    bool decimal = strcasecmp(unit + 1, "B") == 0;
+    if (!prefix || (!decimal && unit[1] && strcasecmp(unit + 1, "iB") != 0))
+        return 0;
+    return pow(decimal ? 1000 : 1024, (double)(prefix - prefixes + 1));
+}
+
+bool qog_size_parse(const char *text, int64_t *size) {
+    char digits[64] = "";
+    size_t length = strspn(text, "0123456789.eE+");
+    qog_number number;
+    if (length < sizeof digits)
+        memcpy(digits, text, length);
+    double bytes = qog_number_parse(digits, &number)
+                       ? number.value * unit_bytes(text + length + (text[length] == ' '))
+                       : 0;
+    if (!(bytes >= 1 && bytes < 0x1p62))
+        return false;
+    *size = llround(bytes);
+    return true;
 }

@@ -28,4 +28,7 @@ typedef struct qog_size_text {
 } qog_size_text;
 qog_size_text qog_size_format(double bytes);
 
+/* Reads a size of at least one byte, such as "512M" or "20GB". */
+bool qog_size_parse(const char *text, int64_t *size);
+
 #endif

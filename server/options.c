@@ -4,11 +4,8 @@
 #include "fail.h"
 #include "number.h"
 
-#include <ctype.h>
-#include <math.h>
 #include <stddef.h>
 #include <string.h>
-#include <strings.h>
 
 typedef qog_status reader(const char *flag, const char *value, void *field);
 
@@ -35,31 +32,10 @@ static qog_status read_backend(const char *flag, const char *value, void *field)
     return read_text(flag, value, field);
 }
 
-/* As in coreutils: G and GiB are powers of 1024, and GB is a power of 1000. 0 if it is no unit. */
-static double unit_bytes(const char *unit) {
-    static const char prefixes[] = "KMGT";
-    if (!*unit || strcasecmp(unit, "B") == 0)
-        return 1;
-    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit));
-    bool decimal = strcasecmp(unit + 1, "B") == 0;
-    if (!prefix || (!decimal && unit[1] && strcasecmp(unit + 1, "iB") != 0))
-        return 0;
-    return pow(decimal ? 1000 : 1024, (double)(prefix - prefixes + 1));
-}
-
 static qog_status read_size(const char *flag, const char *value, void *field) {
-    char digits[64] = "";
-    size_t length = strspn(value, "0123456789.eE+");
-    qog_number number;
-    if (length < sizeof digits)
-        memcpy(digits, value, length);
-    double bytes = qog_number_parse(digits, &number)
-                       ? number.value * unit_bytes(value + length + (value[length] == ' '))
-                       : 0;
-    if (!(bytes >= 1 && bytes < 0x1p62))
+    if (!qog_size_parse(value, field))
         return QOG_FAIL(QOG_INVALID, "'%s' is not a size; give %s one such as 512M or 20GB", value,
                         flag);
-    *(int64_t *)field = llround(bytes);
     return QOG_OK;
 }
 
