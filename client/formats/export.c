@@ -96,10 +96,14 @@ qog_status qog_model_export(qog_model *model, const qog_export_options *given) {
         status = acquire(model, summary, format->layout, &options, &view);
     if (status == QOG_OK && view)
         status = qog_matrix_create(view, &output, &writing.matrix);
+    /* A file that fails loses nothing. But a stream's owner may have to send the notes first. */
+    bool early = qog_listener_opens(options.listener);
+    if (status == QOG_OK && view && writing.info && early)
+        tell_losses(options.listener, format, writing.info, &qog_view_describe(view)->offset);
     if (status == QOG_OK)
         status = format->write(&writing);
     status = qog_output_close(&output, status);
-    if (status == QOG_OK && view && writing.info)
+    if (status == QOG_OK && view && writing.info && !early)
         tell_losses(options.listener, format, writing.info, &qog_view_describe(view)->offset);
     if (status == QOG_OK && format == &qog_format_whole && !options.format && options.path)
         doubt_extension(options.listener, options.path);

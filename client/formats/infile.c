@@ -28,14 +28,25 @@ static qog_status read_file(qog_infile *stream, void *bytes, size_t room, size_t
     return qog_listener_progress(stream->listener, stream->name, done < 1 ? done : -1);
 }
 
-qog_status qog_infile_open(qog_infile *stream, const char *path, const qog_listener *listener) {
+static qog_status open_path(qog_infile *stream, const char *path, int *descriptor) {
+    const qog_listener *listener = stream->listener;
+    if (qog_listener_opens(listener))
+        return listener->open_file(listener->context, path, false, descriptor);
     bool piped = strcmp(path, "-") == 0;
-    *stream = (qog_infile){.name = piped ? "standard input" : path, .listener = listener};
-    int descriptor =
+    if (piped)
+        stream->name = "standard input";
+    *descriptor =
         piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    if (*descriptor < 0)
         return QOG_FAIL(QOG_INVALID, "cannot open %s: %s; check the path", stream->name,
                         strerror(errno));
+    return QOG_OK;
+}
+
+qog_status qog_infile_open(qog_infile *stream, const char *path, const qog_listener *listener) {
+    *stream = (qog_infile){.name = path, .listener = listener};
+    int descriptor;
+    QOG_TRY(open_path(stream, path, &descriptor));
     struct stat about = {0};
     if (fstat(descriptor, &about) == 0 && S_ISDIR(about.st_mode)) {
         close(descriptor);

@@ -26,3 +26,7 @@ qog_status qog_listener_progress(const qog_listener *listener, const char *path,
         return QOG_FAIL(QOG_FAILED, "%s: interrupted; nothing was changed", path);
     return QOG_OK;
 }
+
+bool qog_listener_opens(const qog_listener *listener) {
+    return HAS(listener, open_file);
+}

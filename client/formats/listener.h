@@ -10,4 +10,7 @@ void qog_listener_note(const qog_listener *listener, qog_note_kind kind, const c
 /* Fails if the listener gives up. */
 qog_status qog_listener_progress(const qog_listener *listener, const char *path, double done);
 
+/* Whether it stands in for the file system. */
+bool qog_listener_opens(const qog_listener *listener);
+
 #endif

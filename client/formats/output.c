@@ -83,7 +83,13 @@ static bool create_beside(qog_output *output, const char *path, const struct sta
 
 static bool open_target(qog_output *output, const char *path) {
     struct stat old;
-    if (!path || strcmp(path, "/dev/stdout") == 0)
+    const qog_listener *listener = output->listener;
+    if (qog_listener_opens(listener)) {
+        int descriptor;
+        output->status =
+            listener->open_file(listener->context, path ? path : "-", true, &descriptor);
+        output->descriptor = output->status == QOG_OK ? descriptor : -1;
+    } else if (!path || strcmp(path, "/dev/stdout") == 0)
         output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     else if (stat(path, &old) != 0)
         return create_beside(output, path, NULL);

@@ -55,6 +55,20 @@ static qog_status check_once(const qog_context *context, const char *name) {
     return QOG_OK;
 }
 
+/* Ends FILE:COLUMN at its colon, and returns that place or NULL. A path may have colons of its own,
+ * and so may a column's name. */
+static char *cut_columns(char *path, const qog_listener *listener) {
+    char *colon = NULL;
+    for (char *before;
+         (qog_listener_opens(listener) || access(path, F_OK) != 0) && (before = strrchr(path, ':'));
+         colon = before) {
+        if (colon)
+            *colon = ':';
+        *before = '\0';
+    }
+    return colon;
+}
+
 qog_status qog_tables_add(qog_context *context, const char *name, const char *file) {
     qog_array declared;
     QOG_TRY(qog_context_declaration(context, name, &declared));
@@ -62,13 +76,7 @@ qog_status qog_tables_add(qog_context *context, const char *name, const char *fi
     char *path = qog_arena_string(&context->arena, file);
     if (!path)
         return QOG_NO_MEMORY();
-    /* A path may have colons of its own, and so may a column's name. */
-    char *colon = NULL;
-    for (char *before; access(path, F_OK) != 0 && (before = strrchr(path, ':')); colon = before) {
-        if (colon)
-            *colon = ':';
-        *before = '\0';
-    }
+    const char *colon = cut_columns(path, context->listener);
     qog_scanner scanner;
     qog_status status = qog_scan_open(&scanner, path, context->listener);
     if (status == QOG_OK)

@@ -24,6 +24,12 @@ typedef struct qog_listener {
     /* Called now and then while `path` is read or written. `done` runs from 0 to 1, or is negative
      * while the length is unknown; the last call has 1. Return false to give up. */
     bool (*progress)(void *context, const char *path, double done);
+
+    /* Stands in for the file system: the call then opens no path itself, not even "-". It gives a
+     * descriptor for the library to close, or fails with a message from qog_error_set. In
+     * FILE:COLUMN the first colon ends the name. A write that fails is not undone, and an export
+     * tells what it can of its losses before its first byte. */
+    qog_status (*open_file)(void *context, const char *path, bool to_write, int *descriptor);
 } qog_listener;
 
 /* An input and the programs' input flags. Zero it, then set `size` to its sizeof. */

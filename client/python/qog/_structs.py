@@ -229,7 +229,7 @@ draft_info = struct(
     "draft_info", geometry=POINTER(geometry), offset=number, device=c_int, values=address
 )
 
-listener = options("listener", context=address, note=address, progress=address)
+listener = options("listener", context=address, note=address, progress=address, open_file=address)
 input_options = options(
     "input_options",
     path=text,
