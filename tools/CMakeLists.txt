@@ -2,4 +2,5 @@
 add_subdirectory(common)
 add_subdirectory(qogctl)
 add_subdirectory(solve)
+add_subdirectory(http)
 add_subdirectory(bench)
