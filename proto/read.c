@@ -162,7 +162,9 @@ static const qog_model_info *read_info(const source *from, const Qog__ModelInfo 
                            .weighed = wire->weighed,
                            .offset = qog_read_number(wire->offset),
                            .warning_count = wire->n_warnings,
-                           .warnings = (const char *const *)wire->warnings};
+                           .warnings = (const char *const *)wire->warnings,
+                           .tour_table = wire->tour_table,
+                           .tour_obstacle = wire->tour_obstacle};
     const qog_variable **variables = qog_heap_list(heap, wire->n_variables, &info.variable_count);
     for (size_t k = 0; k < info.variable_count; k++)
         variables[k] = read_variable(from, wire->variables[k]);

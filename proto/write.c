@@ -195,6 +195,8 @@ Qog__ModelInfo *qog_write_info(qog_response *response, const qog_model_info *inf
         wire.tables[k] = write_array(response, info->tables[k]);
     wire.n_warnings = info->warning_count;
     wire.warnings = (char **)info->warnings;
+    wire.tour_table = (char *)info->tour_table;
+    wire.tour_obstacle = (char *)info->tour_obstacle;
     return QOG_KEEP(heap, wire);
 }
 

@@ -19,7 +19,8 @@ static const char geographical[] =
     "/ 180\n"
     "let distance[i, j] = if i == j then 0 else trunc(6378.388 * acos(max(-1, min(1, 0.5 * (\n"
     "    (1 + cos(angle[i, 1] - angle[j, 1])) * cos(angle[i, 0] - angle[j, 0]) -\n"
-    "    (1 - cos(angle[i, 1] - angle[j, 1])) * cos(angle[i, 0] + angle[j, 0]))))) + 1)\n";
+    "    (1 - cos(angle[i, 1] - angle[j, 1])) * cos(angle[i, 0] + angle[j, 0]))))) + 1)\n"
+    "let display[i, d in 0..1] = angle[i, 1 - d]\n";
 
 static const qog_metric metrics[] = {
     {"EXPLICIT", 0, NULL},

@@ -51,7 +51,8 @@ static void write_solution(qog_output *output, const qog_solutions_options *opti
             qog_output_text(output, result->objective.text);
             qog_output_text(output, result->feasible ? ",true," : ",false,");
             write_element(output, result->values[k], element, rank);
-            qog_output_text(output, first ? ",'" : ","); /* or a spreadsheet would round the bits */
+            /* The apostrophe keeps a spreadsheet from rounding the bits. */
+            qog_output_text(output, first && result->solution ? ",'" : ",");
             for (int64_t bit = 0; first && bit < result->bits; bit++)
                 qog_output_char(output, result->solution[bit] ? '1' : '0');
             qog_output_char(output, '\n');

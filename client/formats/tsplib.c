@@ -18,13 +18,14 @@ static const char fixed_edges[] =
     "fixed_edge: for (e, t)\n"
     "    x[t, link[e, 0]] <= x[(t + 1) % n, link[e, 1]] + x[(t - 1) % n, link[e, 1]] weight "
     "penalty\n";
+static const char display_source[] = "\n# Where to draw each city.\ndata display[n, 2]\n";
 
 typedef struct instance {
     const qog_reading *reading;
     qog_scanner *scanner;
     unsigned seen; /* a bit for each row of `keywords` */
     int64_t n;
-    bool directed, has_distances;
+    bool directed, has_distances, has_display;
     const qog_metric *metric;
     const qog_listing *listing;
     qog_numbers ids, numbers; /* of the section that is being read */
@@ -147,9 +148,41 @@ static qog_status order_cities(instance *found) {
     return QOG_OK;
 }
 
-static qog_status read_cities(instance *found) {
-    if (!found->metric->dimensions) /* they are only for drawing */
+/* Whether the row is `city x y`, for the next city. */
+static bool take_place(instance *found, qog_decimal *place) {
+    int64_t city = found->numbers.count / 2 + 1;
+    return qog_scan_whole(found->scanner, "the city's number", city, city, &city) == QOG_OK &&
+           qog_scan_number(found->scanner, "x", &place[0]) == QOG_OK &&
+           qog_scan_number(found->scanner, "y", &place[1]) == QOG_OK;
+}
+
+/* Places that are only for drawing. They do not change the problem, so faulty ones are dropped. */
+static qog_status read_display(instance *found) {
+    if (found->metric->dimensions || found->has_display)
         return skip_section(found);
+    qog_decimal place[2];
+    bool sound = true;
+    while (sound && next_row_has_numbers(found->scanner) && qog_scan_row(found->scanner)) {
+        sound = take_place(found, place);
+        for (int axis = 0; sound && axis < 2; axis++)
+            QOG_TRY(qog_numbers_add(&found->numbers, place[axis]));
+    }
+    if (!sound || found->numbers.count != 2 * found->n) {
+        qog_scan_note(found->scanner, QOG_NOTICE,
+                      "passing over the places for drawing, which are not `city x y` for each city "
+                      "in turn");
+        qog_numbers_free(&found->numbers);
+        return skip_section(found);
+    }
+    found->has_display = true;
+    QOG_TRY(qog_reading_edit_source(found->reading, "", display_source));
+    return qog_numbers_commit(&found->numbers, found->reading->recipe, "display", 2,
+                              (int64_t[]){found->n, 2});
+}
+
+static qog_status read_cities(instance *found) {
+    if (!found->metric->dimensions)
+        return read_display(found);
     while (found->ids.count < found->n)
         QOG_TRY(read_city(found));
     QOG_TRY(order_cities(found));
@@ -226,7 +259,7 @@ static const struct keyword {
                 {"node_coord_section", true, read_cities},
                 {"edge_weight_section", true, read_weights},
                 {"fixed_edges_section fixed_edges", true, read_links},
-                {"display_data_section", true, skip_section}};
+                {"display_data_section", true, read_display}};
 
 static qog_status read_unknown(instance *found, qog_span key, qog_span line) {
     qog_scanner *scanner = found->scanner;

@@ -44,3 +44,10 @@ target_sources(qog_solve PRIVATE moves/moves.c moves/walk.c)
 if(QOG_HAVE_CUDA)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_chains.cu)
 endif()
+
+# The ant colony.
+target_sources(qog_solve_core PRIVATE ants/colony.c cpu/cpu_ants.c)
+target_sources(qog_solve PRIVATE ants/aco.c ants/tours.c)
+if(QOG_HAVE_CUDA)
+  target_sources(qog_solve_core PRIVATE ${kernels}/cuda_ants.cu)
+endif()

@@ -1,6 +1,7 @@
 /* A search in progress: what the driver does for every method. */
 #include "search.h"
 
+#include "ants/aco.h"
 #include "clock.h"
 #include "fail.h"
 #include "metropolis.h"
@@ -95,6 +96,11 @@ static qog_status open_workspace(qog_search *search) {
     return QOG_OK;
 }
 
+static void allow_half_the_time(qog_search *search) {
+    search->deadline = fmax(search->deadline, qog_clock_seconds() + search->options.seconds / 2);
+    search->finish = search->deadline;
+}
+
 qog_status qog_search_map(qog_search *search, qog_view_need need) {
     QOG_TRY(qog_view_choose(search->model, need, &search->view, &search->report.rounded));
     QOG_TRY(open_workspace(search));
@@ -105,8 +111,16 @@ qog_status qog_search_map(qog_search *search, qog_view_need need) {
         if (search->options.start)
             QOG_TRY(qog_search_offer(search, search->options.start));
     }
-    search->deadline = fmax(search->deadline, qog_clock_seconds() + search->options.seconds / 2);
-    search->finish = search->deadline;
+    allow_half_the_time(search);
+    return QOG_OK;
+}
+
+qog_status qog_search_map_table(qog_search *search, const char *table) {
+    qog_view_options options = {
+        .size = sizeof options, .layout = QOG_TABLE, .dtype = QOG_AUTO, .table = table};
+    QOG_TRY(qog_view_acquire(search->model, &options, &search->view));
+    QOG_TRY(open_workspace(search));
+    allow_half_the_time(search);
     return QOG_OK;
 }
 
@@ -156,18 +170,26 @@ static bool is_repeat(qog_search *search, const uint8_t *state) {
     return repeat;
 }
 
-static qog_status submit(qog_search *search, const uint8_t *state, double estimate) {
-    if (is_repeat(search, state))
-        return QOG_OK;
-    qog_result_list *answer;
-    QOG_TRY(qog_model_submit(search->model, state, 1, &answer));
+bool qog_search_enter(qog_search *search, qog_result_list *answer, double estimate) {
     const qog_result *result = answer->results[0];
     if (search->shortlist.count == 0 || qog_number_compare(&result->energy, &search->lowest) < 0)
         search->lowest = result->energy;
     if (meets_target(search, result))
         stop(search, QOG_SOLVE_TARGET);
-    if (qog_shortlist_add(&search->shortlist, answer, estimate))
+    bool best = qog_shortlist_add(&search->shortlist, answer, estimate);
+    if (best)
         search->report.seconds_to_best = qog_clock_seconds() - search->started;
+    return best;
+}
+
+static qog_status submit(qog_search *search, const uint8_t *state, double estimate) {
+    if (search->touring)
+        return qog_aco_suggest_bits(search, state);
+    if (is_repeat(search, state))
+        return QOG_OK;
+    qog_result_list *answer;
+    QOG_TRY(qog_model_submit(search->model, state, 1, &answer));
+    qog_search_enter(search, answer, estimate);
     return QOG_OK;
 }
 
@@ -259,7 +281,9 @@ bool qog_search_continue(qog_search *search, double done) {
         .seconds = seconds,
         .done = fmin(fmax(done, seconds / (search->finish - search->started)), 1),
         .best = qog_shortlist_at(&search->shortlist, 0),
-        .search = search};
+        .search = search,
+        .cities = search->report.cities,
+        .tour = search->report.tour};
     bool cancelled = !isfinite(search->stopped) && search->options.progress &&
                      !search->options.progress(search->options.context, &progress);
     take_up_suggestions(search);

@@ -45,12 +45,16 @@ typedef struct qog_search {
     bool adopted;          /* it led the shortlist, and no round has started from it yet */
     uint8_t *suggested;    /* the states that the callback in progress has handed in */
     size_t suggested_count;
+    struct qog_touring *touring;           /* while `aco` runs, which takes states up as tours */
     uint64_t submitted[QOG_SEARCH_MEMORY]; /* hashes of states, each in the slot that it picks */
 } qog_search;
 
 /* `options` are checked, and have their defaults filled in. Close the search even if this fails. */
 qog_status qog_search_open(qog_model *model, const qog_solve_options *options, qog_search *search);
 qog_status qog_search_map(qog_search *search, qog_view_need need);
+
+/* Maps one of the model's tables instead, whose cells are then the workspace's `values`. */
+qog_status qog_search_map_table(qog_search *search, const char *table);
 void qog_search_close(qog_search *search);
 
 /* Reports progress, looks at the pool, and tells whether to go on. `done` is the share of the
@@ -74,6 +78,10 @@ double qog_search_last_moment(const qog_search *search);
 
 /* Hands in a state as it is, but for its slack bits, which are set in place. */
 qog_status qog_search_submit(qog_search *search, uint8_t *state);
+
+/* Puts an evaluated solution on the shortlist, which takes it over, and holds it against the
+ * target. It tells whether that is the new best. */
+bool qog_search_enter(qog_search *search, qog_result_list *answer, double estimate);
 
 /* Descends from a state, and hands in the result if it might make the shortlist. It needs rows. */
 qog_status qog_search_offer(qog_search *search, const uint8_t *state);

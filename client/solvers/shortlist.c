@@ -9,14 +9,14 @@
 #include <zlib.h>
 
 qog_status qog_shortlist_create(qog_sense sense, size_t room, qog_shortlist *list) {
-    *list = (qog_shortlist){.sense = sense, .room = room};
+    *list = (qog_shortlist){.sense = sense, .room = room, .release = qog_free};
     list->entries = calloc(room, sizeof *list->entries);
     return list->entries ? QOG_OK : QOG_NO_MEMORY();
 }
 
 void qog_shortlist_free(qog_shortlist *list) {
     while (list->count > 0)
-        qog_free(list->entries[--list->count].answer);
+        list->release(list->entries[--list->count].answer);
     free(list->entries);
     list->entries = NULL;
 }
@@ -76,9 +76,9 @@ bool qog_shortlist_add(qog_shortlist *list, qog_result_list *answer, double esti
     if (place == list->count) {
         list->count++;
     } else if (beats(list, result, place)) {
-        qog_free(list->entries[place].answer);
+        list->release(list->entries[place].answer);
     } else {
-        qog_free(answer);
+        list->release(answer);
         return false;
     }
     for (; place > 0 && beats(list, result, place - 1); place--)

@@ -15,6 +15,7 @@ typedef struct qog_shortlist {
     qog_sense sense;
     size_t count, room;
     qog_listed *entries;
+    void (*release)(void *answer); /* qog_free, unless its user makes the answers */
 } qog_shortlist;
 
 qog_status qog_shortlist_create(qog_sense sense, size_t room, qog_shortlist *list);

@@ -1,4 +1,7 @@
 /* The library's interface, and the table of methods. */
+#include "ants.h"
+#include "ants/aco.h"
+#include "ants/tours.h"
 #include "clock.h"
 #include "fail.h"
 #include "moves/moves.h"
@@ -7,12 +10,14 @@
 #include "sized.h"
 
 #include <math.h>
+#include <qog/tour.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum { MAX_SOLUTIONS = 1024, MAX_REPLICAS = 1 << 20, MAX_TROTTERS = 4096, QUICK_EXACT_BITS = 26 };
+enum { MAX_ANTS = 1 << 20, MAX_POWER = 100, LEAST_COLONY_CITIES = 33 };
 
 typedef struct method {
     qog_method public;
@@ -25,10 +30,10 @@ typedef struct method {
     bool samples;   /* it can hold a temperature, and keep samples */
 } method;
 
-enum { AUTO, ANNEAL, TEMPER, QUANTUM, EXACT };
+enum { AUTO, ANNEAL, TEMPER, QUANTUM, EXACT, COLONY = EXACT + 3 };
 
 static const method methods[] = {
-    [AUTO] = {{"auto", "exact when that is quick, else sa with turns for tabu and sb"},
+    [AUTO] = {{"auto", "exact if quick, aco for large tours, else sa with turns for tabu and sb"},
               .anneals = true},
     [ANNEAL] = {{"sa", "simulated annealing"},
                 qog_anneal_run,
@@ -58,6 +63,9 @@ static const method methods[] = {
                QOG_CUBES_MAX_BITS},
     {{"sb", "simulated bifurcation"}, qog_bifurcation_run, QOG_NEED_ROWS, INT32_MAX - 128, true, 2},
     {{"tabu", "tabu search"}, qog_tabu_run, QOG_NEED_ROWS, INT32_MAX - 64, true, 2},
+    [COLONY] = {{"aco", "a MAX-MIN ant colony, for tour problems"},
+                .most_bits = INT64_MAX,
+                .seconds = 2},
 };
 
 typedef struct owned_report {
@@ -72,7 +80,7 @@ const qog_method *qog_method_at(size_t index) {
 }
 
 const char *qog_solve_end_name(qog_solve_end end) {
-    static const char *const names[] = {"complete", "time", "target", "cancelled"};
+    static const char *const names[] = {"complete", "time", "target", "cancelled", "stagnation"};
     return (size_t)end < QOG_COUNT(names) ? names[end] : NULL;
 }
 
@@ -85,12 +93,6 @@ static qog_status find_method(const char *name, const method **found) {
         const char *before = k == 0 ? "" : k + 1 < QOG_COUNT(methods) ? ", " : " or ";
         used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", before,
                                  methods[k].public.name);
-    }
-    /* Methods that users know from the field are unsupported here, and anything else is a slip. */
-    static const char *const known[] = {"aco"};
-    for (size_t k = 0; k < QOG_COUNT(known); k++) {
-        if (strcasecmp(name, known[k]) == 0)
-            return QOG_FAIL(QOG_LIMIT, "this version has no method '%s'; use %s", name, names);
     }
     return QOG_FAIL(QOG_INVALID, "'%s' is not a method; use %s", name, names);
 }
@@ -127,6 +129,43 @@ static qog_status check_sampling(const qog_solve_options *options, const method 
     return QOG_OK;
 }
 
+static bool has_colony_options(const qog_solve_options *options) {
+    return options->has_alpha || options->has_beta || options->rho != 0 || options->ants ||
+           options->candidates || options->no_local_search || options->stagnation;
+}
+
+static qog_status check_power(const char *name, bool given, double power) {
+    if (!given && power != 0)
+        return QOG_FAIL(QOG_INVALID, "%s is given without has_%s; set both", name, name);
+    if (!(power >= 0 && power <= MAX_POWER))
+        return QOG_FAIL(QOG_INVALID, "%s is %g; give a number from 0 to %d", name, power,
+                        MAX_POWER);
+    return QOG_OK;
+}
+
+/* With `auto`, a colony's options ask for one. */
+static qog_status check_colony(const qog_solve_options *options, const method **chosen) {
+    QOG_TRY(check_power("alpha", options->has_alpha, options->alpha));
+    QOG_TRY(check_power("beta", options->has_beta, options->beta));
+    if (!(options->rho >= 0 && options->rho <= 1))
+        return QOG_FAIL(QOG_INVALID, "rho is %g; give a share above 0, up to 1", options->rho);
+    QOG_TRY(check_count("ants", options->ants, MAX_ANTS));
+    QOG_TRY(check_count("candidates", options->candidates, QOG_MOST_CANDIDATES));
+    QOG_TRY(check_count("iterations of stagnation", options->stagnation, INT64_C(1) << 50));
+    if (options->start && options->start_tour)
+        return QOG_FAIL(QOG_INVALID, "there are two starts; give the bits or the tour");
+    if (has_colony_options(options) && *chosen == &methods[AUTO])
+        *chosen = &methods[COLONY];
+    if (has_colony_options(options) && *chosen != &methods[COLONY])
+        return QOG_FAIL(QOG_INVALID,
+                        "the method %s has no alpha, beta, rho, ants, candidates, local search or "
+                        "stagnation; leave them out, or use aco",
+                        (*chosen)->public.name);
+    if (*chosen == &methods[COLONY] && options->replicas)
+        return QOG_FAIL(QOG_INVALID, "the method aco has no replicas; give its ants instead");
+    return QOG_OK;
+}
+
 static qog_status read_options(const qog_solve_options *given, qog_solve_options *options,
                                const method **chosen) {
     *options = (qog_solve_options){0};
@@ -141,11 +180,13 @@ static qog_status read_options(const qog_solve_options *given, qog_solve_options
     QOG_TRY(check_count("solutions", options->solutions, MAX_SOLUTIONS));
     QOG_TRY(check_count("threads", options->threads, INT32_MAX));
     QOG_TRY(check_count("Trotter slices", options->trotters, MAX_TROTTERS));
+    QOG_TRY(check_colony(options, chosen));
     if (!(*chosen)->sliced && options->trotters)
         return QOG_FAIL(QOG_INVALID,
                         "the method %s has no Trotter slices; leave them out, or use sqa",
                         (*chosen)->public.name);
-    if (!(*chosen)->anneals && (options->replicas || options->sweeps))
+    if (!(*chosen)->anneals && *chosen != &methods[COLONY] &&
+        (options->replicas || options->sweeps))
         return QOG_FAIL(QOG_INVALID, "the method %s has no replicas or sweeps; leave them out",
                         (*chosen)->public.name);
     return check_sampling(options, *chosen);
@@ -155,6 +196,33 @@ qog_status qog_solve_options_check(const qog_solve_options *options) {
     qog_solve_options read;
     const method *chosen;
     return read_options(options, &read, &chosen);
+}
+
+/* Lets `auto` choose the colony, and turns a start that is a tour into `*state` for the methods
+ * that search among bits. */
+static qog_status fit_to_tours(qog_model *model, qog_solve_options *options, const method **chosen,
+                               uint8_t **state) {
+    int64_t bits = qog_model_bits(model), cities;
+    if (*chosen == &methods[COLONY] || (*chosen != &methods[AUTO] && !options->start_tour))
+        return QOG_OK;
+    qog_model_summary *summary;
+    QOG_TRY(qog_model_describe(model, false, &summary));
+    bool is_tour = *summary->info->tour_table;
+    qog_status status = is_tour || options->start_tour
+                            ? qog_aco_count_cities(summary->info, "a tour as a start", &cities)
+                            : QOG_OK;
+    qog_free(summary);
+    if (!is_tour || status != QOG_OK)
+        return status;
+    if (*chosen == &methods[AUTO] && !options->replicas && cities >= LEAST_COLONY_CITIES) {
+        *chosen = &methods[COLONY];
+    } else if (options->start_tour &&
+               bits <= (*chosen == &methods[AUTO] ? &methods[ANNEAL] : *chosen)->most_bits) {
+        QOG_TRY(qog_tour_check(options->start_tour, cities));
+        options->start = *state = qog_tour_to_state(options->start_tour, cities, bits);
+        status = *state ? QOG_OK : QOG_NO_MEMORY();
+    }
+    return status;
 }
 
 static qog_status fit_to_model(int64_t bits, qog_solve_options *options, const method **chosen) {
@@ -171,7 +239,7 @@ static qog_status fit_to_model(int64_t bits, qog_solve_options *options, const m
             return QOG_FAIL(QOG_INVALID, "bit %lld of the start is %d; give only 0 and 1",
                             (long long)bit, options->start[bit]);
     }
-    if (options->seconds == 0 && options->sweeps == 0)
+    if (options->seconds == 0 && options->sweeps == 0 && options->stagnation == 0)
         options->seconds = (*chosen)->seconds;
     if (options->solutions == 0)
         options->solutions = 1;
@@ -214,6 +282,29 @@ static qog_status make_report(qog_search *search, qog_solve_report **report) {
     return QOG_OK;
 }
 
+static qog_status search_with(qog_model *model, qog_solve_options options, const method *chosen,
+                              qog_solve_report **report) {
+    bool open = chosen == &methods[AUTO] && !options.replicas && !options.sweeps;
+    QOG_TRY(fit_to_model(qog_model_bits(model), &options, &chosen));
+    const uint8_t *start = options.start;
+    if (chosen == &methods[COLONY]) /* which has no use for the server's opinion of it */
+        options.start = NULL;
+
+    qog_search *search = malloc(sizeof *search);
+    if (!search)
+        return QOG_NO_MEMORY();
+    qog_status status = qog_search_open(model, &options, search);
+    if (status == QOG_OK)
+        status = chosen == &methods[COLONY]
+                     ? qog_aco_run(search, start)
+                     : run_method(search, chosen, open && chosen == &methods[ANNEAL]);
+    if (status == QOG_OK)
+        status = make_report(search, report);
+    qog_search_close(search);
+    free(search);
+    return status;
+}
+
 qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
                            qog_solve_report **report) {
     if (!model || !report)
@@ -222,19 +313,11 @@ qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
     qog_solve_options read;
     const method *chosen;
     QOG_TRY(read_options(options, &read, &chosen));
-    bool open = chosen == &methods[AUTO] && !read.replicas && !read.sweeps;
-    QOG_TRY(fit_to_model(qog_model_bits(model), &read, &chosen));
-
-    qog_search *search = malloc(sizeof *search);
-    if (!search)
-        return QOG_NO_MEMORY();
-    qog_status status = qog_search_open(model, &read, search);
+    uint8_t *state = NULL;
+    qog_status status = fit_to_tours(model, &read, &chosen, &state);
     if (status == QOG_OK)
-        status = run_method(search, chosen, open && chosen == &methods[ANNEAL]);
-    if (status == QOG_OK)
-        status = make_report(search, report);
-    qog_search_close(search);
-    free(search);
+        status = search_with(model, read, chosen, report);
+    free(state);
     return status;
 }
 

@@ -10,6 +10,7 @@
 #include <qog/recipe.h>
 #include <qog/report.h>
 #include <qog/server.h>
+#include <qog/tour.h>
 #include <qog/types.h>
 #include <qog/view.h>
 

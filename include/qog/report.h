@@ -79,6 +79,10 @@ typedef struct qog_model_info {
     const qog_array *const *tables; /* `data` and `let` tables, which views may name */
     size_t warning_count;
     const char *const *warnings;
+
+    /* If the model is exactly the search for a shortest tour, the name of its table of distances.
+     * Otherwise that is "", and the obstacle says how it differs. */
+    const char *tour_table, *tour_obstacle;
 } qog_model_info;
 
 /* What each bit stands for, and what a solver needs in order to move between feasible states. */

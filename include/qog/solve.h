@@ -18,12 +18,18 @@ typedef struct qog_solve_progress {
     double done;               /* from 0 to 1 */
     const qog_result *best;    /* so far, or NULL. It lasts until the callback returns */
     struct qog_search *search; /* the library's own */
+    int64_t cities;
+    const int32_t *tour; /* as in the report: `best` as a tour, or NULL */
 } qog_solve_progress;
 
 /* From the progress callback: hands the search a solution that was found elsewhere, as a byte, 0 or
  * 1, for each bit. They are copied. When the callback has returned, the server evaluates them. If
  * they beat the search's best, its next round starts from there, and they may meet its target. */
 QOG_API qog_status qog_solve_suggest(const qog_solve_progress *progress, const uint8_t *bits);
+
+/* The same for `aco`, with each of `progress->cities` cities once. It is checked, measured and
+ * copied. If it is shorter than the colony's best, the ants go on from there. */
+QOG_API qog_status qog_solve_suggest_tour(const qog_solve_progress *progress, const int32_t *tour);
 
 /* Zero it, then set `size` to its sizeof. A zero leaves that choice to the library. */
 typedef struct qog_solve_options {
@@ -59,13 +65,27 @@ typedef struct qog_solve_options {
     bool keep_samples;
     double temperature;
     double transverse_field; /* for `sqa` to hold, in the units of the energy */
+
+    /* For `aco`, whose iterations `sweeps` counts. An ant takes an edge with a chance in proportion
+     * to pheromone^alpha / distance^beta. Either power may be 0, so each has a flag. */
+    bool has_alpha, has_beta;
+    double alpha, beta;
+    double rho; /* the share of the pheromone that evaporates in an iteration */
+    int64_t ants;
+    int64_t candidates; /* the nearest cities that an ant chooses among */
+    bool no_local_search;
+    int64_t stagnation; /* stop after this many iterations in a row with no shorter tour */
+
+    /* Instead of `start`, for any method on a tour problem: each of its cities once. */
+    const int32_t *start_tour;
 } qog_solve_options;
 
 typedef enum qog_solve_end {
     QOG_SOLVE_COMPLETE = 0, /* every state was tried, or the sweeps were made */
     QOG_SOLVE_TIME = 1,
     QOG_SOLVE_TARGET = 2,
-    QOG_SOLVE_CANCELLED = 3
+    QOG_SOLVE_CANCELLED = 3,
+    QOG_SOLVE_STAGNATION = 4
 } qog_solve_end;
 
 /* The library allocates it, and later releases may add fields at its end. */
@@ -94,6 +114,15 @@ typedef struct qog_solve_report {
      * have none. */
     int64_t sample_count;
     const uint8_t *samples;
+
+    /* From `aco`, and otherwise zeros. Its results have no bits, and one array, `tour`, whose
+     * labels are the cities' in the order of the visits. Their objective is the tour's length,
+     * which the host has added up from the table. */
+    int64_t cities;
+    const int32_t *tour; /* that of the first result, from city 0 */
+    int64_t ants, candidates;
+    double alpha, beta, rho;
+    bool local_search;
 } qog_solve_report;
 
 /* `options` may be NULL. Running out of time, or finding nothing feasible, is not a failure. */
@@ -118,7 +147,7 @@ QOG_API const qog_method *qog_method_at(size_t index);
 /* Fails as qog_model_solve would for options that suit no model. It needs no server. */
 QOG_API qog_status qog_solve_options_check(const qog_solve_options *options);
 
-/* "complete", "time", "target" or "cancelled". An unknown value gives NULL. */
+/* "complete", "time", "target", "cancelled" or "stagnation". An unknown value gives NULL. */
 QOG_API const char *qog_solve_end_name(qog_solve_end end);
 
 #ifdef __cplusplus

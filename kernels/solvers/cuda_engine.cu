@@ -1,6 +1,7 @@
 /* The CUDA engine's table, its hold on a device, and its errors. */
 #include "cuda_engine.cuh"
 
+#include "ants.h"
 #include "colouring.h"
 #include "cuda_dense.h"
 #include "swarm.h"
@@ -106,5 +107,5 @@ static qog_status choose_sweeper(qog_replicas *replicas) {
 const qog_engine qog_cuda_engine = {
     open_space,        close_space,    qog_cuda_sum_rows,
     qog_cuda_add_rows, choose_sweeper, qog_cuda_minimize_cubes,
-    &qog_cuda_swarm,
+    &qog_cuda_swarm,   &qog_cuda_ants,
 };

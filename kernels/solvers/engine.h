@@ -25,6 +25,7 @@ typedef struct qog_matrix {
 
 typedef struct qog_engine qog_engine;
 typedef struct qog_swarm_ops qog_swarm_ops;
+typedef struct qog_ant_ops qog_ant_ops;
 
 /* Where one search works. Its user fills in all but `own`, then calls the engine's `open`. */
 typedef struct qog_workspace {
@@ -131,6 +132,7 @@ struct qog_engine {
                                  int64_t count, void *minima);
 
     const qog_swarm_ops *swarm;
+    const qog_ant_ops *ants;
 };
 
 extern const qog_engine qog_cpu_engine;

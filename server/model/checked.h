@@ -77,6 +77,7 @@ struct qog_checked {
     QOG_GROWING(qog_piece) pieces; /* the objective first */
     QOG_GROWING(const qog_param *) params;
     QOG_GROWING(const char *) warnings;
+    const char *tour_table, *tour_obstacle; /* as in qog_model_info */
 
     /* What weighing fills in, once. It ends by switching `info` to the second. */
     pthread_mutex_t weighing;
@@ -88,6 +89,10 @@ struct qog_checked {
 
 /* check.c: from source to variables, tables, the objective and demands. */
 void qog_checked_read(qog_checked *model, const qog_source *source);
+
+/* tour.c: once the variables are laid out, tells whether the model is a tour problem, and warns of
+ * gaps in the costs of a tour or an assignment. */
+void qog_checked_recognise(qog_checked *model);
 
 /* penalty.c: gives each demand its pieces, with slack variables where they need them. */
 void qog_checked_penalise(qog_checked *model);

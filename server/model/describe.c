@@ -69,7 +69,9 @@ void qog_checked_publish(qog_checked *model) {
                                                          .table_count = model->tables.count,
                                                          .tables = tables,
                                                          .warning_count = model->warnings.count,
-                                                         .warnings = model->warnings.items};
+                                                         .warnings = model->warnings.items,
+                                                         .tour_table = model->tour_table,
+                                                         .tour_obstacle = model->tour_obstacle};
     describe_constraints(model, &model->infos[0]);
     model->weighed_constraints = describe_constraints(model, &model->infos[1]);
     model->weights = QOG_NEW(s, qog_weight, model->pieces.count);

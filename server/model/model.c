@@ -33,6 +33,7 @@ static void create(qog_scope *s, void *context) {
     model->vars = (qog_vars){0};
     for (size_t k = 0; k < declared.count; k++)
         qog_checked_add_var(model, declared.items[k]);
+    qog_checked_recognise(model);
     qog_checked_penalise(model);
     qog_checked_reduce(model);
     qog_checked_publish(model);

@@ -7,7 +7,7 @@ target_include_directories(qog_line PUBLIC .)
 target_link_libraries(qog_line PUBLIC qog_proto)
 
 add_executable(qog-bench baseline_cpu.c build.c handoff.c main.c measure.c report.c sparse.c)
-target_sources(qog-bench PRIVATE exactness.c instance.c rivals.c solve.c sweep.c)
+target_sources(qog-bench PRIVATE exactness.c instance.c rivals.c solve.c sweep.c tours.c)
 target_sources(qog-bench PRIVATE soak.c soak_clients.c soak_crowd.c soak_model.c soak_peer.c
                                  soak_restarts.c soak_rounds.c soak_views.c)
 qog_embed(qog-bench bench_dwave_script time_dwave.py)

@@ -36,6 +36,7 @@ typedef struct bench_case {
 /* Each ends with a row of zeros. */
 extern const bench_case build_cases[], handoff_cases[], solve_cases[], rival_cases[],
     exactness_cases[], sweep_cases[], soak_cases[];
+extern const bench_case tour_cases[];
 
 /* soak_peer.c. In a process that the soak suite started, it does not return. */
 void soak_play_peer(int count, char **arguments);

@@ -21,6 +21,7 @@ static const struct suite {
     {"solve", NULL, exactness_cases},
     {"solve", NULL, rival_cases},
     {"solve", NULL, sweep_cases},
+    {"tours", "the ant colony's answers to TSPLIB's instances, and its speed", tour_cases},
     {"soak", "killed clients and servers, crowds and long runs: nothing is lost or leaked",
      soak_cases},
 };

@@ -21,6 +21,9 @@ typedef struct task {
     double gap; /* from the best known value, as a share of it */
 } task;
 
+/* For tours, where `auto` would send ants, which have a suite of their own. */
+static const char through_the_qubo[] = "sa";
+
 static int graphs_tried, graphs_at_best;
 
 static qog_status find_one(const char *file, instance *row) {
@@ -37,7 +40,9 @@ static qog_solve_options aim(const instance *row, double seconds, double gap) {
 static qog_status approach(bench *context, const task *asked, double stop, outcome *found) {
     instance row;
     QOG_TRY(find_one(asked->files, &row));
-    QOG_TRY(search_input(context, instance_input(&row), aim(&row, asked->seconds, stop), found));
+    qog_solve_options options = aim(&row, asked->seconds, stop);
+    options.method = strstr(asked->files, ".tsp") ? through_the_qubo : NULL;
+    QOG_TRY(search_input(context, instance_input(&row), options, found));
     report_figure("objective", found->objective);
     report_figure("best_known", row.best);
     report_goal("gap_share", instance_gap(&row, found->objective), GOAL_AT_MOST, asked->gap);
@@ -235,6 +240,7 @@ static qog_status run_feasible(bench *context, const bench_case *item, problem *
         QOG_TRY(load_problem(context, kind, &model));
         qog_solve_options options = {.seconds = DEFAULT_SECONDS, .has_target = true};
         options.target = qog_model_sense(model) == QOG_MAXIMIZE ? -1e300 : 1e300;
+        options.method = strcmp(kind->name, "tsp") == 0 ? through_the_qubo : NULL;
         qog_status status = search_model(context, model, options, &found);
         qog_model_close(model);
         QOG_TRY(status);

@@ -5,6 +5,7 @@
 #include "number.h"
 
 #include <inttypes.h>
+#include <qog/tour.h>
 
 enum { MOST_ROWS = 32, MOST_IN_ROW = 64, MOST_BITS = 128 };
 
@@ -106,12 +107,17 @@ static void print_violations(FILE *stream, const qog_result *result) {
         fprintf(stream, "%*s... and %" PRId64 " more\n", QOG_REPORT_COLUMN, "", unlisted);
 }
 
+/* As the ant colony gives. */
+static bool is_bare_tour(const qog_result *result) {
+    return !result->solution && result->values_count == 1 && qog_result_tour(result);
+}
+
 void qog_result_print(FILE *stream, const qog_result *result) {
     fprintf(stream, "%-*s%s\n", QOG_REPORT_COLUMN, "objective", result->objective.text);
     fprintf(stream, "%-*s%s\n", QOG_REPORT_COLUMN, "energy", result->energy.text);
     fprintf(stream, "%-*s%s\n", QOG_REPORT_COLUMN, "feasible", result->feasible ? "yes" : "no");
     print_violations(stream, result);
-    if (result->bits <= MOST_BITS) {
+    if (result->bits <= MOST_BITS && !is_bare_tour(result)) {
         qog_console_pad(stream, "solution", QOG_REPORT_COLUMN);
         for (int64_t b = 0; b < result->bits; b++)
             fputc(result->solution[b] ? '1' : '0', stream);
@@ -208,7 +214,10 @@ void qog_result_write_members(qog_json *json, const char *name, int64_t version,
     for (size_t k = 0; k < result->values_count; k++)
         write_labels(json, result->values[k]->array);
     qog_json_close_object(json);
-    qog_json_bits(json, "solution", result->solution, result->bits);
+    if (is_bare_tour(result))
+        qog_json_null(json, "solution");
+    else
+        qog_json_bits(json, "solution", result->solution, result->bits);
 }
 
 void qog_result_write_list(qog_json *json, const qog_model *model, const qog_result_list *list,

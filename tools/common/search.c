@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <qog/tour.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,13 +13,14 @@
 #include <unistd.h>
 
 void qog_search_flags_begin(qog_search_flags *flags) {
-    *flags =
-        (qog_search_flags){.options = {.size = sizeof flags->options, .target = NAN}, .seed = -1};
+    *flags = (qog_search_flags){
+        .options = {.size = sizeof flags->options, .target = NAN, .alpha = NAN, .beta = NAN},
+        .seed = -1};
     qog_solve_options *options = &flags->options;
     const qog_option table[] = {
         {"method", 0, QOG_OPTION_TEXT, &options->method, "M", "one of those below (default: auto)"},
         {"time", 0, QOG_OPTION_POSITIVE, &options->seconds, "SECONDS",
-         "for each search (default: 2, or no limit for exact and --sweeps)"},
+         "for each search (default: 2, or no limit for exact, --sweeps and --stagnation)"},
         {"target", 0, QOG_OPTION_REAL, &options->target, "OBJECTIVE",
          "stop at a feasible solution that is at least this good"},
         {"seed", 0, QOG_OPTION_WHOLE, &flags->seed, "N",
@@ -31,6 +33,19 @@ void qog_search_flags_begin(qog_search_flags *flags) {
         {"threads", 0, QOG_OPTION_COUNT, &flags->threads, "N",
          "on the CPU (default: one for each core)"},
         {"solutions", 0, QOG_OPTION_COUNT, &options->solutions, "K", "report the best K"},
+        {"ants", 0, QOG_OPTION_COUNT, &options->ants, "N",
+         "for aco: tours in each iteration, which is its sweep"},
+        {"candidates", 0, QOG_OPTION_COUNT, &options->candidates, "N",
+         "for aco: the nearest cities that an ant chooses among (default: 32)"},
+        {"alpha", 0, QOG_OPTION_REAL, &options->alpha, "A",
+         "for aco: the power of pheromone in an ant's choice (default: 1)"},
+        {"beta", 0, QOG_OPTION_REAL, &options->beta, "B", "for aco: the power of nearness in it"},
+        {"rho", 0, QOG_OPTION_POSITIVE, &options->rho, "R",
+         "for aco: the share of pheromone that evaporates in an iteration"},
+        {"no-local-search", 0, QOG_OPTION_FLAG, &options->no_local_search, NULL,
+         "for aco: leave each ant's tour as it was built"},
+        {"stagnation", 0, QOG_OPTION_COUNT, &options->stagnation, "N",
+         "for aco: stop after N iterations with no shorter tour"},
         {0}};
     _Static_assert(sizeof table <= sizeof flags->table, "the table needs more room");
     memcpy(flags->table, table, sizeof table);
@@ -45,6 +60,10 @@ static uint64_t draw_seed(void) {
 qog_status qog_search_flags_finish(qog_search_flags *flags) {
     qog_solve_options *options = &flags->options;
     options->has_target = !isnan(options->target);
+    options->has_alpha = !isnan(options->alpha);
+    options->alpha = options->has_alpha ? options->alpha : 0;
+    options->has_beta = !isnan(options->beta);
+    options->beta = options->has_beta ? options->beta : 0;
     options->seed = flags->seed < 0 ? draw_seed() : (uint64_t)flags->seed;
     options->threads = flags->threads < INT_MAX ? (int)flags->threads : INT_MAX;
     return qog_solve_options_check(options);
@@ -112,25 +131,34 @@ void qog_search_warn(const qog_solve_options *options, const qog_solve_report *r
                              : "allow more --time, or check the constraints and their weights");
     else if (options->has_target && report->end != QOG_SOLVE_TARGET)
         warn(listener, at, "the target was not reached; %s",
-             report->optimal ? "no solution is better" : "allow more --time");
-    else if (report->end == QOG_SOLVE_TIME && (options->sweeps || !report->replicas))
+             report->optimal                       ? "no solution is better"
+             : report->end == QOG_SOLVE_STAGNATION ? "allow more --stagnation"
+                                                   : "allow more --time");
+    else if (report->end == QOG_SOLVE_TIME &&
+             (options->sweeps || (!report->replicas && !report->ants)))
         warn(listener, at, "time ran out before the search was complete; allow more --time");
 }
 
 static void write_tour(qog_json *json, const qog_result *result) {
-    for (size_t k = 0; k < result->values_count; k++) {
-        const qog_values *values = result->values[k];
-        if (strcmp(values->array->name, "tour") != 0 || values->array->rank != 1)
-            continue;
-        if (!result->feasible) { /* sums over a broken tour are not cities */
-            qog_json_null(json, "tour");
-            return;
-        }
-        qog_json_open_array(json, "tour");
-        for (int64_t stop = 0; stop < values->count; stop++)
-            qog_json_real(json, NULL, values->values[stop]);
-        qog_json_close_array(json);
-    }
+    const qog_values *stops = qog_result_tour(result);
+    if (stops && !result->feasible) /* sums over a broken tour are not cities */
+        qog_json_null(json, "tour");
+    if (!stops || !result->feasible)
+        return;
+    qog_json_open_array(json, "tour");
+    for (int64_t stop = 0; stop < stops->count; stop++)
+        qog_json_real(json, NULL, stops->values[stop]);
+    qog_json_close_array(json);
+}
+
+static void write_colony(qog_json *json, const qog_solve_report *report, const qog_result *result) {
+    qog_json_number(json, "length", &result->objective);
+    qog_json_whole(json, "ants", report->ants);
+    qog_json_whole(json, "candidates", report->candidates);
+    qog_json_real(json, "alpha", report->alpha);
+    qog_json_real(json, "beta", report->beta);
+    qog_json_real(json, "rho", report->rho);
+    qog_json_bool(json, "local_search", report->local_search);
 }
 
 void qog_search_write_members(qog_json *json, const qog_solve_report *report, size_t rank) {
@@ -146,5 +174,7 @@ void qog_search_write_members(qog_json *json, const qog_solve_report *report, si
     qog_json_string(json, "backend", report->device < 0 ? "cpu" : "cuda");
     qog_json_string(json, "layout", qog_layout_name(report->layout));
     qog_json_string(json, "dtype", qog_dtype_name(report->dtype));
+    if (report->tour)
+        write_colony(json, report, report->results[rank]);
     write_tour(json, report->results[rank]);
 }

@@ -6,6 +6,7 @@
 #include "flags.h"
 #include "number.h"
 #include "result.h"
+#include "route.h"
 #include "search.h"
 
 #include <inttypes.h>
@@ -56,12 +57,16 @@ static void write_json(const qog_request *request, const qog_source *source,
 }
 
 static void print_search(const qog_solve_report *report) {
-    static const char *const ends[] = {
-        [QOG_SOLVE_TARGET] = ", target reached", [QOG_SOLVE_CANCELLED] = ", interrupted"};
+    static const char *const ends[] = {[QOG_SOLVE_TARGET] = ", target reached",
+                                       [QOG_SOLVE_CANCELLED] = ", interrupted",
+                                       [QOG_SOLVE_STAGNATION] = ", stagnated"};
     printf("%-*s%s on the %s", QOG_REPORT_COLUMN, "method", report->method,
            report->device < 0 ? "CPU" : "GPU");
     if (report->replicas)
         printf(": %" PRId64 " replicas, %" PRId64 " sweeps, seed %" PRIu64, report->replicas,
+               report->sweeps, report->seed);
+    if (report->ants)
+        printf(": %" PRId64 " ants, %" PRId64 " iterations, seed %" PRIu64, report->ants,
                report->sweeps, report->seed);
     printf("%s\n%-*s%s, best after %s%s\n", report->optimal ? ": no state has a lower energy" : "",
            QOG_REPORT_COLUMN, "time", qog_time_format(report->seconds).text,
@@ -125,7 +130,11 @@ qog_status qog_answer_show(const qog_request *request, const qog_source *source,
                            qog_solve_report *const *reports, const qog_tally *tallies,
                            int64_t count) {
     /* The file comes first, since a closed pipe on standard output ends the program. */
-    qog_status status = request->output ? write_file(request, reports, count) : QOG_OK;
+    qog_status status = request->output && !qog_route_is_file(request->output)
+                            ? write_file(request, reports, count)
+                            : QOG_OK;
+    if (status == QOG_OK)
+        status = qog_route_write(request, source->name, source->atlas, reports[0]->results[0]);
     if (qog_flags.json)
         write_json(request, source, reports, tallies, count);
     else if (!request->output || strcmp(request->output, "-") != 0)

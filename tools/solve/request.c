@@ -5,6 +5,7 @@
 #include "fail.h"
 #include "flags.h"
 #include "number.h"
+#include "route.h"
 #include "search.h"
 
 #include <math.h>
@@ -63,11 +64,12 @@ qog_request qog_request_parse(int argc, char **argv, bool reports) {
     bool alone; /* the launcher's detection has acted on it */
     const qog_option table[] = {
         {"start", 0, QOG_OPTION_TEXT, &request.start, "best|@FILE",
-         "improve on the pool's best solution, or on a file's"},
+         "improve on the pool's best solution, or on a file's, which may be a .tour"},
         {"sweep", 0, QOG_OPTION_TEXT, &sweep, "KEY=FROM:TO:COUNT",
          "search at COUNT evenly spaced values of a parameter"},
         {"output", 'o', QOG_OPTION_TEXT, &request.output, "SOLUTION.csv",
-         "also write the solutions to this file"},
+         "also write the solutions to this file, or the best tour to a .tour file"},
+        {"plot", 0, QOG_OPTION_TEXT, &request.plot, "ROUTE.svg", "draw the best tour"},
         {"no-mpi", 0, QOG_OPTION_FLAG, &alone, NULL, "search alone, even under mpirun or srun"},
         {0}};
     const qog_command command = {
@@ -90,9 +92,14 @@ qog_request qog_request_parse(int argc, char **argv, bool reports) {
                          sweep, MOST_POINTS);
     if (request.output && reports)
         qog_flags_check_output(request.output);
+    if (request.plot && reports)
+        qog_flags_check_output(request.plot);
     qog_status status = qog_search_flags_finish(&search);
     if (status != QOG_OK)
         qog_console_exit(status);
     request.options = search.options;
+    status = qog_route_check(&request);
+    if (status != QOG_OK)
+        qog_console_exit(status);
     return request;
 }

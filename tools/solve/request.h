@@ -6,7 +6,7 @@
 
 typedef struct qog_request {
     const char *operand; /* NULL when the input flags say it all */
-    const char *start, *output;
+    const char *start, *output, *plot;
     qog_solve_options options;
 
     /* One search for each point. Without --sweep there is one, and `key` is empty. */

@@ -5,6 +5,7 @@
 #include "fail.h"
 #include "flags.h"
 #include "number.h"
+#include "route.h"
 #include "search.h"
 #include "warming.h"
 
@@ -58,6 +59,7 @@ qog_status qog_source_open(const qog_request *request, qog_source *source) {
 }
 
 void qog_source_close(qog_source *source) {
+    qog_atlas_free(source->atlas);
     qog_recipe_free(source->recipe);
     qog_model_close(source->shared);
     qog_server_close(source->server);
@@ -75,6 +77,15 @@ qog_status qog_source_model(qog_source *source, const qog_request *request, int6
                                      qog_request_value(request, point).text));
     return source->shared ? qog_model_set(source->shared, source->recipe, false, model)
                           : qog_model_load(source->server, source->recipe, NULL, model);
+}
+
+qog_status qog_source_inspect(qog_source *source, const qog_request *request, qog_model *model) {
+    qog_model_summary *summary;
+    QOG_TRY(qog_model_describe(model, false, &summary));
+    for (size_t k = 0; k < summary->info->warning_count; k++)
+        qog_console_note(QOG_WARNING, "%s", summary->info->warnings[k]);
+    qog_free(summary);
+    return qog_route_prepare(request, model, &source->atlas);
 }
 
 qog_status qog_source_start(const qog_source *source, const char *start, qog_model *model,

@@ -4,7 +4,7 @@
 
 #include "request.h"
 
-#include <qog/formats.h>
+#include <qog/tour.h>
 
 typedef struct qog_source {
     char name[256];
@@ -12,6 +12,7 @@ typedef struct qog_source {
     qog_server *server;
     qog_model *shared;  /* the named model; NULL for an input */
     qog_recipe *recipe; /* the input, or changes to the named model, or NULL */
+    qog_atlas *atlas;   /* for --plot, once there is a model */
 } qog_source;
 
 /* Whether the operand is a file, or looks like one, rather than only a model's name. */
@@ -24,6 +25,9 @@ void qog_source_close(qog_source *source);
 /* The model at a point of the sweep: `shared` itself, or a private one for the caller to close. */
 qog_status qog_source_model(qog_source *source, const qog_request *request, int64_t point,
                             qog_model **model);
+
+/* Before the first search: shows the model's warnings, and prepares for a tour's outputs. */
+qog_status qog_source_inspect(qog_source *source, const qog_request *request, qog_model *model);
 
 /* The solution that --start names, for the caller to free, or NULL if the pool has none. */
 qog_status qog_source_start(const qog_source *source, const char *start, qog_model *model,

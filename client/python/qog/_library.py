@@ -41,9 +41,11 @@ _LIBQOG = """
     copy_create:pzibp:i copy_address:p:p copy_free:p:v
     draft_create:ppp:i draft_describe:p:p draft_seal:psdp:i draft_release:p:v
     model_read_samples:pspp:i samples_free:p:v solutions_write:pzp:i format_at:z:p problem_at:z:p
+    tour_read:slpp:i tour_write:plssp:i model_atlas:pp:i atlas_free:p:v atlas_plot:pplssp:i
 """
 _SOLVE = """
     model_solve:ppp:i solve_report_free:p:v result_compare:ipp:i method_at:z:p solve_suggest:pp:i
+    solve_suggest_tour:pp:i
 """
 _GLUE = """
     python_share_drop:p:v python_interrupted:p:b python_solving:pp:b python_streaming:psd:b

@@ -17,7 +17,7 @@ KINDS = ("binary", "spin", "integer", "slack", "auxiliary")
 ENCODINGS = ("log", "unary", "onehot", "domainwall")
 STARTS = ("never", "shared", "fallback", "private", "joinable")
 EVENTS = ("none", "version", "solution", "drop")
-ENDS = ("complete", "time", "target", "cancelled")
+ENDS = ("complete", "time", "target", "cancelled", "stagnation")
 
 
 def struct(tag: str, /, **fields: Any) -> Any:
@@ -82,6 +82,8 @@ model_info = struct(
     tables=list_of(array),
     warning_count=c_size_t,
     warnings=texts,
+    tour_table=text,
+    tour_obstacle=text,
 )
 structure = struct(
     "structure",
@@ -271,6 +273,8 @@ solve_progress = struct(
     done=c_double,
     best=POINTER(result),
     search=address,
+    cities=c_int64,
+    tour=address,
 )
 solve_options = options(
     "solve_options",
@@ -290,6 +294,14 @@ solve_options = options(
     keep_samples=c_bool,
     temperature=c_double,
     transverse_field=c_double,
+    has_alpha=c_bool,
+    has_beta=c_bool,
+    **dict.fromkeys(("alpha", "beta", "rho"), c_double),
+    ants=c_int64,
+    candidates=c_int64,
+    no_local_search=c_bool,
+    stagnation=c_int64,
+    start_tour=address,
 )
 solve_report = struct(
     "solve_report",
@@ -310,6 +322,12 @@ solve_report = struct(
     trotters=c_int64,
     sample_count=c_int64,
     samples=octets,
+    cities=c_int64,
+    tour=address,
+    ants=c_int64,
+    candidates=c_int64,
+    **dict.fromkeys(("alpha", "beta", "rho"), c_double),
+    local_search=c_bool,
 )
 
 python_array = struct(

@@ -27,6 +27,7 @@ from ._library import Handle, Resource, ask, call, lib
 from ._samples import rows_of
 from ._tables import read_squares
 from ._to_dimod import label_bits, make_bqm
+from ._tours import stops_of
 from .array import Array
 from .draft import Draft
 from .errors import Error, InvalidError
@@ -223,12 +224,17 @@ class Model(Resource):
     def solve(self, method: str | None = None, **options: "Unpack[SolveOptions]") -> Report:
         """Searches, and submits to the pool as it goes; so after Ctrl-C, best() has what it found.
 
-        `start` is "best", or samples whose best is to be improved on. `progress` is called up to
-        20 times a second, and may return False to end the search.
+        `start` is "best", or samples whose best is to be improved on. `start_tour` is a tour
+        instead: its cities' numbers, a result, or a .tour file. `progress` is called up to 20 times
+        a second, and may return False to end the search.
         """
         start = options.get("start")
         if isinstance(start, str) and start == "best":
             start = self.best()
+        if isinstance(start, Result) and start.tour and not start.solution.size:
+            start, options["start_tour"] = None, start
+        if options.get("start_tour") is not None:
+            options["start_tour"] = self._stops(options["start_tour"])
         if start is not None:
             start = self._choose_best(self._send(lib.model_evaluate, start)).solution
         return search(
@@ -282,6 +288,31 @@ class Model(Resource):
         with listening() as listener:
             options = _structs.solutions_options(path=encode(path), listener=listener)
             call(lib.solutions_write, answer.results, answer.count, ctypes.byref(options))
+
+    def _stops(self, tour: Any) -> NDArray[np.int32]:
+        shapes = [variable.shape for variable in self.describe().variables]
+        if not shapes or len(shapes[0]) != 2 or shapes[0][0] != shapes[0][1]:
+            raise InvalidError("the model's solutions are not tours; use a tour problem")
+        return stops_of(tour, shapes[0][0])
+
+    def read_tour(self, path: FilePath) -> list[int]:
+        """The cities of a TSPLIB .tour file, from 0."""
+        return [int(city) for city in self._stops(path)]
+
+    def write_tour(self, path: FilePath, tour: Any) -> None:
+        """Writes a result's tour, or the cities' numbers from 0, as a TSPLIB .tour file."""
+        stops = self._stops(tour)
+        length = encode(str(tour.objective)) if isinstance(tour, Result) else None
+        with listening() as listener:
+            call(lib.tour_write, stops.ctypes.data, stops.size, length, encode(path), listener)
+
+    def plot_tour(self, path: FilePath, tour: Any, *, title: str | None = None) -> None:
+        """Draws the route as SVG, over the model's coordinates."""
+        stops = self._stops(tour)
+        atlas = ask(lib.model_atlas, self._handle, free=lib.atlas_free)
+        route = (stops.ctypes.data, stops.size, encode(title), encode(path))
+        with listening() as listener:
+            call(lib.atlas_plot, atlas, *route, listener)
 
     def overview(self, side: int | None = None) -> reports.Overview:
         """The matrix in at most `side` by `side` tiles, reduced on the server's device."""

@@ -28,6 +28,7 @@ class Result:
 
     `values` has an array for each variable, of integers, and for each `let` over variables, of
     floats. `labels` has each array's labels by axis. `solution` has a 0 or 1 for each bit.
+    A result of `aco` has only the array `tour`, and no bits.
     """
 
     energy: Number
@@ -94,6 +95,8 @@ class Decoder:
         self._axes = Axes(info, books)
         variables = items(info.variables, info.variable_count)
         self._variables = {decode(variable.array.contents.name) for variable in variables}
+        self._summary = summary
+        self._first: Any = variables[0].array if variables else None
 
     def _violation(self, violation: Any) -> Violation:
         index = tuple(violation.index[: violation.rank])
@@ -107,7 +110,11 @@ class Decoder:
             name = decode(array.name)
             cells = array_of(entry.values, entry.count).reshape(array.shape[: array.rank])
             values[name] = cells.astype(np.int64) if name in self._variables else cells
-            labels[name] = self._axes.labels_of(array)
+            if result.solution or name != "tour" or not array.labels[0]:
+                labels[name] = self._axes.labels_of(array)
+            else:  # The ant colony's stops bear their cities' labels.
+                cities = self._axes.labels_of(self._first.contents)[1] or ()
+                labels[name] = (tuple(cities[int(city)] for city in cells),)
         return Result(
             number_of(result.energy),
             number_of(result.objective),

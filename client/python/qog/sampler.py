@@ -43,7 +43,9 @@ class Sampler(dimod.Sampler):  # type: ignore[misc, name-defined]
         "method": ["methods"],
         **{name: [] for name in ("num_reads", "initial_states", "timeout", *_RENAMED, *_PASSED)},
     }
-    properties: ClassVar[dict[str, Any]] = {"methods": list(methods())}
+    properties: ClassVar[dict[str, Any]] = {
+        "methods": [name for name in methods() if name != "aco"]
+    }
 
     def __init__(self, server: Server | None = None, **connecting: Any) -> None:
         self._given, self._connecting = server, {"start": "fallback", **connecting}

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from . import _structs
 from ._convert import array_of, encode, goes_on, whole
 from ._library import Handle, address_of, ask, call, lib
+from ._tours import stops_of
 from .errors import InvalidError
 from .reports import record_of
 from .results import Decoder, Result
@@ -29,6 +30,8 @@ class Progress:
     best: Result | None
     suggest: Callable[[Any], None] = field(repr=False, compare=False)
     """Hands the search samples that were found elsewhere. Call it before the callback returns."""
+    suggest_tour: Callable[[Any], None] = field(repr=False, compare=False)
+    """The same for `aco`, with a tour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,12 @@ class Report(Result):
     device: int | None = field(repr=False)
     samples: NDArray[np.uint8] = field(repr=False)
     """With `keep_samples`, a row of bits for each replica."""
+    ants: int = field(repr=False)
+    candidates: int = field(repr=False)
+    alpha: float = field(repr=False)
+    beta: float = field(repr=False)
+    rho: float = field(repr=False)
+    local_search: bool = field(repr=False)
 
 
 class SolveOptions(TypedDict, total=False):
@@ -67,7 +76,15 @@ class SolveOptions(TypedDict, total=False):
     keep_samples: bool
     temperature: float | None
     transverse_field: float | None
+    ants: int | None
+    candidates: int | None
+    alpha: float | None
+    beta: float | None
+    rho: float | None
+    local_search: bool | None
+    stagnation: int | None
     start: Any
+    start_tour: Any
     progress: Callable[[Progress], bool | None] | None
 
 
@@ -89,7 +106,7 @@ def _write_options(method: str | None, options: SolveOptions) -> Any:
         raise TypeError(f"solve() has no option '{name}'; use one of {', '.join(given)}")
     given.update(options)
     seed = int.from_bytes(os.urandom(4), "little") if given["seed"] is None else given["seed"]
-    counts = ("replicas", "sweeps", "trotters", "solutions")
+    counts = ("replicas", "sweeps", "trotters", "solutions", "ants", "candidates", "stagnation")
     return _structs.solve_options(
         method=encode(method),
         seconds=_positive("time", given["time"]),
@@ -100,6 +117,12 @@ def _write_options(method: str | None, options: SolveOptions) -> Any:
         keep_samples=bool(given["keep_samples"]),
         temperature=_positive("temperature", given["temperature"]),
         transverse_field=_positive("transverse_field", given["transverse_field"]),
+        has_alpha=given["alpha"] is not None,
+        alpha=given["alpha"] or 0,
+        has_beta=given["beta"] is not None,
+        beta=given["beta"] or 0,
+        rho=_positive("rho", given["rho"]),
+        no_local_search=given["local_search"] is not None and not given["local_search"],
         progress=address_of(lib.python_solving),
         **{name: whole(name, given[name]) for name in counts},
     )
@@ -133,16 +156,25 @@ def search(
     searcher = threading.get_ident()
     current: list[int] = []  # The address of the progress, while its callback runs.
 
-    def suggest(samples: Any) -> None:
+    def check_listening() -> None:
         if not current or threading.get_ident() != searcher:
             raise InvalidError("the search is not listening; suggest from inside its callback")
+
+    def suggest(samples: Any) -> None:
+        check_listening()
         for row in rows_of(samples):
             call(lib.solve_suggest, current[0], row.ctypes.data)
+
+    def suggest_tour(tour: Any) -> None:
+        check_listening()
+        cities = _structs.solve_progress.from_address(current[0]).cities
+        stops = stops_of(tour, cities) if cities else None
+        call(lib.solve_suggest_tour, current[0], None if stops is None else stops.ctypes.data)
 
     def tell(address: int) -> bool:
         progress = _structs.solve_progress.from_address(address)
         best = decoder.read(progress.best.contents) if progress.best else None
-        told = record_of(Progress, progress, best=best, suggest=suggest)
+        told = record_of(Progress, progress, best=best, suggest=suggest, suggest_tour=suggest_tour)
         current.append(address)
         try:
             return listener is None or goes_on(listener(told))
@@ -153,5 +185,7 @@ def search(
     written = _write_options(method, options)
     written.context = ctypes.addressof(audience)
     written.start = None if start is None else start.ctypes.data
+    tour = options.get("start_tour")
+    written.start_tour = None if tour is None else tour.ctypes.data
     answer = ask(lib.model_solve, model, ctypes.byref(written), free=lib.solve_report_free)
     return _read_report(answer.read(_structs.solve_report), decoder)

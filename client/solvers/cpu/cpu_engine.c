@@ -1,6 +1,7 @@
 /* The CPU engine's table, and its threads. */
 #include "cpu_engine.h"
 
+#include "ants.h"
 #include "colouring.h"
 #include "fail.h"
 #include "number.h"
@@ -133,4 +134,5 @@ const qog_engine qog_cpu_engine = {
     .choose_sweeper = choose_sweeper,
     .minimize_cubes = qog_cpu_minimize_cubes,
     .swarm = &qog_cpu_swarm,
+    .ants = &qog_cpu_ants,
 };

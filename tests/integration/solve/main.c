@@ -30,6 +30,7 @@ int main(void) {
     failures += test_constraints();
     failures += test_methods();
     failures += test_samples();
+    failures += test_tours();
     failures += test_views();
     failures += test_program();
     return failures + cmocka_run_group_tests(last, NULL, NULL) > 0;

@@ -36,6 +36,7 @@ int test_answers(void);
 int test_constraints(void);
 int test_methods(void);
 int test_samples(void);
+int test_tours(void);
 int test_views(void);
 int test_program(void);
 

@@ -249,7 +249,8 @@ int test_methods(void) {
     for (size_t m = 0; m < MOST_METHODS && qog_method_at(m); m++) {
         const char *method = qog_method_at(m)->name;
         for (size_t k = 0; k < QOG_COUNT(promises); k++) {
-            if (promises[k].needs_sweeps && is_exact(method))
+            /* The colony takes only tours, and has tests of its own. */
+            if ((promises[k].needs_sweeps && is_exact(method)) || strcmp(method, "aco") == 0)
                 continue;
             tests[count] = promises[k].test;
             tests[count].name = qog_test_format("%s: %s", method, promises[k].test.name);

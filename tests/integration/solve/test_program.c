@@ -159,7 +159,7 @@ static void each_refusal_has_its_status_and_one_line(void **unused) {
         {QOG_LIST("qog-solve", "--json"), 2, "nothing to solve"},
         {QOG_LIST("qog-solve", "absent"), 4, "absent"},
         {QOG_LIST("qog-solve", "absent.txt"), 2, "absent.txt"},
-        {QOG_LIST("qog-solve", "wide", "--method", "aco"), 5, "use auto, sa, "},
+        {QOG_LIST("qog-solve", "wide", "--method", "aco"), 5, "use auto or sa"},
         {QOG_LIST("qog-solve", "wide", "--method", "magic"), 2, "use auto, sa, "},
         {QOG_LIST("qog-solve", "wide", "--method", "sa", "--trotters", "8"), 2, "use sqa"},
         {QOG_LIST("qog-solve", "wide", "--method", "sqa", "--trotters", "7"), 2, "even"},
