@@ -1,0 +1,135 @@
+"""Lays the suites' rows out as panels, which become Markdown tables and a chart."""
+
+import importlib
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .harness import Row
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    rows: list[Row]
+    x: str
+    """The key of the rows that runs across."""
+    y: str
+    x_label: str
+    y_label: str
+    cell: Callable[[Row], str]
+
+
+def spell(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def group(rows: list[Row], key: str) -> dict[Any, list[Row]]:
+    groups: dict[Any, list[Row]] = {}
+    for row in (row for row in rows if key in row):
+        groups.setdefault(row[key], []).append(row)
+    return groups
+
+
+def build_cell(row: Row) -> str:
+    cold = f" ({spell(row['cold_seconds'])})" if "cold_seconds" in row else ""
+    narrow = f", {row['dtype']}" if row["peer"].endswith("narrow") else ""
+    return spell(row["warm_seconds"]) + cold + narrow
+
+
+def handoff_cell(row: Row) -> str:
+    return spell(row["seconds"])
+
+
+def solve_cell(row: Row) -> str:
+    return f"{row['objective']:,.10g} in {spell(row['seconds'])}"
+
+
+def with_gaps(rows: list[Row]) -> list[Row]:
+    """Without a best known value, the gap is to the best in this run."""
+    best = max if rows[0]["sense"] == "maximize" else min
+    goal = rows[0]["best_known"] or best(row["objective"] for row in rows)
+    return [
+        row | {"step": step + 1, "gap": 100 * abs(row["objective"] / goal - 1)}
+        for own in group(rows, "peer").values()
+        for step, row in enumerate(own)
+    ]
+
+
+def lay_out(suites: dict[str, list[Row]]) -> Iterator[Panel]:
+    for problem, rows in group(suites.get("build", []), "problem").items():
+        title = f"Building {problem}: warm (cold)"
+        yield Panel(title, rows, "size", "warm_seconds", "bits", "seconds, warm", build_cell)
+    for size, rows in group(suites.get("handoff", []), "size").items():
+        title = f"Handing over {size:,} bits"
+        yield Panel(title, rows, "consumers", "seconds", "consumers", "seconds", handoff_cell)
+    for instance, rows in group(suites.get("solve", []), "instance").items():
+        known = rows[0]["best_known"]
+        title = f"Solving {instance}" + (f": best known {known:,.10g}" if known else "")
+        yield Panel(title, with_gaps(rows), "seconds", "gap", "seconds", "gap, %", solve_cell)
+
+
+def write_table(panel: Panel) -> Iterator[str]:
+    across, label = ("step", "effort") if panel.x == "seconds" else (panel.x, panel.x_label)
+    columns = sorted(group(panel.rows, across))
+    yield f"## {panel.title}\n"
+    yield "| " + " | ".join([label.capitalize(), *(f"{column:,}" for column in columns)]) + " |"
+    yield "|---" * (len(columns) + 1) + "|"
+    for peer, rows in group(panel.rows, "peer").items():
+        cells = {row[across]: panel.cell(row) for row in rows if panel.y in row}
+        yield "| " + " | ".join([peer, *(cells.get(column, "") for column in columns)]) + " |"
+    yield ""
+
+
+def write_markdown(facts: dict[str, Any], suites: dict[str, list[Row]]) -> Iterator[str]:
+    versions = ", ".join(f"{name} {version}" for name, version in facts["versions"].items())
+    yield f"# QoG and its peers\n\n{facts['device']}, {facts['threads']} threads. {versions}.\n"
+    for panel in lay_out(suites):
+        yield from write_table(panel)
+    for kind in ("failed", "skipped"):
+        rows = [(suite, row) for suite, rows in suites.items() for row in rows if kind in row]
+        yield from [f"## {kind.capitalize()}\n"] if rows else []
+        for suite, row in rows:
+            where = (str(row[key]) for key in ("problem", "size", "consumers") if key in row)
+            yield f"- {row['peer']} ({' '.join([suite, *where])}): {row[kind]}"
+        yield from [""] if rows else []
+
+
+def draw_panel(axes: Any, panel: Panel, colours: dict[str, Any]) -> None:
+    for peer, rows in group([row for row in panel.rows if panel.y in row], "peer").items():
+        family, _, variant = peer.partition(",")
+        own = [name for name in group(panel.rows, "peer") if name.partition(",")[0] == family]
+        axes.plot(
+            [row[panel.x] for row in rows],
+            [row[panel.y] for row in rows],
+            label=peer,
+            color=colours[family],
+            linestyle=("-", "--", ":")[own.index(peer) % 3] if variant else "-",
+            linewidth=2.5 if family == "QoG" else 1.2,
+            marker=".",
+        )
+    axes.set(title=panel.title.split(": warm")[0], xscale="log")
+    axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
+    axes.set_yscale("symlog", linthresh=0.01) if panel.y == "gap" else axes.set_yscale("log")
+    axes.set_ylim(bottom=-0.001 if panel.y == "gap" else None)
+    axes.grid(alpha=0.3)
+    axes.legend(fontsize=7)
+
+
+def draw_chart(title: str, suites: dict[str, list[Row]], path: Path) -> None:
+    panels = list(lay_out(suites))
+    names = [row["peer"].partition(",")[0] for panel in panels for row in panel.rows]
+    palette = importlib.import_module("matplotlib").colormaps["tab20"].colors
+    others = [name for name in dict.fromkeys(names) if name != "QoG"]
+    colours = {"QoG": "black", **dict(zip(others, [*palette[::2], *palette[1::2]], strict=False))}
+    columns = min(len(panels), 3) or 1
+    lines = math.ceil(len(panels) / columns) or 1
+    figure = importlib.import_module("matplotlib.figure").Figure(
+        figsize=(5.5 * columns, 4.2 * lines), layout="constrained"
+    )
+    figure.suptitle(title)
+    for k, panel in enumerate(panels):
+        draw_panel(figure.add_subplot(lines, columns, k + 1), panel, colours)
+    figure.savefig(path, dpi=100)
