@@ -4,7 +4,6 @@
 #include "fail.h"
 #include "interrupts.h"
 #include "mpi/job.h"
-#include "route.h"
 
 #include <stdlib.h>
 
@@ -29,22 +28,17 @@ static qog_status solve_point(const qog_request *request, qog_source *source, in
                               qog_solve_report **report) {
     qog_model *model;
     QOG_TRY(qog_source_model(source, request, point, &model));
-    uint8_t *start = NULL;
-    int32_t *tour = NULL;
-    qog_status status = point == 0 ? qog_source_inspect(source, request, model) : QOG_OK;
-    if (status == QOG_OK && request->start)
-        status = qog_route_is_file(request->start)
-                     ? qog_route_read(model, request->start, &tour)
-                     : qog_source_start(source, request->start, model, &start);
+    qog_origin origin;
+    qog_status status = qog_source_prepare(source, request, point, model, &origin);
     qog_solve_options options = request->options;
-    options.start = start;
-    options.start_tour = tour;
+    options.start = origin.bits;
+    options.start_tour = origin.tour;
     options.progress = show_progress;
     options.context = &(position){point, request->points};
     if (status == QOG_OK)
         status = qog_model_solve(model, &options, report);
-    free(tour);
-    free(start);
+    free(origin.tour);
+    free(origin.bits);
     if (model != source->shared)
         qog_model_close(model);
     return status;

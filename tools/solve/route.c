@@ -42,11 +42,10 @@ static qog_status count_cities(qog_model *model, int64_t *cities) {
     return QOG_OK;
 }
 
-qog_status qog_route_read(qog_model *model, const char *start, int32_t **tour) {
-    int64_t cities;
-    QOG_TRY(count_cities(model, &cities));
-    *tour = malloc((size_t)cities * sizeof **tour);
-    return *tour ? qog_tour_read(start + (*start == '@'), cities, &qog_console_listener, *tour)
+qog_status qog_route_read(qog_model *model, const char *start, int32_t **tour, int64_t *cities) {
+    QOG_TRY(count_cities(model, cities));
+    *tour = malloc((size_t)*cities * sizeof **tour);
+    return *tour ? qog_tour_read(start + (*start == '@'), *cities, &qog_console_listener, *tour)
                  : QOG_NO_MEMORY();
 }
 

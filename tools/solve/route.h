@@ -13,7 +13,7 @@ bool qog_route_is_file(const char *path);
 qog_status qog_route_check(const qog_request *request);
 
 /* Reads [@]FILE, for the caller to free. */
-qog_status qog_route_read(qog_model *model, const char *start, int32_t **tour);
+qog_status qog_route_read(qog_model *model, const char *start, int32_t **tour, int64_t *cities);
 
 /* Before a search: refuses a model that cannot give what -o and --plot ask for, and gets what
  * --plot needs. */

@@ -79,7 +79,7 @@ qog_status qog_source_model(qog_source *source, const qog_request *request, int6
                           : qog_model_load(source->server, source->recipe, NULL, model);
 }
 
-qog_status qog_source_inspect(qog_source *source, const qog_request *request, qog_model *model) {
+static qog_status inspect(qog_source *source, const qog_request *request, qog_model *model) {
     qog_model_summary *summary;
     QOG_TRY(qog_model_describe(model, false, &summary));
     for (size_t k = 0; k < summary->info->warning_count; k++)
@@ -88,8 +88,8 @@ qog_status qog_source_inspect(qog_source *source, const qog_request *request, qo
     return qog_route_prepare(request, model, &source->atlas);
 }
 
-qog_status qog_source_start(const qog_source *source, const char *start, qog_model *model,
-                            uint8_t **state) {
+static qog_status read_start(const qog_source *source, const char *start, qog_model *model,
+                             uint8_t **state) {
     *state = NULL;
     /* A private copy has an empty pool, so it starts from that of the model which it copies. */
     if (strcmp(start, "best") == 0)
@@ -102,4 +102,14 @@ qog_status qog_source_start(const qog_source *source, const char *start, qog_mod
     qog_status status = qog_search_start_from_samples(samples, model, state);
     qog_samples_free(samples);
     return status;
+}
+
+qog_status qog_source_prepare(qog_source *source, const qog_request *request, int64_t point,
+                              qog_model *model, qog_origin *origin) {
+    *origin = (qog_origin){0};
+    if (point == 0)
+        QOG_TRY(inspect(source, request, model));
+    if (qog_route_is_file(request->start))
+        return qog_route_read(model, request->start, &origin->tour, &origin->cities);
+    return request->start ? read_start(source, request->start, model, &origin->bits) : QOG_OK;
 }

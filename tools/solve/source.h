@@ -26,11 +26,16 @@ void qog_source_close(qog_source *source);
 qog_status qog_source_model(qog_source *source, const qog_request *request, int64_t point,
                             qog_model **model);
 
-/* Before the first search: shows the model's warnings, and prepares for a tour's outputs. */
-qog_status qog_source_inspect(qog_source *source, const qog_request *request, qog_model *model);
+/* What --start names: bits, a tour, or neither. The caller frees both, whatever happens. */
+typedef struct qog_origin {
+    uint8_t *bits;
+    int32_t *tour;
+    int64_t cities;
+} qog_origin;
 
-/* The solution that --start names, for the caller to free, or NULL if the pool has none. */
-qog_status qog_source_start(const qog_source *source, const char *start, qog_model *model,
-                            uint8_t **state);
+/* Before a search: reads its start. Before the first, it also shows the model's warnings, and
+ * prepares for a tour's outputs. */
+qog_status qog_source_prepare(qog_source *source, const qog_request *request, int64_t point,
+                              qog_model *model, qog_origin *origin);
 
 #endif

@@ -22,6 +22,9 @@ static void wrong_input_and_usage_are_told_once(void **state) {
     expect_failure(JOB("-n", "2", QOG_SOLVE, glass, "--tim", "1"), 2, 0, "no option --tim");
     expect_failure(JOB("-n", "2", QOG_SOLVE, glass, "--method", "exact"), 5, 0, "the same states");
     expect_failure(JOB("-n", "2", QOG_SOLVE, "roster"), 5, 0, "give the input");
+    expect_failure(JOB("-n", "1", QOG_SOLVE, circle, "--method", "sb", "--sweeps", "1", ":", "-n",
+                       "1", QOG_SOLVE, circle, "--sweeps", "1"),
+                   2, 0, "use aco on all ranks");
 }
 
 static void a_rank_that_can_have_no_server_ends_the_job(void **state) {

@@ -71,6 +71,52 @@ static void a_rank_takes_up_anothers_best_and_its_target_ends_all(void **state) 
     qog_test_server_stop(&usual);
 }
 
+/* Ants that walk at random. */
+#define BLIND "--method", "aco", "--ants", "2", "--no-local-search", "--alpha", "0", "--beta", "0"
+
+/* Likewise. */
+static void a_colony_takes_up_anothers_tour(void **state) {
+    (void)state;
+    qog_test_server usual = qog_test_server_start(&(qog_test_server_options){.backend = backend});
+    const char *file = qog_test_path("best.tour"), *plot = qog_test_path("best.svg");
+    json_t *answer =
+        parse(JOB("-n", "1", QOG_SOLVE, circle, BLIND, "--time", "1000", "--target", TOUR_LENGTH,
+                  "-o", file, "--plot", plot, ":", "-n", "1", QOG_SOLVE, circle, "--time", "1000"));
+    assert_string_equal(text_at(answer, "end"), "target");
+    assert_true(number_at(answer, "length") == strtod(TOUR_LENGTH, NULL));
+    assert_true(number_at(answer, "exchanges") >= 1);
+    QOG_ASSERT_CONTAINS(qog_test_read(plot, NULL), "length " TOUR_LENGTH);
+
+    /* Only rank 0 reads the start, and only rank 1 has the target. */
+    answer = parse(JOB("-n", "1", QOG_SOLVE, circle, BLIND, "--sweeps", "1", "--start",
+                       qog_test_format("@%s", file), ":", "-n", "1", QOG_SOLVE, circle, BLIND,
+                       "--sweeps", "1", "--target", TOUR_LENGTH));
+    assert_string_equal(text_at(answer, "end"), "target");
+    qog_test_server_stop(&usual);
+}
+
+static int compare_lengths(const void *a, const void *b) {
+    return (int)(*(const double *)a - *(const double *)b);
+}
+
+/* These tours are worse than the one that rank 0 makes in measuring them. */
+static void colonies_give_the_best_tours_of_their_seeds(void **state) {
+    (void)state;
+    double lengths[8];
+    for (int rank = 0; rank < 4; rank++) {
+        const char *seed = qog_test_format("%lld", 5 + rank * 4294967296LL);
+        json_t *alone = parse(QOG_RUN("qog-solve", "--json", circle, BLIND, "--sweeps", "3",
+                                      "--solutions", "2", "--seed", seed));
+        for (int k = 0; k < 2; k++)
+            lengths[2 * rank + k] = number_at(json_array_get(alone, (size_t)k), "length");
+    }
+    qsort(lengths, 8, sizeof *lengths, compare_lengths);
+    json_t *answers = parse(JOB("-n", "4", QOG_SOLVE, circle, BLIND, "--sweeps", "3", "--solutions",
+                                "2", "--seed", "5"));
+    for (size_t k = 0; k < 2; k++)
+        assert_true(number_at(json_array_get(answers, k), "length") == lengths[k]);
+}
+
 /* Only rank 1 has the target, and three sweeps cannot reach it. */
 static void every_rank_gets_the_start(void **state) {
     (void)state;
@@ -146,6 +192,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(four_ranks_give_the_best_of_their_seeds_from_standard_input),
         cmocka_unit_test(only_rank_0_touches_files_and_a_sweep_gives_distinct_solutions),
         cmocka_unit_test(a_rank_takes_up_anothers_best_and_its_target_ends_all),
+        cmocka_unit_test(a_colony_takes_up_anothers_tour),
+        cmocka_unit_test(colonies_give_the_best_tours_of_their_seeds),
         cmocka_unit_test(the_servers_uuid_is_that_of_its_device),
     };
     const struct CMUnitTest on_cpu[] = {

@@ -6,6 +6,7 @@
 #include "interrupts.h"
 #include "ranks.h"
 
+#include <qog/tour.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,9 +34,18 @@ void qog_exchange_close(qog_exchange *exchange) {
     *exchange = (qog_exchange){0};
 }
 
+qog_status qog_exchange_mismatch(const qog_letter *letter) {
+    return QOG_FAIL(
+        QOG_INVALID,
+        "rank %d searches among %s, and another among %s; use aco on all ranks, or on none",
+        letter->rank, letter->is_tour ? "tours" : "bits", letter->is_tour ? "bits" : "tours");
+}
+
 /* NULL on failure. */
 static qog_letter *write_letter(qog_exchange *exchange, qog_letter_kind kind,
-                                const qog_result *result, const void *solution, size_t size) {
+                                const qog_result *result, bool is_tour) {
+    const qog_values *stops = is_tour ? qog_result_tour(result) : NULL;
+    size_t size = stops ? (size_t)stops->count * sizeof(int32_t) : (size_t)result->bits;
     if (size > QOG_MPI_MESSAGE_BYTES) {
         note(exchange, QOG_FAIL(QOG_LIMIT, "a solution of over 2^30 bits cannot be sent to another "
                                            "rank; solve the model without mpirun"));
@@ -52,8 +62,11 @@ static qog_letter *write_letter(qog_exchange *exchange, qog_letter_kind kind,
     letter->score.objective = result->objective;
     letter->score.energy = result->energy;
     letter->size = size;
-    if (size > 0)
-        memcpy(letter->solution, solution, size);
+    letter->is_tour = is_tour;
+    for (int64_t stop = 0; stops && stop < stops->count; stop++)
+        ((int32_t *)letter->solution)[stop] = (int32_t)stops->values[stop];
+    if (!stops && size > 0)
+        memcpy(letter->solution, result->solution, size);
     return letter;
 }
 
@@ -102,8 +115,7 @@ static void read_letters(qog_exchange *exchange) {
 static void tell_news(qog_exchange *exchange, const qog_solve_progress *progress) {
     const qog_result *best = progress->best;
     if (best && is_news(exchange, best)) {
-        qog_letter *letter =
-            write_letter(exchange, QOG_LETTER_NEWS, best, best->solution, (size_t)best->bits);
+        qog_letter *letter = write_letter(exchange, QOG_LETTER_NEWS, best, progress->cities > 0);
         if (letter)
             learn(exchange, letter);
     }
@@ -115,9 +127,16 @@ static void tell_news(qog_exchange *exchange, const qog_solve_progress *progress
     }
 }
 
+static qog_status suggest(const qog_solve_progress *progress, const qog_letter *letter) {
+    if (letter->is_tour != (progress->cities > 0))
+        return qog_exchange_mismatch(letter);
+    return letter->is_tour ? qog_solve_suggest_tour(progress, (const int32_t *)letter->solution)
+                           : qog_solve_suggest(progress, letter->solution);
+}
+
 static void take_up_news(qog_exchange *exchange, const qog_solve_progress *progress) {
     if (exchange->unread && beats(exchange, &exchange->known->score, progress->best)) {
-        note(exchange, qog_solve_suggest(progress, exchange->known->solution));
+        note(exchange, suggest(progress, exchange->known));
         exchange->taken_up++;
     }
     exchange->unread = false;
@@ -165,8 +184,7 @@ bool qog_exchange_gives_up(void *context) {
 static void send_results(qog_exchange *exchange, const qog_solve_report *report) {
     for (size_t place = 0; place < report->count; place++) {
         const qog_result *result = report->results[place];
-        qog_letter *letter = write_letter(exchange, QOG_LETTER_RESULT, result, result->solution,
-                                          (size_t)result->bits);
+        qog_letter *letter = write_letter(exchange, QOG_LETTER_RESULT, result, report->cities > 0);
         if (!letter)
             return;
         letter->place = (int64_t)place;

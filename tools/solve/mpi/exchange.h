@@ -20,6 +20,7 @@ typedef struct qog_letter {
     int rank;
     int64_t place;    /* of a result, in its rank's report */
     qog_result score; /* only what qog_result_compare reads */
+    bool is_tour;     /* the solution is the cities, as int32_t, and not the bits */
     size_t size;
     _Alignas(8) uint8_t solution[];
 } qog_letter;
@@ -44,6 +45,9 @@ typedef struct qog_exchange {
 /* Close it even if this fails. */
 qog_status qog_exchange_open(qog_exchange *exchange, qog_model *model, bool shares);
 void qog_exchange_close(qog_exchange *exchange);
+
+/* The failure for a letter whose solution is of another kind than this rank's. */
+qog_status qog_exchange_mismatch(const qog_letter *letter);
 
 /* The callbacks of a search, and of its connection. The context is the exchange. */
 bool qog_exchange_progress(void *context, const qog_solve_progress *progress);

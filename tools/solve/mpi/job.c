@@ -27,13 +27,9 @@ typedef struct job {
     qog_tally *tallies;
 } job;
 
-static bool uses(const qog_request *request, const char *method) {
-    return request->options.method && strcasecmp(request->options.method, method) == 0;
-}
-
 /* This rank's own. */
 static qog_status check_request(const qog_request *request) {
-    if (uses(request, "exact"))
+    if (request->options.method && strcasecmp(request->options.method, "exact") == 0)
         return QOG_FAIL(QOG_LIMIT, "exact would try the same states on every rank; run it without "
                                    "mpirun, or use another method");
     if (qog_here.rank == 0 && !qog_source_may_be_input(request->operand))
@@ -105,19 +101,24 @@ static qog_status open_model(job *self, int64_t point, qog_model **model) {
     return qog_ranks_agree(*model ? QOG_OK : qog_model_open(self->seat.server, JOB_MODEL, model));
 }
 
-static qog_status share_start(job *self, qog_model *model, void **start) {
-    uint8_t *bits = NULL;
-    if (qog_here.rank == 0 && self->request.start)
-        qog_ranks_note(qog_source_start(&self->source, self->request.start, model, &bits));
-    *start = bits;
-    return qog_ranks_share(start, &(size_t){(size_t)qog_model_bits(model)});
+static qog_status share_origin(job *self, int64_t point, qog_model *model, qog_origin *origin) {
+    if (qog_here.rank == 0)
+        qog_ranks_note(qog_source_prepare(&self->source, &self->request, point, model, origin));
+    void *bits = origin->bits, *tour = origin->tour;
+    qog_status status = qog_ranks_share(&bits, &(size_t){(size_t)qog_model_bits(model)});
+    if (status == QOG_OK)
+        status = qog_ranks_share(&tour, &(size_t){(size_t)origin->cities * sizeof(int32_t)});
+    origin->bits = bits;
+    origin->tour = tour;
+    return status;
 }
 
 /* This rank's own search. A failure is noted for the next agreement. */
-static qog_account search(job *self, qog_model *model, const void *start) {
+static qog_account search(job *self, qog_model *model, const qog_origin *origin) {
     qog_exchange *exchange = &self->exchange;
     qog_solve_options options = self->request.options;
-    options.start = start;
+    options.start = origin->bits;
+    options.start_tour = origin->tour;
     options.threads = options.threads ? options.threads : self->seat.threads;
     options.progress = qog_exchange_progress;
     options.context = exchange;
@@ -136,10 +137,11 @@ static qog_account search(job *self, qog_model *model, const void *start) {
     return account;
 }
 
-static qog_status search_together(job *self, int64_t point, qog_model *model, const void *start) {
+static qog_status search_together(job *self, int64_t point, qog_model *model,
+                                  const qog_origin *origin) {
     const qog_solve_options *options = &self->request.options;
     QOG_TRY(qog_ranks_agree(qog_exchange_open(&self->exchange, model, options->sweeps == 0)));
-    qog_account account = search(self, model, start);
+    qog_account account = search(self, model, origin);
     void *gathered;
     qog_status status = qog_ranks_gather(&account, sizeof account, &gathered);
     const qog_account *accounts = gathered;
@@ -156,14 +158,15 @@ static qog_status search_together(job *self, int64_t point, qog_model *model, co
 
 static qog_status solve_point(job *self, int64_t point) {
     qog_model *model = NULL;
-    void *start = NULL;
+    qog_origin origin = {0};
     qog_status status = open_model(self, point, &model);
     if (status == QOG_OK)
-        status = share_start(self, model, &start);
+        status = share_origin(self, point, model, &origin);
     if (status == QOG_OK)
-        status = search_together(self, point, model, start);
+        status = search_together(self, point, model, &origin);
     qog_exchange_close(&self->exchange);
-    free(start);
+    free(origin.bits);
+    free(origin.tour);
     qog_model_close(model);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "fail.h"
 #include "ranks.h"
 
+#include <qog/tour.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,24 +35,92 @@ static bool have_same_values(const qog_result *a, const qog_result *b) {
     return true;
 }
 
+static bool is_this_tour(const qog_result *result, const int32_t *tour) {
+    const qog_values *stops = qog_result_tour(result);
+    int64_t stop = 0;
+    while (stop < stops->count && stops->values[stop] == tour[stop])
+        stop++;
+    return stop == stops->count;
+}
+
+/* A large tour has too many bits to evaluate. A colony checks and measures its start, and this one
+ * has room to report that beside the tour of its only ant. */
+static qog_status measure_tour(qog_model *model, const int32_t *tour, qog_verdict *verdict) {
+    qog_solve_options options = {.size = sizeof options,
+                                 .method = "aco",
+                                 .start_tour = tour,
+                                 .solutions = 2,
+                                 .sweeps = 1,
+                                 .ants = 1,
+                                 .candidates = 1,
+                                 .no_local_search = true};
+    QOG_TRY(qog_model_solve(model, &options, &verdict->search));
+    for (size_t k = 0; k < verdict->search->count; k++) {
+        if (is_this_tour(verdict->search->results[k], tour))
+            verdict->result = verdict->search->results[k];
+    }
+    return verdict->result ? QOG_OK
+                           : QOG_FAIL(QOG_FAILED, "another rank's tour was lost in measuring it; "
+                                                  "run one release of QoG on all machines");
+}
+
+static qog_status evaluate(qog_model *model, const qog_letter *letter, qog_verdict *verdict) {
+    if (letter->is_tour)
+        return measure_tour(model, (const int32_t *)letter->solution, verdict);
+    QOG_TRY(qog_model_evaluate(model, letter->solution, 1, &verdict->list));
+    verdict->result = verdict->list->results[0];
+    return QOG_OK;
+}
+
+static void free_verdict(qog_verdict *verdict) {
+    qog_free(verdict->list);
+    qog_solve_report_free(verdict->search);
+}
+
 /* What the other rank said of a solution only chooses which are evaluated. */
 static qog_status admit(qog_model *model, const qog_letter *letter, qog_merged *merged) {
-    qog_result_list *list;
-    QOG_TRY(qog_model_evaluate(model, letter->solution, 1, &list));
-    const qog_result *result = list->results[0];
-    for (size_t k = 0; k < merged->report.count; k++) {
-        if (have_same_values(result, merged->results[k])) {
-            qog_free(list);
-            return QOG_OK;
-        }
+    qog_verdict verdict = {0};
+    qog_status status = evaluate(model, letter, &verdict);
+    bool is_new = status == QOG_OK;
+    for (size_t k = 0; is_new && k < merged->report.count; k++)
+        is_new = !have_same_values(verdict.result, merged->results[k]);
+    if (!is_new) {
+        free_verdict(&verdict);
+        return status;
     }
+    qog_sense sense = qog_model_sense(model);
     size_t place = merged->report.count++;
-    merged->lists[place] = list;
-    for (; place > 0 &&
-           qog_result_compare(qog_model_sense(model), result, merged->results[place - 1]) < 0;
+    merged->verdicts[place] = verdict;
+    for (; place > 0 && qog_result_compare(sense, verdict.result, merged->results[place - 1]) < 0;
          place--)
         merged->results[place] = merged->results[place - 1];
-    merged->results[place] = result;
+    merged->results[place] = verdict.result;
+    if (place == 0 && letter->is_tour)
+        merged->report.tour = memcpy(merged->tour, letter->solution, letter->size);
+    return QOG_OK;
+}
+
+/* Ranks that have exchanged their best all send it, and it need be evaluated only once. */
+static bool is_repeat(const qog_letter *letter, const qog_letter *before) {
+    return letter->size == before->size &&
+           memcmp(letter->solution, before->solution, letter->size) == 0;
+}
+
+static qog_status admit_best(qog_model *model, qog_letter *const *letters, size_t count,
+                             size_t room, qog_merged *merged) {
+    for (size_t k = 1; k < count; k++) {
+        if (letters[k]->is_tour != letters[0]->is_tour)
+            return qog_exchange_mismatch(letters[k]);
+    }
+    merged->verdicts = calloc(room, sizeof *merged->verdicts);
+    merged->report.results = merged->results = calloc(room, sizeof *merged->results);
+    merged->tour = malloc(letters[0]->is_tour ? letters[0]->size : 1);
+    if (!merged->verdicts || !merged->results || !merged->tour)
+        return QOG_NO_MEMORY();
+    for (size_t k = 0; k < count && merged->report.count < room; k++) {
+        if (k == 0 || !is_repeat(letters[k], letters[k - 1]))
+            QOG_TRY(admit(model, letters[k], merged));
+    }
     return QOG_OK;
 }
 
@@ -73,7 +142,6 @@ static void describe(const qog_account *accounts, int finder, qog_merged *merged
     qog_solve_report *report = &merged->report;
     *report = accounts[finder].report;
     report->count = 0;
-    report->results = merged->results;
     report->method = memcpy(merged->method, accounts[finder].method, sizeof merged->method);
     report->end = choose_end(accounts, report->end);
     *tally = (qog_tally){.ranks = qog_here.ranks, .best_rank = finder};
@@ -107,18 +175,12 @@ qog_status qog_merge(const qog_exchange *exchange, const qog_account *accounts,
     qog_merged *made = *merged = calloc(1, sizeof *made);
     if (!made)
         return QOG_NO_MEMORY();
-    made->lists = calloc(room, sizeof *made->lists);
-    made->results = calloc(room, sizeof *made->results);
-    if (!made->lists || !made->results)
-        return QOG_NO_MEMORY();
     qog_letter **letters;
     judge by = {qog_model_sense(exchange->model), accounts, exchange->shares};
     QOG_TRY(sort_letters(exchange, by, &letters, &count));
     describe(accounts, letters[0]->rank, made, tally);
     made->report.seed = options->seed;
-    qog_status status = QOG_OK;
-    for (size_t k = 0; k < count && made->report.count < room && status == QOG_OK; k++)
-        status = admit(exchange->model, letters[k], made);
+    qog_status status = admit_best(exchange->model, letters, count, room, made);
     free(letters);
     return status;
 }
@@ -127,8 +189,9 @@ void qog_merged_free(qog_merged *merged) {
     if (!merged)
         return;
     while (merged->report.count > 0)
-        qog_free(merged->lists[--merged->report.count]);
-    free(merged->lists);
+        free_verdict(&merged->verdicts[--merged->report.count]);
+    free(merged->verdicts);
+    free(merged->tour);
     free(merged->results);
     free(merged);
 }

@@ -13,14 +13,22 @@ typedef struct qog_account {
     bool interrupted;
 } qog_account;
 
+/* A result, and the one of the others that holds it. */
+typedef struct qog_verdict {
+    const qog_result *result;
+    qog_result_list *list;
+    qog_solve_report *search;
+} qog_verdict;
+
 typedef struct qog_merged {
     qog_solve_report report; /* first, so that a pointer to it is one to the whole */
-    qog_result_list **lists; /* each holds one of the results */
+    qog_verdict *verdicts;
     const qog_result **results;
+    int32_t *tour;
     char method[16];
 } qog_merged;
 
-/* On rank 0, once the exchange has finished. The server evaluates each solution that is reported.
+/* On rank 0, once the exchange has finished. Each solution that is reported is evaluated here.
  * Free the answer even if this fails. */
 qog_status qog_merge(const qog_exchange *exchange, const qog_account *accounts,
                      const qog_solve_options *options, qog_merged **merged, qog_tally *tally);
