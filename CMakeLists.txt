@@ -3,6 +3,7 @@ project(QoG VERSION 0.1.0 DESCRIPTION "QUBO on GPU" LANGUAGES C)
 
 option(QOG_CUDA "Build the CUDA back end and solvers, if a CUDA toolkit is found" ON)
 option(QOG_MPI "Build the module that qog-solve loads under mpirun, if MPI is found" ON)
+option(QOG_OPENCL "Build the OpenCL back end, if the OpenCL headers are found" ON)
 option(QOG_WERROR "Treat warnings as errors" OFF)
 option(QOG_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 set(QOG_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")

@@ -14,7 +14,8 @@ set_source_files_properties(start.c PROPERTIES
                             COMPILE_DEFINITIONS QOG_LIBRARY_TO_PROGRAMS="${to_programs}")
 target_include_directories(qog PRIVATE .)
 target_link_libraries(qog PUBLIC $<BUILD_INTERFACE:qog_headers>
-                          PRIVATE qog_base qog_common qog_proto Threads::Threads ${CMAKE_DL_LIBS})
+                          PRIVATE qog_base qog_common qog_opencl qog_proto Threads::Threads
+                                  ${CMAKE_DL_LIBS})
 target_link_options(qog PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(qog PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

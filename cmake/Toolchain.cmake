@@ -1,4 +1,4 @@
-# Compiler flags and output folders for every target. Sets QOG_HAVE_CUDA.
+# Compiler flags and output folders for every target. Sets QOG_HAVE_CUDA and QOG_HAVE_OPENCL.
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -69,4 +69,17 @@ if(QOG_HAVE_CUDA)
   message(STATUS "QoG: building with CUDA ${CUDAToolkit_VERSION}")
 else()
   message(STATUS "QoG: building without CUDA; everything runs on the CPU")
+endif()
+
+set(QOG_HAVE_OPENCL OFF)
+if(QOG_OPENCL)
+  find_path(QOG_OPENCL_HEADERS CL/cl.h)
+  if(QOG_OPENCL_HEADERS)
+    set(QOG_HAVE_OPENCL ON)
+  endif()
+endif()
+if(QOG_HAVE_OPENCL)
+  message(STATUS "QoG: building with OpenCL")
+else()
+  message(STATUS "QoG: building without OpenCL")
 endif()

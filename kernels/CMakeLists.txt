@@ -5,7 +5,7 @@ add_library(qog_kernels STATIC
   cpu/backend.c cpu/entries.c cpu/frame.c cpu/lanes.c cpu/programs.c cpu/tiles.c
   overview.c)
 target_include_directories(qog_kernels PUBLIC .)
-target_link_libraries(qog_kernels PUBLIC qog_common Threads::Threads PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(qog_kernels PUBLIC qog_common Threads::Threads PRIVATE qog_opencl OpenMP::OpenMP_C)
 
 # No floating-point exception is ever unmasked, and saying so lets comparisons be vectorised.
 target_compile_options(qog_kernels PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-trapping-math>)
@@ -28,4 +28,13 @@ if(QOG_HAVE_CUDA)
   target_link_libraries(qog_kernels PRIVATE CUDA::cudart_static ZLIB::ZLIB ${CMAKE_DL_LIBS})
 else()
   target_sources(qog_kernels PRIVATE cuda/absent.c)
+endif()
+
+if(QOG_HAVE_OPENCL)
+  target_sources(qog_kernels PRIVATE
+    opencl/cells.c opencl/device.c opencl/lane.c opencl/memory.c opencl/programs.c)
+  qog_embed(qog_kernels qog_text_opencl_prelude opencl/prelude.cl)
+  qog_embed(qog_kernels qog_text_opencl_kernels opencl/kernels.cl)
+else()
+  target_sources(qog_kernels PRIVATE opencl/absent.c)
 endif()

@@ -1,11 +1,14 @@
 /* Choosing and opening a back end. */
 #include "engine.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-/* In the order that `auto` tries them. */
+/* In the order that `auto` tries them. OpenCL is only had by name: its views reach the host no
+ * faster than the CPU writes them. */
 static const qog_backend_ops *const backends[] = {
 #ifdef QOG_HAVE_CUDA
     &qog_cuda_ops,
@@ -36,6 +39,22 @@ static qog_status parse_debug(const char *text, unsigned *debug) {
     return QOG_OK;
 }
 
+bool qog_device_has_name(const char *name, int ordinal, const uint8_t *uuid) {
+    char own[40];
+    snprintf(own, sizeof own, "%d", ordinal);
+    if (strcmp(name, own) == 0)
+        return true;
+    if (!uuid)
+        return false;
+    for (size_t k = 0; k < 16; k++)
+        snprintf(own + 2 * k, 3, "%02x", uuid[k]);
+    const char *digit = own;
+    for (name += strncasecmp(name, "GPU-", 4) == 0 ? 4 : 0; *name; name++)
+        if (*name != '-' && tolower((unsigned char)*name) != *digit++)
+            return false;
+    return !*digit;
+}
+
 static qog_status reserve_on_host(void *backend, int64_t bytes, const char *what) {
     return qog_host_reserve(backend, bytes, what);
 }
@@ -52,6 +71,7 @@ static qog_status open_one(const qog_backend_ops *ops, const char *device, unsig
     backend->ops = ops;
     backend->host = backend;
     backend->debug = debug;
+    backend->operations_per_second = ops->operations_per_second;
     backend->host_limit = INT64_MAX;
     backend->info.name = ops->name;
     qog_status status = ops->open(backend, device);
@@ -91,9 +111,12 @@ qog_status qog_backend_open(const qog_backend_options *options, qog_backend **ba
     for (size_t k = 0; k < QOG_COUNT(backends); k++)
         if (strcmp(options->name, backends[k]->name) == 0)
             return open_one(backends[k], options->device, debug, backend);
+    if (strcmp(options->name, qog_opencl_ops.name) == 0)
+        return open_one(&qog_opencl_ops, options->device, debug, backend);
     if (strcmp(options->name, "cuda") == 0)
         return QOG_FAIL(QOG_LIMIT, "%s", no_toolkit);
-    return QOG_FAIL(QOG_INVALID, "'%s' is not a back end; use auto, cuda or cpu", options->name);
+    return QOG_FAIL(QOG_INVALID, "'%s' is not a back end; use auto, cuda, opencl or cpu",
+                    options->name);
 }
 
 void qog_backend_close(qog_backend *backend) {

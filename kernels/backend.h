@@ -24,7 +24,7 @@ typedef struct qog_ledger {
 } qog_ledger;
 
 typedef struct qog_backend_options {
-    const char *name;   /* "auto" (or NULL), "cuda" or "cpu" */
+    const char *name;   /* "auto" (or NULL), "cuda", "opencl" or "cpu" */
     const char *device; /* an ordinal or a UUID; NULL for the first */
     /* Switches for tests, separated by commas, or NULL:
      *   poison   fill new memory with a pattern before building in it

@@ -23,7 +23,7 @@ static qog_expr load_entries(matrix *m, const qog_buffer *buffer, qog_expr entry
                              int64_t low, int64_t high) {
     qog_column *column = QOG_NEW(m->scope, qog_column, 1);
     *column = (qog_column){.dtype = real ? QOG_F64 : QOG_I64, .count = m->entries.count};
-    *(buffer->engine->host == buffer->engine ? &column->host : &column->device) = buffer->address;
+    *(buffer->engine->ops->host_memory ? &column->host : &column->device) = buffer->address;
     qog_column_bound(column, real ? -INFINITY : (long double)low,
                      real ? INFINITY : (long double)high, !real);
     return qog_expr_load(m->scope, column, entry);

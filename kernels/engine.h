@@ -41,7 +41,8 @@ typedef struct qog_entries {
 
 typedef struct qog_backend_ops {
     const char *name;
-    double operations_per_second; /* for each thread; it only serves the work limit */
+    double operations_per_second; /* for each thread; it only serves the work limit and slicing */
+    bool host_memory;             /* its addresses are the host's, whatever runs its programs */
     qog_status (*open)(qog_backend *backend, const char *device);
     void (*close)(qog_backend *backend);
 
@@ -93,6 +94,7 @@ struct qog_backend {
     int64_t host_limit; /* these three count only in `host` */
     atomic_llong host_bytes;
     _Atomic double sparing_until;
+    double operations_per_second; /* that of `ops`, unless `open` knows better */
     unsigned debug;
     int64_t granule; /* shared memory comes in multiples of this */
     atomic_llong compiles;
@@ -100,7 +102,10 @@ struct qog_backend {
     void *state;
 };
 
-extern const qog_backend_ops qog_cpu_ops, qog_cuda_ops;
+extern const qog_backend_ops qog_cpu_ops, qog_cuda_ops, qog_opencl_ops;
+
+/* Whether `name` is the device's number, or its UUID if it has one. */
+bool qog_device_has_name(const char *name, int ordinal, const uint8_t *uuid);
 
 qog_status qog_backend_reserve(qog_backend *backend, int64_t bytes, const char *what);
 void qog_backend_unreserve(qog_backend *backend, int64_t bytes);
@@ -119,7 +124,7 @@ void qog_buffer_free(qog_buffer *buffer);
 qog_entries qog_entries_create(qog_scope *s, qog_backend *engine, int64_t count, bool real);
 void qog_entries_free(qog_entries *entries);
 
-/* Moves the entries to the engine, unless they are there. */
+/* Moves the entries to the engine, unless it can reach them where they are. */
 void qog_entries_move(qog_scope *s, qog_entries *entries, qog_backend *engine);
 
 static inline qog_pairs qog_entries_pairs(const qog_entries *entries) {

@@ -147,7 +147,8 @@ static qog_buffer *move_buffer(qog_scope *s, qog_buffer *from, qog_backend *engi
 }
 
 void qog_entries_move(qog_scope *s, qog_entries *entries, qog_backend *engine) {
-    if (entries->engine == engine)
+    if (entries->engine == engine ||
+        (entries->engine->ops->host_memory && engine->ops->host_memory))
         return;
     int64_t bytes = entries->count * (int64_t)sizeof(qog_value);
     if (entries->keys)

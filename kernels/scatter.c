@@ -68,7 +68,7 @@ static qog_entries list_all(qog_scope *s, const qog_listings *listings, int shif
     /* One more than is needed, since `keep` may write a pair that it then leaves out. */
     qog_entries entries = qog_entries_create(s, engine, (int64_t)fmin(capacity, 0x1p56) + 1, real);
     qog_entries spare = qog_entries_create(
-        s, engine, qog_least(longest, engine->host == engine ? HOST_BATCH : DEVICE_BATCH), real);
+        s, engine, qog_least(longest, engine->ops->host_memory ? HOST_BATCH : DEVICE_BATCH), real);
     entries.count = 0;
     for (size_t k = 0; k < listings->count; k++)
         append(s, &entries, &tasks[k], qog_entries_pairs(&spare));

@@ -250,7 +250,7 @@ static qog_column *spread_on_device(qog_scope *s, qog_table *table, bool transpo
     dense = QOG_NEW(s, qog_column, 1);
     *dense = (qog_column){dtype,
                           table->size,
-                          backend->host == backend ? room : NULL,
+                          backend->ops->host_memory ? room : NULL,
                           table->values.real,
                           table->low,
                           table->high,

@@ -13,7 +13,7 @@ static const double slice_seconds = 0.05;
 
 double qog_task_admit(qog_scope *s, const qog_backend *engine, double operations) {
     double rate =
-        engine->ops->operations_per_second * (engine->host == engine ? engine->info.threads : 1);
+        engine->operations_per_second * (engine->host == engine ? engine->info.threads : 1);
     double limit = s->job->work_limit;
     if (limit > 0 && operations / rate > limit)
         QOG_RAISE(s, QOG_LIMIT,
@@ -25,7 +25,7 @@ double qog_task_admit(qog_scope *s, const qog_backend *engine, double operations
 
 bool qog_job_move_to_host(const qog_job *job, qog_job *on_host) {
     qog_backend *host = job->backend->host;
-    double seconds = STAND_IN_OPERATIONS / (host->ops->operations_per_second * host->info.threads);
+    double seconds = STAND_IN_OPERATIONS / (host->operations_per_second * host->info.threads);
     *on_host = *job;
     on_host->backend = host;
     on_host->work_limit = job->work_limit > 0 ? fmin(job->work_limit, seconds) : seconds;
@@ -62,7 +62,7 @@ static void run_in_slices(qog_scope *s, const qog_task *task, int64_t first, int
 
 void qog_task_fill(qog_scope *s, const qog_task *task, int64_t first, int64_t count,
                    qog_backend *home, void *const *outputs) {
-    if (home == task->engine) {
+    if (home == task->engine || (home->ops->host_memory && task->engine->ops->host_memory)) {
         run_in_slices(s, task, first, count, outputs);
         return;
     }

@@ -166,7 +166,7 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
     /* Freeing memory and loading a kernel wait for a running slice, as a cancellation does. */
     int fewest = backend->host == backend ? backend->info.threads : 32;
     slice = qog_round_up(slice, slice < 512 ? fewest : 512);
-    if (backend->host != backend)
+    if (!backend->ops->host_memory)
         upload_columns(s, program);
     QOG_PUSH(s, &writer->sweeps, ((qog_sweep){program, region, target, slice}));
 }

@@ -19,10 +19,10 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian/stage.cmake)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION math)
-# CUDA's runtime is linked in, and NVRTC and the driver are loaded on first use, so none shows here.
+# CUDA's runtime is linked in, and NVRTC and the drivers are loaded on first use, so none shows here.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3 (>= 3.10), python3-numpy")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, openmpi-bin, python3-scipy")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, opencl-icd, ocl-icd-libopencl1, openmpi-bin, python3-scipy")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA postinst prerm postrm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_LIST_DIR}/debian/)
 # For packages that link with the public libraries.

@@ -24,12 +24,12 @@ static qog_status read_text(const char *flag, const char *value, void *field) {
 }
 
 static qog_status read_backend(const char *flag, const char *value, void *field) {
-    if (strcmp(value, "opencl") == 0)
-        return QOG_FAIL(QOG_LIMIT, "%s opencl is unsupported; use auto, cuda or cpu", flag);
-    if (strcmp(value, "auto") != 0 && strcmp(value, "cuda") != 0 && strcmp(value, "cpu") != 0)
-        return QOG_FAIL(QOG_INVALID, "'%s' is not a back end; give %s auto, cuda or cpu", value,
-                        flag);
-    return read_text(flag, value, field);
+    static const char *const names[] = {"auto", "cuda", "opencl", "cpu"};
+    for (size_t k = 0; k < QOG_COUNT(names); k++)
+        if (strcmp(value, names[k]) == 0)
+            return read_text(flag, value, field);
+    return QOG_FAIL(QOG_INVALID, "'%s' is not a back end; give %s auto, cuda, opencl or cpu", value,
+                    flag);
 }
 
 static qog_status read_size(const char *flag, const char *value, void *field) {
@@ -58,8 +58,8 @@ static const struct flag {
 } flags[] = {
     {"--socket", "PATH", read_text, FIELD(socket),
      "where to listen (default: $QOG_SOCKET, else in your runtime folder)"},
-    {"--backend", "auto|cuda|cpu", read_backend, FIELD(backend),
-     "what builds the views (default: cuda if there is a GPU)"},
+    {"--backend", "auto|cuda|opencl|cpu", read_backend, FIELD(backend),
+     "what builds the views (default: cuda if there is a GPU for it, else cpu)"},
     {"--device", "N|UUID", read_text, FIELD(device), "which GPU (default: the first)"},
     {"--memory-limit", "SIZE", read_size, FIELD(memory_limit),
      "such as 512M or 20GB (default: half of the device's free memory)"},

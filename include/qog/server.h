@@ -67,7 +67,7 @@ QOG_API qog_status qog_server_stop(qog_server *server, bool force);
 
 typedef struct qog_device {
     const char *backend;
-    int index;
+    int index; /* among its back end's, for --device */
     const char *name;
     const char *uuid; /* "GPU-...", or "" */
     int64_t bytes;    /* of memory */
@@ -76,8 +76,8 @@ typedef struct qog_device {
 
 typedef struct qog_device_list {
     size_t count;
-    const qog_device *const *devices; /* the GPUs, then the CPU */
-    const char *reason;               /* why there is no GPU, or "" */
+    const qog_device *const *devices; /* CUDA's, then OpenCL's, then the CPU */
+    const char *reason;               /* why CUDA has none, or "" */
 } qog_device_list;
 
 /* The devices that this process can see. It needs no server. Free the answer with qog_free. */

@@ -69,7 +69,7 @@ static qog_status refuse_memory(int64_t bytes) {
                     qog_size_format((double)bytes).text, strerror(cause));
 }
 
-static qog_status cpu_create(qog_memory *memory) {
+qog_status qog_cpu_create(qog_memory *memory) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS;
     memory->sharing = QOG_SHARE_MEMFD;
     if (memory->use != QOG_USE_PRIVATE) {
@@ -83,16 +83,18 @@ static qog_status cpu_create(qog_memory *memory) {
     if (address == MAP_FAILED)
         return refuse_memory(memory->bytes);
     madvise(address, (size_t)memory->bytes, MADV_HUGEPAGE); /* only a hint */
+    /* An OpenCL driver may fork, and a child's mapping would keep the view from being sealed. */
+    madvise(address, (size_t)memory->bytes, MADV_DONTFORK);
     memory->address = address;
     return QOG_OK;
 }
 
-static qog_status cpu_zero(qog_memory *memory) {
+qog_status qog_cpu_zero(qog_memory *memory) {
     (void)memory; /* new pages are zeros */
     return QOG_OK;
 }
 
-static qog_status cpu_write(qog_memory *memory, const void *host, int64_t bytes) {
+qog_status qog_cpu_write(qog_memory *memory, const void *host, int64_t bytes) {
     memcpy(memory->address, host, (size_t)bytes);
     return QOG_OK;
 }
@@ -112,7 +114,7 @@ static void let_go_of_pages(qog_memory *memory) {
                 (size_t)qog_least(SHARE_BYTES, memory->bytes - done), MADV_DONTNEED);
 }
 
-static qog_status cpu_publish(qog_memory *memory) {
+qog_status qog_cpu_publish(qog_memory *memory) {
     int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
     if (memory->use != QOG_USE_DRAFT) {
         let_go_of_pages(memory);
@@ -124,17 +126,17 @@ static qog_status cpu_publish(qog_memory *memory) {
     return QOG_OK;
 }
 
-static void cpu_free(qog_memory *memory) {
+void qog_cpu_free(qog_memory *memory) {
     unmap(memory);
     if (memory->descriptor >= 0)
         close(memory->descriptor);
 }
 
-static void cpu_enter(qog_scope *s) {
+void qog_cpu_enter(qog_scope *s) {
     (void)s;
 }
 
-static void *cpu_borrow(qog_scope *s, int64_t bytes) {
+void *qog_cpu_borrow(qog_scope *s, int64_t bytes) {
     (void)s;
     void *address = qog_host_allocate((size_t)bytes);
     if (!address)
@@ -142,11 +144,11 @@ static void *cpu_borrow(qog_scope *s, int64_t bytes) {
     return address;
 }
 
-static void cpu_give_back(qog_buffer *buffer) {
+void qog_cpu_give_back(qog_buffer *buffer) {
     free(buffer->address);
 }
 
-static void cpu_copy(qog_scope *s, void *to, const void *from, int64_t bytes) {
+void qog_cpu_copy(qog_scope *s, void *to, const void *from, int64_t bytes) {
     (void)s;
 #pragma omp parallel for if (bytes > 16LL * PIECE_BYTES)
     for (int64_t done = 0; done < bytes; done += PIECE_BYTES)
@@ -154,7 +156,7 @@ static void cpu_copy(qog_scope *s, void *to, const void *from, int64_t bytes) {
                (size_t)qog_least(PIECE_BYTES, bytes - done));
 }
 
-static void cpu_survey(qog_scope *s, qog_column *column) {
+void qog_cpu_survey(qog_scope *s, qog_column *column) {
     (void)s;
     column->host = column->device;
     qog_column_survey(column);
@@ -177,8 +179,8 @@ void qog_cpu_populate(void *address, int64_t bytes) {
 #endif
 }
 
-static void cpu_set(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch,
-                    int64_t rows) {
+void qog_cpu_set(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch,
+                 int64_t rows) {
     qog_cpu_lane_of(s);
     int64_t pieces = (width + PIECE_BYTES - 1) / PIECE_BYTES;
 #pragma omp parallel for if (width * rows > PIECE_BYTES)
@@ -190,7 +192,7 @@ static void cpu_set(qog_scope *s, void *address, int byte, int64_t width, int64_
     }
 }
 
-static qog_faults cpu_finish(qog_scope *s) {
+qog_faults qog_cpu_finish(qog_scope *s) {
     qog_cpu_lane *lane = qog_cpu_lane_of(s);
     if (s->job->backend->host == s->job->backend)
         s->timing.device_seconds += qog_clock_seconds() - lane->started;
@@ -203,25 +205,7 @@ const qog_backend_ops qog_cpu_ops = {
     .operations_per_second = 3e9,
     .open = cpu_open,
     .close = cpu_close,
-    .create = cpu_create,
-    .zero = cpu_zero,
-    .write = cpu_write,
-    .publish = cpu_publish,
-    .free = cpu_free,
-    .enter = cpu_enter,
-    .borrow = cpu_borrow,
-    .give_back = cpu_give_back,
-    .copy = cpu_copy,
-    .survey = cpu_survey,
     .fill = qog_cpu_fill,
-    .keep = qog_cpu_keep,
-    .sort = qog_cpu_sort,
-    .merge = qog_cpu_merge,
-    .transpose = qog_cpu_transpose,
-    .set = cpu_set,
     .cells = qog_cpu_cells,
-    .place = qog_cpu_place,
-    .weave = qog_cpu_weave,
-    .finish = cpu_finish,
-    .tiles = qog_cpu_tiles,
+    QOG_HOST_MEMORY_OPS,
 };

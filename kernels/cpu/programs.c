@@ -121,16 +121,45 @@ static char *cell_address(const qog_target *target, int64_t row, int64_t column)
     return (char *)target->address + place * (int64_t)qog_dtype_size(target->dtype);
 }
 
+/* Takes the pages of the band's rows, unless most of those would go unwritten. */
+static void populate(const qog_region *band, const qog_target *target) {
+    int64_t start = first_column(band, band->first_row);
+    int64_t end = end_column(band, band->end_row - 1);
+    if (target->address && start < end &&
+        4 * (end - start) > target->stride - (target->packed ? band->first_row : 0)) {
+        char *top = cell_address(target, band->first_row, start);
+        qog_cpu_populate(top, cell_address(target, band->end_row - 1, end) - top);
+    }
+}
+
+void qog_cpu_paste(qog_scope *s, const qog_region *region, const qog_target *target,
+                   const char *from, int64_t pitch) {
+    int64_t rows = region->end_row - region->first_row;
+    int64_t size = (int64_t)qog_dtype_size(target->dtype);
+    int threads = (int)qog_least(threads_for(s, 4 * (double)(rows * pitch)), rows);
+#pragma omp parallel for if (threads > 1)
+    for (int part = 0; part < threads; part++) {
+        qog_region band = *region;
+        band.first_row = region->first_row + rows * part / threads;
+        band.end_row = region->first_row + rows * (part + 1) / threads;
+        populate(&band, target);
+        for (int64_t row = band.first_row; row < band.end_row; row++) {
+            int64_t first = first_column(region, row), count = end_column(region, row) - first;
+            if (count > 0)
+                memcpy(cell_address(target, row, first),
+                       from + (row - region->first_row) * pitch +
+                           (first - region->first_column) * size,
+                       (size_t)(count * size));
+        }
+    }
+}
+
 static void write_band(qog_frame *frame, const qog_step *value, const qog_region *band,
                        const qog_target *target, qog_faults *faults) {
     int64_t last_row = band->end_row - 1;
     int64_t start = first_column(band, band->first_row);
     int64_t end = end_column(band, last_row);
-    if (target->address && start < end &&
-        4 * (end - start) > target->stride - (target->packed ? band->first_row : 0)) {
-        char *top = cell_address(target, band->first_row, start);
-        qog_cpu_populate(top, cell_address(target, last_row, end) - top);
-    }
+    populate(band, target);
     bool is_short = qog_step_is_short(value);
     for (int64_t left = start; left < end; left += QOG_SPAN) {
         int lanes = (int)qog_least(QOG_SPAN, end - left);

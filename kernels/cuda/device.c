@@ -3,11 +3,9 @@
 
 #include "compiler.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { GRANULE = 2 << 20, POOL_BYTES = 256 << 20 };
 
@@ -61,20 +59,6 @@ static qog_status load_driver(qog_gpu *gpu) {
                     : QOG_FAIL(QOG_LIMIT, "the NVIDIA driver is too old; update it to use the GPU");
 }
 
-static bool has_name(const char *name, int ordinal, const struct cudaDeviceProp *properties) {
-    char own[40];
-    snprintf(own, sizeof own, "%d", ordinal);
-    if (strcmp(name, own) == 0)
-        return true;
-    for (size_t k = 0; k < sizeof properties->uuid.bytes; k++)
-        snprintf(own + 2 * k, 3, "%02x", (unsigned char)properties->uuid.bytes[k]);
-    const char *digit = own;
-    for (name += strncasecmp(name, "GPU-", 4) == 0 ? 4 : 0; *name; name++)
-        if (*name != '-' && tolower((unsigned char)*name) != *digit++)
-            return false;
-    return !*digit;
-}
-
 static qog_status find_device(qog_gpu *gpu, const char *name, struct cudaDeviceProp *properties) {
     int count = 0;
     cudaError_t result = cudaGetDeviceCount(&count);
@@ -84,7 +68,8 @@ static qog_status find_device(qog_gpu *gpu, const char *name, struct cudaDeviceP
                         cudaGetErrorString(result));
     for (gpu->ordinal = 0; gpu->ordinal < count; gpu->ordinal++)
         if (cudaGetDeviceProperties(properties, gpu->ordinal) == cudaSuccess &&
-            (!name || has_name(name, gpu->ordinal, properties)))
+            (!name ||
+             qog_device_has_name(name, gpu->ordinal, (const uint8_t *)properties->uuid.bytes)))
             return QOG_OK;
     return QOG_FAIL(QOG_INVALID, "there is no GPU '%s'; 'qogctl devices' lists them",
                     name ? name : "0");

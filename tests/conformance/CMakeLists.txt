@@ -38,3 +38,9 @@ conformance_on(large cuda 1)
 conformance_on(cells nvrtc 2)
 conformance_on(known nvrtc 1)
 conformance_on(random nvrtc 1)
+
+# PoCL is slow to compile, so this is one shard of many. Its main example is a tour.
+add_test(NAME conformance_cells_opencl COMMAND test_conformance_cells opencl 39 64
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(conformance_cells_opencl PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+                                                         LABELS "conformance;opencl")

@@ -16,7 +16,7 @@ static bool has_toolkit(void) {
 }
 
 void target_choose(int count, char **arguments) {
-    static const char *const names[] = {"cpu", "cuda", "nvrtc"};
+    static const char *const names[] = {"cpu", "cuda", "nvrtc", "opencl"};
     size_t kind = 0;
     while (count > 1 && kind < QOG_COUNT(names) && strcmp(arguments[1], names[kind]) != 0)
         kind++;
@@ -27,12 +27,17 @@ void target_choose(int count, char **arguments) {
     }
     if (kind == QOG_COUNT(names) || count == 3 || count > 4 || the_target.shard < 0 ||
         the_target.shard >= the_target.shards) {
-        fprintf(stderr, "Usage: %s [cpu|cuda|nvrtc [SHARD SHARDS]], with SHARD from 1\n",
+        fprintf(stderr, "Usage: %s [cpu|cuda|nvrtc|opencl [SHARD SHARDS]], with SHARD from 1\n",
                 arguments[0]);
         exit(QOG_INVALID);
     }
-    if ((kind == TARGET_CUDA && !qog_test_has_gpu()) || (kind == TARGET_NVRTC && !has_toolkit()))
+    if ((kind == TARGET_CUDA && !qog_test_has_gpu()) || (kind == TARGET_NVRTC && !has_toolkit()) ||
+        (kind == TARGET_OPENCL && !qog_test_has_opencl()))
         exit(QOG_TEST_SKIPPED);
+}
+
+target_kind target_effort(void) {
+    return the_target.kind == TARGET_OPENCL ? TARGET_CUDA : the_target.kind;
 }
 
 bool target_takes(int64_t piece) {
@@ -41,7 +46,9 @@ bool target_takes(int64_t piece) {
 
 session session_open(target_kind kind, const char *switches) {
     qog_test_server_options wanted = {
-        .backend = kind == TARGET_CUDA ? "cuda" : "cpu",
+        .backend = kind == TARGET_CUDA     ? "cuda"
+                   : kind == TARGET_OPENCL ? "opencl"
+                                           : "cpu",
         .debug = qog_test_format("poison%s%s%s", kind == TARGET_NVRTC ? ",compile" : "",
                                  switches ? "," : "", switches ? switches : ""),
     };

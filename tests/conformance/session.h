@@ -10,7 +10,8 @@
 typedef enum target_kind {
     TARGET_CPU,
     TARGET_CUDA,
-    TARGET_NVRTC /* the CPU, compiling each step's CUDA kernel too */
+    TARGET_NVRTC, /* the CPU, compiling each step's CUDA kernel too */
+    TARGET_OPENCL
 } target_kind;
 
 typedef struct target {
@@ -20,8 +21,12 @@ typedef struct target {
 
 extern target the_target;
 
-/* Reads `PROGRAM [cpu|cuda|nvrtc [SHARD SHARDS]]`. Exits, as skipped, if that cannot run here. */
+/* Reads `PROGRAM [cpu|cuda|nvrtc|opencl [SHARD SHARDS]]`. Exits, as skipped, if that cannot run
+ * here. */
 void target_choose(int count, char **arguments);
+
+/* The target whose amount of work suits this one. OpenCL gets as much as CUDA. */
+target_kind target_effort(void);
 
 /* Whether this process is the one that does the numbered piece of work. */
 bool target_takes(int64_t piece);

@@ -72,14 +72,14 @@ static bool check_example(const session *open, size_t kind, int size, int views,
 
 static bool suits(const example_kind *kind, int64_t length) {
     return length >= kind->least_length &&
-           (length <= kind->most_on_cpu || the_target.kind == TARGET_CUDA);
+           (length <= kind->most_on_cpu || target_effort() == TARGET_CUDA);
 }
 
 static void check_examples(const session *open, effort views, int64_t first_turn) {
     int64_t piece = 0, wrong = 0;
     for (int size = 0; size < SIZES; size++) {
         for (size_t kind = 0; kind < example_kind_count; kind++) {
-            int count = views[the_target.kind][size];
+            int count = views[target_effort()][size];
             if (count != 0 && suits(&example_kinds[kind], sizes[size].length) &&
                 target_takes(piece++))
                 wrong += !check_example(open, kind, size, count, first_turn + piece);

@@ -191,7 +191,7 @@ static void a_random_model_has_the_same_bytes_on_the_cpu_and_the_target(void **s
     static const int64_t usual[] = {[TARGET_CPU] = 200, [TARGET_CUDA] = 96, [TARGET_NVRTC] = 20};
     session servers[] = {session_open(TARGET_CPU, "offload"),
                          session_open(the_target.kind, "offload")};
-    try_puzzles(setting("QOG_TEST_MODELS", usual[the_target.kind]), servers, QOG_COUNT(servers),
+    try_puzzles(setting("QOG_TEST_MODELS", usual[target_effort()]), servers, QOG_COUNT(servers),
                 check_bytes);
 }
 

@@ -4,3 +4,6 @@ target_link_libraries(qog_test_support PUBLIC PkgConfig::CMOCKA qog_headers ${CM
 target_include_directories(qog_test_support PRIVATE ${PROJECT_SOURCE_DIR}/common)
 
 qog_test(support SOURCES test_support.c LIBRARIES qog_test_support)
+if(QOG_HAVE_OPENCL)
+  set_source_files_properties(needs.c PROPERTIES COMPILE_DEFINITIONS QOG_HAVE_OPENCL)
+endif()

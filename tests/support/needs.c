@@ -1,4 +1,4 @@
-/* Finding out whether a GPU and the public data are here, and skipping visibly when not. */
+/* Finding out whether a GPU, OpenCL and the public data are here, and skipping visibly when not. */
 #include "support.h"
 
 #include <dlfcn.h>
@@ -33,6 +33,22 @@ bool qog_test_has_gpu(void) {
         exit(EXIT_FAILURE);
     }
     print_message("skipped: it needs a GPU, and %s\n", reason);
+    return false;
+}
+
+bool qog_test_has_opencl(void) {
+#ifdef QOG_HAVE_OPENCL
+    void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+    int (*list)(unsigned, void *, unsigned *) =
+        loader ? (int (*)(unsigned, void *, unsigned *))dlsym(loader, "clGetPlatformIDs") : NULL;
+    unsigned platforms = 0;
+    if (list && list(0, NULL, &platforms) == 0 && platforms > 0)
+        return true;
+    const char *reason = "no driver is installed";
+#else
+    const char *reason = "this build has none";
+#endif
+    print_message("skipped: it needs OpenCL, and %s\n", reason);
     return false;
 }
 

@@ -132,6 +132,7 @@ int qog_test_server_teardown(void **state);
 /* Whether this build can use a GPU here; if not, it says why. With QOG_REQUIRE_GPU=1 a missing GPU
  * ends the program as failed. It starts the driver, so a child forked later cannot use CUDA. */
 bool qog_test_has_gpu(void);
+bool qog_test_has_opencl(void);
 
 /* Whether $QOG_DATA_DIR names a folder; if not, it says so. */
 bool qog_test_has_data(void);

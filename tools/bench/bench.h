@@ -13,6 +13,8 @@ typedef struct bench {
     qog_server *server; /* private, and shared by the cases that need no fresh one */
     const char *backend, *device;
     const baseline *plain;
+    bool copied;          /* a device's views are copied to the host, as OpenCL's are */
+    struct bench *versus; /* another back end, to set dense builds against; may be NULL */
     int threads;
     int64_t dense_bits;
     int64_t shrink; /* divides the bits of every case, or its time */

@@ -4,6 +4,10 @@
 #include "clock.h"
 
 #include <math.h>
+#include <string.h>
+
+/* Of CUDA's speed, for the same kernels under OpenCL. */
+static const double OPENCL_GOAL = 0.7;
 
 typedef struct plain_run {
     const baseline *plain;
@@ -44,12 +48,36 @@ static qog_status measure_dissertation(const bench *context, const problem *made
     return QOG_OK;
 }
 
+static qog_status compare_backends(bench *context, problem *made, qog_view_options *options) {
+    qog_geometry geometry;
+    qog_timing first;
+    double own[MOST_SPANS], other[MOST_SPANS];
+    request wanted = {context->server, made->recipe, options};
+    QOG_TRY(measure(context->runs, time_acquire, &wanted, own));
+    QOG_TRY(build_and_check(context->versus, made, options, &geometry, &first));
+    wanted.server = context->versus->server;
+    QOG_TRY(measure(context->runs, time_acquire, &wanted, other));
+
+    double share = other[SPAN_DEVICE] / own[SPAN_DEVICE];
+    report_figure("device_seconds", own[SPAN_DEVICE]);
+    report_figure("versus_device_seconds", other[SPAN_DEVICE]);
+    if (context->copied && strcmp(context->versus->backend, "cuda") == 0)
+        report_goal("versus_speed_share", share, GOAL_AT_LEAST, OPENCL_GOAL);
+    else
+        report_figure("versus_speed_share", share);
+    report_figure("acquire_seconds", own[SPAN_REQUEST]);
+    report_figure("versus_acquire_seconds", other[SPAN_REQUEST]);
+    return QOG_OK;
+}
+
 static qog_status run_dense(bench *context, const bench_case *item, problem *made) {
     qog_view_options options = case_options(item);
     qog_geometry geometry;
     qog_timing first;
     QOG_TRY(build_and_check(context, made, &options, &geometry, &first));
     report_view(&geometry, &options);
+    if (context->versus)
+        return compare_backends(context, made, &options);
 
     double fill = NAN, dissertation = NAN, acquired[MOST_SPANS], built[MOST_SPANS];
     QOG_TRY(context->plain->reserve(geometry.bytes, context->threads));
@@ -63,12 +91,14 @@ static qog_status run_dense(bench *context, const bench_case *item, problem *mad
     QOG_TRY(measure(context->runs, time_acquire, &wanted, acquired));
     QOG_TRY(measure(context->runs, time_load_and_build, &wanted, built));
 
+    /* Where views are copied, the fill is the host's, and the kernels alone are no match for it. */
+    double writing = acquired[context->copied ? SPAN_SERVER : SPAN_DEVICE];
     report_figure("device_seconds", acquired[SPAN_DEVICE]);
     report_figure("fill_seconds", fill);
-    report_figure("fill_speed_share", fill / acquired[SPAN_DEVICE]);
+    report_figure("fill_speed_share", fill / writing);
     if (!isnan(dissertation)) {
         report_figure("dissertation_seconds", dissertation);
-        report_figure("speedup_ratio", dissertation / acquired[SPAN_DEVICE]);
+        report_figure("speedup_ratio", dissertation / writing);
     }
     report_figure("server_seconds", acquired[SPAN_SERVER]);
     report_figure("acquire_seconds", acquired[SPAN_REQUEST]);

@@ -27,11 +27,15 @@ static const struct suite {
 };
 
 static bench context = {.backend = "auto", .plain = &cpu_baseline, .shrink = 1, .runs = 15};
+static bench versus;
 static bool list_only;
 
 static const qog_option options[] = {
-    {"backend", 0, QOG_OPTION_TEXT, &context.backend, "NAME", "auto (the default), cuda or cpu"},
+    {"backend", 0, QOG_OPTION_TEXT, &context.backend, "NAME",
+     "auto (the default), cuda, opencl or cpu"},
     {"device", 0, QOG_OPTION_TEXT, &context.device, "N|UUID", "the GPU to use"},
+    {"versus", 0, QOG_OPTION_TEXT, &versus.backend, "NAME",
+     "time dense builds against this back end, instead of a fill"},
     {"runs", 0, QOG_OPTION_COUNT, &context.runs, "N", "the most timed runs for a median (15)"},
     {"bits", 0, QOG_OPTION_COUNT, &context.dense_bits, "N",
      "of dense cases (GPU 30000, CPU 10000)"},
@@ -95,11 +99,22 @@ static qog_status join_device(const baseline *plain) {
     return status;
 }
 
+static qog_status start_versus(void) {
+    versus.device = strcmp(versus.backend, "cpu") == 0 ? NULL : context.device;
+    context.versus = &versus;
+    if (context.dense_bits == 0 && strcmp(versus.backend, "cuda") == 0)
+        context.dense_bits = GPU_BITS;
+    return bench_start_server(&versus, &versus.server);
+}
+
 static qog_status start(void) {
     qog_server_info *info;
+    if (versus.backend)
+        QOG_TRY(start_versus());
     QOG_TRY(bench_start_server(&context, &context.server));
     QOG_TRY(qog_server_status(context.server, &info));
     context.threads = info->threads;
+    context.copied = strcmp(info->backend, "opencl") == 0;
 #ifdef QOG_HAVE_CUDA
     if (strcmp(info->backend, "cuda") == 0)
         context.plain = &cuda_baseline;
@@ -151,6 +166,8 @@ int main(int argc, char **argv) {
         status = run_chosen(words);
     if (context.server)
         qog_server_close(context.server);
+    if (versus.server)
+        qog_server_close(versus.server);
     bench_clean_up();
     return qog_console_finish(status);
 }

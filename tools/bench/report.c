@@ -21,6 +21,8 @@ void report_begin(const bench *context, const qog_server_info *info, bool as_jso
         qog_console_write(stdout, info->device);
         if (context->plain == &cpu_baseline)
             printf(" with %d threads", info->threads);
+        if (context->versus)
+            printf(", versus %s", context->versus->backend);
         printf("\nEach result is checked, then timed: medians of up to %" PRId64 " runs.\n\n",
                context->runs);
         return;
@@ -30,6 +32,8 @@ void report_begin(const bench *context, const qog_server_info *info, bool as_jso
     qog_json_string(&json, "version", info->version);
     qog_json_string(&json, "backend", info->backend);
     qog_json_string(&json, "device", info->device);
+    if (context->versus)
+        qog_json_string(&json, "versus", context->versus->backend);
     qog_json_whole(&json, "threads", info->threads);
     qog_json_whole(&json, "runs", context->runs);
     qog_json_open_array(&json, "cases");

@@ -49,7 +49,8 @@ const qog_verb qog_verb_status = {{"qogctl status", "",
 /* qogd checks these itself. */
 static const char *server_values[6];
 static const qog_option server_flags[] = {
-    {"backend", 0, QOG_OPTION_TEXT, &server_values[0], "B", "auto (the default), cuda or cpu"},
+    {"backend", 0, QOG_OPTION_TEXT, &server_values[0], "B",
+     "auto (the default), cuda, opencl or cpu"},
     {"device", 0, QOG_OPTION_TEXT, &server_values[1], "N|UUID", "which GPU"},
     {"memory-limit", 0, QOG_OPTION_TEXT, &server_values[2], "SIZE",
      "the most for all views, such as 8G"},
@@ -117,10 +118,12 @@ static void write_device(qog_json *json, const qog_device *device) {
 }
 
 static void print_device(const qog_device *device) {
-    printf("%-5s%-3d%s, %s", device->backend, device->index, device->name,
+    printf("%-7s%-3d%s, %s", device->backend, device->index, device->name,
            qog_size_format((double)device->bytes).text);
     if (device->major)
-        printf(", compute capability %d.%d, %s", device->major, device->minor, device->uuid);
+        printf(", compute capability %d.%d", device->major, device->minor);
+    if (*device->uuid)
+        printf(", %s", device->uuid);
     putchar('\n');
 }
 
@@ -140,7 +143,7 @@ static qog_status run_devices(qog_call *call) {
     if (qog_flags.json)
         qog_json_close_array(&json);
     if (*list->reason)
-        qog_console_note(QOG_NOTICE, "no GPU: %s", list->reason);
+        qog_console_note(QOG_NOTICE, "no CUDA GPU: %s", list->reason);
     qog_free(list);
     return QOG_OK;
 }

@@ -42,7 +42,7 @@ def _rows(row_at: Any, struct: Any) -> list[Any]:
 
 
 def devices() -> list[Device]:
-    """The GPUs that this process can see, then the CPU."""
+    """The devices that this process can see: CUDA's, then OpenCL's, then the CPU."""
     answer = ask(lib.device_list_read).read(_structs.device_list)
     return [record_of(Device, device) for device in items(answer.devices, answer.count)]
 

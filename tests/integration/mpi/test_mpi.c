@@ -175,7 +175,8 @@ static void the_servers_uuid_is_that_of_its_device(void **state) {
     QOG_ASSERT_OK(qog_server_connect(&options, &server));
     QOG_ASSERT_OK(qog_server_status(server, &info));
     QOG_ASSERT_OK(qog_device_list_read(&list));
-    assert_string_equal(info->uuid, list->devices[0]->uuid);
+    bool on_gpu = strcmp(info->backend, "cuda") == 0;
+    assert_string_equal(info->uuid, on_gpu ? list->devices[0]->uuid : "");
     qog_free(list);
     qog_free(info);
     qog_server_close(server);

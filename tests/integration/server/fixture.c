@@ -7,8 +7,9 @@ qog_test_server daemon_under_test;
 qog_server *server;
 
 void start_server(const char *const *flags) {
-    daemon_under_test =
-        qog_test_server_start(&(qog_test_server_options){.backend = "auto", .flags = flags});
+    const char *backend = getenv("QOG_TEST_BACKEND");
+    daemon_under_test = qog_test_server_start(
+        &(qog_test_server_options){.backend = backend ? backend : "auto", .flags = flags});
     QOG_ASSERT_OK(qog_server_connect(NULL, &server));
 }
 

@@ -180,7 +180,9 @@ static void a_client_that_reorders_the_gpus_finds_the_right_one(void **state) {
     assert_true(map_once(&info));
     qog_device_list *list;
     QOG_ASSERT_OK(qog_device_list_read(&list));
-    int gpus = (int)list->count - 1;
+    int gpus = 0;
+    while (strcmp(list->devices[gpus]->backend, "cuda") == 0)
+        gpus++;
     const char *reversed = list->devices[0]->uuid;
     for (int k = 1; k < gpus; k++)
         reversed = qog_test_format("%s,%s", list->devices[k]->uuid, reversed);

@@ -163,9 +163,10 @@ static void the_devices_end_with_the_cpu(void **state) {
     const qog_device *last = list->devices[list->count - 1];
     assert_string_equal(last->backend, "cpu");
     assert_true(last->bytes > 0 && *last->name);
-    assert_int_equal(list->count > 1, qog_test_has_gpu());
-    assert_int_equal(list->count > 1, !*list->reason);
-    for (size_t k = 0; k + 1 < list->count; k++)
+    bool has_gpu = strcmp(list->devices[0]->backend, "cuda") == 0;
+    assert_int_equal(has_gpu, qog_test_has_gpu());
+    assert_int_equal(has_gpu, !*list->reason);
+    for (size_t k = 0; strcmp(list->devices[k]->backend, "cuda") == 0; k++)
         assert_true(strlen(list->devices[k]->uuid) == 40 && list->devices[k]->major >= 7);
     qog_free(list);
 }

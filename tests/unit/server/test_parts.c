@@ -51,7 +51,7 @@ static void wrong_flags_and_unsupported_ones_differ(void **state) {
     QOG_ASSERT_STATUS(parse("--socket", NULL), QOG_INVALID);
     QOG_ASSERT_STATUS(parse("--sock", "a"), QOG_INVALID);
     QOG_ASSERT_STATUS(parse("--backend", "metal"), QOG_INVALID);
-    QOG_ASSERT_STATUS(parse("--backend", "opencl"), QOG_LIMIT);
+    QOG_ASSERT_OK(parse("--backend", "opencl"));
     QOG_ASSERT_STATUS(parse("--state-dir", ""), QOG_INVALID);
     QOG_ASSERT_STATUS(parse("--state-dir=state", "--private"), QOG_INVALID);
 }
