@@ -96,8 +96,8 @@ reply call_end(call *begun) {
     qog_test_output output = qog_test_wait(&begun->process);
     reply got = {output.status, 0, qog_test_read(begun->headers_path, NULL), output.out,
                  output.out_size};
-    for (const char *line = got.headers; line; line = strstr(line + 1, "\nHTTP/"))
-        got.code = *line ? (int)strtol(strchr(line, ' '), NULL, 10) : 0;
+    for (const char *line = got.headers; line && *line; line = strstr(line + 1, "\nHTTP/"))
+        got.code = (int)strtol(strchr(line, ' '), NULL, 10);
     return got;
 }
 

@@ -71,6 +71,8 @@ static void a_long_stream_has_its_warnings_first_or_else_last(void **state) {
     QOG_ASSERT_CONTAINS(headers, "Transfer-Encoding: chunked");
     assert_true(strstr(headers, "no place for the offset") < strstr(headers, "\r\n\r\n"));
     assert_same_as_export("long", "to=bqm", QOG_LIST("qogctl", "export", "long", "--to", "bqm"));
+    headers = ASK(200, "/v1/models/long/matrix?to=bqm").headers;
+    QOG_ASSERT_CONTAINS(headers, "\r\n\r\nQoG-Warning: the bqm format rounds");
 }
 
 static int64_t peak_resident_bytes(void) {
@@ -147,6 +149,23 @@ static void a_client_that_hangs_up_half_way_releases_its_lease(void **state) {
     await_metric("qog_http_requests_aborted_total 1");
 }
 
+/* The build would take the CPU many seconds, but a GPU too few. */
+static void a_hang_up_ends_the_wait_for_a_build(void **state) {
+    (void)state;
+    if (strcmp(the_backend, "cpu") != 0)
+        skip();
+    use_front(NULL);
+    post_model("slow", "binary x[4000]\nminimize sum(i, j, k in 0..999 where i < j) random(i, j, "
+                       "k) * x[i] * x[j]\n");
+    double builds = qog_test_number(CTL_JSON("status"), "builds");
+    int raw = raw_request("GET /v1/models/slow/matrix");
+    await_metric("qog_http_requests_in_flight 2");
+    close(raw);
+    await_metric("qog_http_requests_aborted_total 1");
+    QOG_ASSERT_CONTAINS(front_stop(&the_front), "/slow/matrix 499, ");
+    assert_true(qog_test_number(CTL_JSON("status"), "builds") == builds);
+}
+
 static void a_client_that_stops_reading_loses_its_lease(void **state) {
     (void)state;
     use_front(QOG_LIST("--idle-limit", "1"));
@@ -205,6 +224,7 @@ int test_downloads(void) {
         cmocka_unit_test(a_long_stream_has_its_warnings_first_or_else_last),
         WITH_OWN_FRONT(a_large_download_takes_no_more_memory_than_a_small_one),
         WITH_OWN_FRONT(a_client_that_hangs_up_half_way_releases_its_lease),
+        WITH_OWN_FRONT(a_hang_up_ends_the_wait_for_a_build),
         WITH_OWN_FRONT(a_client_that_stops_reading_loses_its_lease),
         WITH_OWN_FRONT(sigterm_cuts_a_download_off_visibly),
         WITH_OWN_FRONT(the_front_outlives_its_server),
