@@ -86,3 +86,8 @@ void qog_flags_check_output(const char *path) {
         return;
     qog_console_fail(QOG_INVALID, "cannot write %s: %s; check the path", path, strerror(errno));
 }
+
+bool qog_path_ends_with(const char *path, const char *end) {
+    size_t length = strlen(path);
+    return length >= strlen(end) && strcasecmp(path + length - strlen(end), end) == 0;
+}

@@ -35,4 +35,7 @@ void qog_flags_check_output(const char *path);
 /* For a qog_command's more_help: lists the formats and the built-in problems. */
 void qog_flags_explain_input(void);
 
+/* In any case. */
+bool qog_path_ends_with(const char *path, const char *end);
+
 #endif

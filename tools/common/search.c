@@ -2,6 +2,7 @@
 #include "search.h"
 
 #include "fail.h"
+#include "flags.h"
 
 #include <limits.h>
 #include <math.h>
@@ -105,6 +106,31 @@ qog_status qog_search_start_from_samples(const qog_samples *samples, qog_model *
     qog_status status = copy_state(best->solution, model, state);
     qog_free(list);
     return status;
+}
+
+bool qog_route_is_file(const char *path) {
+    return path && (qog_path_ends_with(path, ".tour") || qog_path_ends_with(path, ".tour.gz"));
+}
+
+qog_status qog_search_count_cities(qog_model *model, int64_t *cities) {
+    qog_model_summary *summary;
+    QOG_TRY(qog_model_describe(model, false, &summary));
+    const qog_model_info *info = summary->info;
+    const qog_array *x = info->variable_count ? info->variables[0]->array : NULL;
+    *cities = x && x->rank == 2 && x->shape[0] == x->shape[1] ? x->shape[0] : 0;
+    qog_free(summary);
+    if (!*cities)
+        return QOG_FAIL(QOG_INVALID, "the model's solutions are not tours, so it has no .tour file "
+                                     "or route; use a .csv file");
+    return QOG_OK;
+}
+
+qog_status qog_search_start_from_tour(qog_model *model, const char *path,
+                                      const qog_listener *listener, int32_t **tour,
+                                      int64_t *cities) {
+    QOG_TRY(qog_search_count_cities(model, cities));
+    *tour = malloc((size_t)*cities * sizeof **tour);
+    return *tour ? qog_tour_read(path, *cities, listener, *tour) : QOG_NO_MEMORY();
 }
 
 __attribute__((format(printf, 3, 4))) static void warn(const qog_listener *listener, const char *at,

@@ -27,6 +27,17 @@ qog_status qog_search_start_from_pool(qog_model *pooled, qog_model *model,
 qog_status qog_search_start_from_samples(const qog_samples *samples, qog_model *model,
                                          uint8_t **state);
 
+/* Whether the path, which may be NULL, ends in .tour or .tour.gz. */
+bool qog_route_is_file(const char *path);
+
+/* The side of the model's first variable. It fails unless that is square, as a tour's is. */
+qog_status qog_search_count_cities(qog_model *model, int64_t *cities);
+
+/* A .tour file's tour, which the caller frees even if this fails. */
+qog_status qog_search_start_from_tour(qog_model *model, const char *path,
+                                      const qog_listener *listener, int32_t **tour,
+                                      int64_t *cities);
+
 /* Says where a search fell short of what was asked. Each message begins with `at`. */
 void qog_search_warn(const qog_solve_options *options, const qog_solve_report *report,
                      const char *at, const qog_listener *listener);

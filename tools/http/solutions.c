@@ -79,19 +79,26 @@ static qog_status read_search(qog_exchange *exchange, qog_search_flags *flags) {
                         "a search may take at most %s s here; ask for less time, or raise "
                         "qog-http's --time-limit",
                         qog_number_from_double(limit).text);
-    bool has_own_end =
-        options->sweeps || (options->method && strcmp(options->method, "exact") == 0);
+    bool has_own_end = options->sweeps || options->stagnation ||
+                       (options->method && strcmp(options->method, "exact") == 0);
     if (options->seconds == 0)
         options->seconds = has_own_end || limit < USUAL_SECONDS ? limit : USUAL_SECONDS;
     return QOG_OK;
 }
 
-static qog_status read_start(qog_exchange *exchange, qog_model *model, uint8_t **state) {
+static qog_status read_start(qog_exchange *exchange, qog_model *model, uint8_t **state,
+                             int32_t **tour) {
     const qog_field *start = qog_form_find(&exchange->form, "start");
     if (!start)
         return QOG_OK;
     if (start->size == strlen("best") && strcmp(start->value, "best") == 0)
         return qog_search_start_from_pool(exchange->model, model, &exchange->listener, state);
+    if (qog_route_is_file(start->filename) || strstr(start->value, "TOUR_SECTION")) {
+        const char *path;
+        int64_t cities;
+        QOG_TRY(qog_uploads_offer(&exchange->form, "start", &path));
+        return qog_search_start_from_tour(model, path, &exchange->listener, tour, &cities);
+    }
     qog_samples *samples;
     QOG_TRY(read_samples(exchange, "start", model, &samples));
     qog_status status = qog_search_start_from_samples(samples, model, state);
@@ -125,12 +132,16 @@ static void write_report(qog_exchange *exchange, const qog_solve_report *report,
 
 static qog_status search(qog_exchange *exchange, qog_model *model, qog_solve_options options) {
     uint8_t *start = NULL;
+    int32_t *tour = NULL;
     qog_solve_report *report;
-    QOG_TRY(read_start(exchange, model, &start));
+    qog_status status = read_start(exchange, model, &start, &tour);
     options.start = start;
+    options.start_tour = tour;
     options.progress = is_wanted;
     options.context = exchange;
-    qog_status status = qog_model_solve(model, &options, &report);
+    if (status == QOG_OK)
+        status = qog_model_solve(model, &options, &report);
+    free(tour);
     free(start);
     QOG_TRY(status);
     qog_search_warn(&options, report, "", &exchange->listener);

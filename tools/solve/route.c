@@ -3,23 +3,14 @@
 
 #include "console.h"
 #include "fail.h"
+#include "flags.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-static bool ends_with(const char *text, const char *end) {
-    size_t length = strlen(text);
-    return length >= strlen(end) && strcasecmp(text + length - strlen(end), end) == 0;
-}
-
-bool qog_route_is_file(const char *path) {
-    return path && (ends_with(path, ".tour") || ends_with(path, ".tour.gz"));
-}
 
 qog_status qog_route_check(const qog_request *request) {
-    if (request->plot && !ends_with(request->plot, ".svg"))
+    if (request->plot && !qog_path_ends_with(request->plot, ".svg"))
         return QOG_FAIL(QOG_INVALID,
                         "a route is drawn as SVG; give --plot a name that ends in .svg");
     if (*request->key && (request->plot || qog_route_is_file(request->output)))
@@ -28,31 +19,15 @@ qog_status qog_route_check(const qog_request *request) {
     return QOG_OK;
 }
 
-/* The side of the model's first variable, if that is square as a tour's is. */
-static qog_status count_cities(qog_model *model, int64_t *cities) {
-    qog_model_summary *summary;
-    QOG_TRY(qog_model_describe(model, false, &summary));
-    const qog_model_info *info = summary->info;
-    const qog_array *x = info->variable_count ? info->variables[0]->array : NULL;
-    *cities = x && x->rank == 2 && x->shape[0] == x->shape[1] ? x->shape[0] : 0;
-    qog_free(summary);
-    if (!*cities)
-        return QOG_FAIL(QOG_INVALID, "the model's solutions are not tours, so it has no .tour file "
-                                     "or route; use a .csv file");
-    return QOG_OK;
-}
-
 qog_status qog_route_read(qog_model *model, const char *start, int32_t **tour, int64_t *cities) {
-    QOG_TRY(count_cities(model, cities));
-    *tour = malloc((size_t)*cities * sizeof **tour);
-    return *tour ? qog_tour_read(start + (*start == '@'), *cities, &qog_console_listener, *tour)
-                 : QOG_NO_MEMORY();
+    return qog_search_start_from_tour(model, start + (*start == '@'), &qog_console_listener, tour,
+                                      cities);
 }
 
 qog_status qog_route_prepare(const qog_request *request, qog_model *model, qog_atlas **atlas) {
     int64_t cities;
     if (request->plot || qog_route_is_file(request->output))
-        QOG_TRY(count_cities(model, &cities));
+        QOG_TRY(qog_search_count_cities(model, &cities));
     return request->plot ? qog_model_atlas(model, atlas) : QOG_OK;
 }
 

@@ -3,11 +3,9 @@
 #define QOG_SOLVE_ROUTE_H
 
 #include "request.h"
+#include "search.h"
 
 #include <qog/tour.h>
-
-/* Whether the path, which may be NULL, ends in .tour or .tour.gz. */
-bool qog_route_is_file(const char *path);
 
 /* Refuses outputs that suit no model. */
 qog_status qog_route_check(const qog_request *request);

@@ -110,6 +110,22 @@ static void samples_come_as_a_body_a_field_or_a_file(void **state) {
     REFUSED(400, "has 2 bits", "/v1/models/three/solve", "-d", "start=01");
 }
 
+/* The cities are the corners of a 3 by 4 rectangle, which the start crosses. */
+static void an_ant_colony_takes_its_options_and_a_tour(void **state) {
+    (void)state;
+    const char *solve = "/v1/models/corners/solve?method=aco&stagnation=3";
+    post_model("corners", "TYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
+                          "1 0 0\n2 3 0\n3 3 4\n4 0 4\nEOF\n");
+    json_t *found = ASK_JSON(200, solve, "-F", "ants=3", "-F", "alpha=0", "-F", "no-local-search=1",
+                             "-F", "start=TOUR_SECTION\n1 3 2 4 -1\n");
+    ASSERT_MEMBER(found, "length", "14");
+    ASSERT_MEMBER(found, "ants", "3");
+    ASSERT_MEMBER(found, "alpha", "0");
+    ASSERT_MEMBER(found, "local_search", "false");
+    ASSERT_MEMBER(found, "end", "\"stagnation\"");
+    REFUSED(400, "twice", solve, "-F", "start=TOUR_SECTION\n1 3 3 4 -1\n;filename=a.tour");
+}
+
 static void a_wrong_request_is_told_why(void **state) {
     (void)state;
     const char *solve = "/v1/models/one/solve";
@@ -197,6 +213,7 @@ int test_routes(void) {
         cmocka_unit_test(the_json_is_that_of_the_programs),
         cmocka_unit_test(a_model_is_solved_changed_and_dropped),
         cmocka_unit_test(samples_come_as_a_body_a_field_or_a_file),
+        cmocka_unit_test(an_ant_colony_takes_its_options_and_a_tour),
         cmocka_unit_test(a_wrong_request_is_told_why),
         cmocka_unit_test(users_text_stays_text),
         WITH_OWN_FRONT(metrics_count_what_happened),
