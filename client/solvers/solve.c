@@ -321,6 +321,27 @@ qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
     return status;
 }
 
+qog_status qog_model_evaluate_tour(qog_model *model, const int32_t *tour,
+                                   qog_solve_report **report) {
+    if (!model || !tour || !report)
+        return QOG_FAIL(
+            QOG_INVALID,
+            "qog_model_evaluate_tour was given NULL; pass a model, a tour and a report");
+    *report = NULL;
+    qog_search *search = malloc(sizeof *search);
+    if (!search)
+        return QOG_NO_MEMORY();
+    qog_solve_options options = {.method = methods[COLONY].public.name, .solutions = 1};
+    qog_status status = qog_search_open(model, &options, search);
+    if (status == QOG_OK)
+        status = qog_aco_evaluate(search, tour);
+    if (status == QOG_OK)
+        status = make_report(search, report);
+    qog_search_close(search);
+    free(search);
+    return status;
+}
+
 void qog_solve_report_free(qog_solve_report *report) {
     owned_report *owned = (owned_report *)report;
     if (!owned)

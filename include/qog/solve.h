@@ -129,6 +129,11 @@ typedef struct qog_solve_report {
 QOG_API qog_status qog_model_solve(qog_model *model, const qog_solve_options *options,
                                    qog_solve_report **report);
 
+/* Checks and measures a tour of a problem that `aco` takes, with no search and no bits. The report
+ * has one result, as `aco` gives them, which goes the tour's own way round from city 0. */
+QOG_API qog_status qog_model_evaluate_tour(qog_model *model, const int32_t *tour,
+                                           qog_solve_report **report);
+
 /* NULL is allowed. */
 QOG_API void qog_solve_report_free(qog_solve_report *report);
 

@@ -46,6 +46,15 @@ class Tours(ServerTest):
         for wrong in (ORDER[1:], ORDER + 1, ORDER + 0.5, [0] * N):
             self.assertRaises(qog.InvalidError, model.solve, start_tour=wrong)
 
+    def test_a_given_tour_is_measured_in_its_own_direction(self):
+        uphill = np.random.default_rng(6).integers(1, 1000, (N, N))
+        model = self.server.load(problem="tsp", distance=uphill, private=True)
+        for tour in (ORDER, ORDER[::-1]):
+            result = model.evaluate_tour(tour)
+            self.assertEqual(result.objective, uphill[tour, np.roll(tour, -1)].sum())
+            self.assertEqual(result.tour, np.roll(tour, -np.argmin(tour)).tolist())
+        self.assertRaises(qog.InvalidError, model.evaluate_tour, [0] * N)
+
     def test_a_route_is_drawn_as_well_formed_svg(self):
         source = qog.problems()["tsp"].source + "data display[n, 2]\n"
         model = self.server.load(source, distance=DISTANCES, display=PLACES, private=True)

@@ -45,7 +45,7 @@ _LIBQOG = """
 """
 _SOLVE = """
     model_solve:ppp:i solve_report_free:p:v result_compare:ipp:i method_at:z:p solve_suggest:pp:i
-    solve_suggest_tour:pp:i
+    solve_suggest_tour:pp:i model_evaluate_tour:ppp:i
 """
 _GLUE = """
     python_share_drop:p:v python_interrupted:p:b python_solving:pp:b python_streaming:psd:b

@@ -295,6 +295,12 @@ class Model(Resource):
             raise InvalidError("the model's solutions are not tours; use a tour problem")
         return stops_of(tour, shapes[0][0])
 
+    def evaluate_tour(self, tour: Any) -> Result:
+        """Checks and measures a tour, given as `start_tour` is, with no search and no bits."""
+        stops, free = self._stops(tour), lib.solve_report_free
+        answer = ask(lib.model_evaluate_tour, self._handle, stops.ctypes.data, free=free)
+        return self._decoder().read_all(answer.read(_structs.solve_report))[0]
+
     def read_tour(self, path: FilePath) -> list[int]:
         """The cities of a TSPLIB .tour file, from 0."""
         return [int(city) for city in self._stops(path)]

@@ -210,19 +210,25 @@ static qog_status read_model(qog_touring *t) {
     return t->tour && t->suggested ? QOG_OK : QOG_NO_MEMORY();
 }
 
-static qog_status open_nest(qog_touring *t) {
+static qog_status map_distances(qog_touring *t) {
     qog_search *search = t->search;
     QOG_TRY(qog_search_map_table(search, t->summary->info->tour_table));
+    t->nest = (qog_nest){.space = &search->space,
+                         .ops = search->space.engine->ants,
+                         .colony = {.cities = (int32_t)t->cities,
+                                    .dtype = search->space.matrix.dtype,
+                                    .distances = search->space.matrix.values,
+                                    .key = qog_search_key(search)}};
+    search->report.cities = t->cities;
+    return QOG_OK;
+}
+
+static qog_status open_nest(qog_touring *t) {
+    qog_search *search = t->search;
     qog_nest *nest = &t->nest;
-    *nest = (qog_nest){.space = &search->space,
-                       .ops = search->space.engine->ants,
-                       .colony = {.cities = (int32_t)t->cities,
-                                  .dtype = search->space.matrix.dtype,
-                                  .distances = search->space.matrix.values,
-                                  .key = qog_search_key(search)}};
+    QOG_TRY(map_distances(t));
     QOG_TRY(qog_nest_open(nest, &search->options));
     qog_solve_report *report = &search->report;
-    report->cities = t->cities;
     report->ants = nest->colony.ants;
     report->candidates = nest->colony.candidates;
     report->alpha = nest->alpha;
@@ -249,16 +255,44 @@ static qog_status run(qog_touring *t, const uint8_t *start) {
     return run_colony(t);
 }
 
-qog_status qog_aco_run(qog_search *search, const uint8_t *start) {
-    qog_touring t = {.search = search};
-    search->touring = &t;
+static qog_status evaluate(qog_touring *t, const int32_t *tour) {
+    QOG_TRY(read_model(t));
+    QOG_TRY(qog_tour_check(tour, t->cities));
+    QOG_TRY(map_distances(t));
+    QOG_TRY(qog_nest_prepare(&t->nest));
+    t->nest.colony.directed = true; /* finding out would read every distance */
+    qog_number length;
+    QOG_TRY(qog_nest_measure(&t->nest, tour, &length));
+    return enter(t, tour, &length);
+}
+
+static void open_touring(qog_search *search, qog_touring *t) {
+    *t = (qog_touring){.search = search};
+    search->touring = t;
     search->shortlist.release = free;
+}
+
+static void close_touring(qog_touring *t) {
+    t->search->touring = NULL;
+    qog_nest_close(&t->nest);
+    free(t->lengths);
+    free(t->suggested);
+    free(t->tour);
+    qog_free(t->summary);
+}
+
+qog_status qog_aco_run(qog_search *search, const uint8_t *start) {
+    qog_touring t;
+    open_touring(search, &t);
     qog_status status = run(&t, start);
-    search->touring = NULL;
-    qog_nest_close(&t.nest);
-    free(t.lengths);
-    free(t.suggested);
-    free(t.tour);
-    qog_free(t.summary);
+    close_touring(&t);
+    return status;
+}
+
+qog_status qog_aco_evaluate(qog_search *search, const int32_t *tour) {
+    qog_touring t;
+    open_touring(search, &t);
+    qog_status status = evaluate(&t, tour);
+    close_touring(&t);
     return status;
 }

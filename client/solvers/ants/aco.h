@@ -11,6 +11,9 @@ qog_status qog_aco_count_cities(const qog_model_info *info, const char *user, in
 /* The search is open, with nothing mapped and no start submitted. */
 qog_status qog_aco_run(qog_search *search, const uint8_t *start);
 
+/* Hands in the tour as it is, instead. */
+qog_status qog_aco_evaluate(qog_search *search, const int32_t *tour);
+
 /* Has a running colony consider a state. One that is no tour is passed over. */
 qog_status qog_aco_suggest_bits(qog_search *search, const uint8_t *state);
 

@@ -95,14 +95,18 @@ static qog_status impose(qog_nest *nest) {
     return nest->ops->iterate(nest->space, colony, 0);
 }
 
-qog_status qog_nest_open(qog_nest *nest, const qog_solve_options *options) {
-    qog_colony *colony = &nest->colony;
-    size_t cities = (size_t)colony->cities;
+qog_status qog_nest_prepare(qog_nest *nest) {
+    size_t cities = (size_t)nest->colony.cities;
     nest->stops = malloc(cities * sizeof *nest->stops);
     nest->places = malloc(cities * sizeof *nest->places);
     nest->cells = malloc(cities * sizeof *nest->cells);
-    if (!nest->stops || !nest->places || !nest->cells)
-        return QOG_NO_MEMORY();
+    return nest->stops && nest->places && nest->cells ? QOG_OK : QOG_NO_MEMORY();
+}
+
+qog_status qog_nest_open(qog_nest *nest, const qog_solve_options *options) {
+    qog_colony *colony = &nest->colony;
+    size_t cities = (size_t)colony->cities;
+    QOG_TRY(qog_nest_prepare(nest));
     choose_rules(nest, options);
     bool needs_rooms;
     QOG_TRY(nest->ops->suggest(nest->space, colony, &colony->ants, &needs_rooms));

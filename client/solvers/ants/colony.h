@@ -22,6 +22,9 @@ typedef struct qog_nest {
 /* Chooses what the options leave open, and lists the candidates. Close the nest even if this
  * fails. */
 qog_status qog_nest_open(qog_nest *nest, const qog_solve_options *options);
+
+/* Instead, only what qog_nest_measure needs. */
+qog_status qog_nest_prepare(qog_nest *nest);
 void qog_nest_close(qog_nest *nest);
 
 qog_status qog_nest_iterate(qog_nest *nest, int count);

@@ -99,7 +99,6 @@ static int compare_lengths(const void *a, const void *b) {
     return (int)(*(const double *)a - *(const double *)b);
 }
 
-/* These tours are worse than the one that rank 0 makes in measuring them. */
 static void colonies_give_the_best_tours_of_their_seeds(void **state) {
     (void)state;
     double lengths[8];

@@ -183,7 +183,7 @@ static qog_status solve_points(job *self) {
     }
     if (qog_here.rank > 0 || count == 0)
         return status;
-    qog_status shown = (qog_status)qog_console_finish(
+    qog_status shown = qog_ranks_conclude(
         qog_answer_show(&self->request, &self->source, self->merged, self->tallies, count));
     return shown != QOG_OK ? shown : status;
 }

@@ -4,7 +4,6 @@
 #include "fail.h"
 #include "ranks.h"
 
-#include <qog/tour.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,46 +34,17 @@ static bool have_same_values(const qog_result *a, const qog_result *b) {
     return true;
 }
 
-static bool is_this_tour(const qog_result *result, const int32_t *tour) {
-    const qog_values *stops = qog_result_tour(result);
-    int64_t stop = 0;
-    while (stop < stops->count && stops->values[stop] == tour[stop])
-        stop++;
-    return stop == stops->count;
-}
-
-/* A large tour has too many bits to evaluate. A colony checks and measures its start, and this one
- * has room to report that beside the tour of its only ant. */
-static qog_status measure_tour(qog_model *model, const int32_t *tour, qog_verdict *verdict) {
-    qog_solve_options options = {.size = sizeof options,
-                                 .method = "aco",
-                                 .start_tour = tour,
-                                 .solutions = 2,
-                                 .sweeps = 1,
-                                 .ants = 1,
-                                 .candidates = 1,
-                                 .no_local_search = true};
-    QOG_TRY(qog_model_solve(model, &options, &verdict->search));
-    for (size_t k = 0; k < verdict->search->count; k++) {
-        if (is_this_tour(verdict->search->results[k], tour))
-            verdict->result = verdict->search->results[k];
-    }
-    return verdict->result ? QOG_OK
-                           : QOG_FAIL(QOG_FAILED, "another rank's tour was lost in measuring it; "
-                                                  "run one release of QoG on all machines");
-}
-
 static qog_status evaluate(qog_model *model, const qog_letter *letter, qog_verdict *verdict) {
-    if (letter->is_tour)
-        return measure_tour(model, (const int32_t *)letter->solution, verdict);
-    QOG_TRY(qog_model_evaluate(model, letter->solution, 1, &verdict->list));
-    verdict->result = verdict->list->results[0];
+    QOG_TRY(letter->is_tour ? qog_model_evaluate_tour(model, (const int32_t *)letter->solution,
+                                                      &verdict->measured)
+                            : qog_model_evaluate(model, letter->solution, 1, &verdict->list));
+    verdict->result = letter->is_tour ? verdict->measured->results[0] : verdict->list->results[0];
     return QOG_OK;
 }
 
 static void free_verdict(qog_verdict *verdict) {
     qog_free(verdict->list);
-    qog_solve_report_free(verdict->search);
+    qog_solve_report_free(verdict->measured);
 }
 
 /* What the other rank said of a solution only chooses which are evaluated. */
@@ -96,7 +66,7 @@ static qog_status admit(qog_model *model, const qog_letter *letter, qog_merged *
         merged->results[place] = merged->results[place - 1];
     merged->results[place] = verdict.result;
     if (place == 0 && letter->is_tour)
-        merged->report.tour = memcpy(merged->tour, letter->solution, letter->size);
+        merged->report.tour = verdict.measured->tour;
     return QOG_OK;
 }
 
@@ -114,8 +84,7 @@ static qog_status admit_best(qog_model *model, qog_letter *const *letters, size_
     }
     merged->verdicts = calloc(room, sizeof *merged->verdicts);
     merged->report.results = merged->results = calloc(room, sizeof *merged->results);
-    merged->tour = malloc(letters[0]->is_tour ? letters[0]->size : 1);
-    if (!merged->verdicts || !merged->results || !merged->tour)
+    if (!merged->verdicts || !merged->results)
         return QOG_NO_MEMORY();
     for (size_t k = 0; k < count && merged->report.count < room; k++) {
         if (k == 0 || !is_repeat(letters[k], letters[k - 1]))
@@ -191,7 +160,6 @@ void qog_merged_free(qog_merged *merged) {
     while (merged->report.count > 0)
         free_verdict(&merged->verdicts[--merged->report.count]);
     free(merged->verdicts);
-    free(merged->tour);
     free(merged->results);
     free(merged);
 }

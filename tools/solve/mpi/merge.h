@@ -17,14 +17,13 @@ typedef struct qog_account {
 typedef struct qog_verdict {
     const qog_result *result;
     qog_result_list *list;
-    qog_solve_report *search;
+    qog_solve_report *measured;
 } qog_verdict;
 
 typedef struct qog_merged {
     qog_solve_report report; /* first, so that a pointer to it is one to the whole */
     qog_verdict *verdicts;
     const qog_result **results;
-    int32_t *tour;
     char method[16];
 } qog_merged;
 

@@ -103,6 +103,13 @@ qog_status qog_ranks_share(void **bytes, size_t *size) {
     return QOG_OK;
 }
 
+qog_status qog_ranks_conclude(qog_status status) {
+    program_invocation_short_name = title;
+    status = (qog_status)qog_console_finish(status);
+    program_invocation_short_name = program;
+    return status;
+}
+
 int qog_ranks_finish(qog_status status) {
     free(statuses);
     qog_ranks->finish();

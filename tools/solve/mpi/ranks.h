@@ -31,6 +31,9 @@ void qog_ranks_pause(void);
 qog_status qog_ranks_gather(const void *item, size_t size, void **items);
 qog_status qog_ranks_share(void **bytes, size_t *size);
 
+/* As qog_console_finish, in this rank's name. It is no collective. */
+qog_status qog_ranks_conclude(qog_status status);
+
 /* Gives the exit status. */
 int qog_ranks_finish(qog_status status);
 
