@@ -168,6 +168,9 @@ static qog_status read_text(gathering *found, bool from_file) {
         if (!heading)
             QOG_TRY(read_row(found));
     }
+    if (!found->rows && found->bits && found->first_column > 0 && scanner->line > 1)
+        return QOG_SCAN_FAIL(scanner, "its column of bits is empty, as it is for the tours of aco; "
+                                      "write and give a tour as a .tour file");
     if (!found->rows && found->bits)
         return QOG_SCAN_FAIL(scanner, "there is no sample; give %" PRId64 " bits, such as 0110...",
                              found->bits);

@@ -53,6 +53,10 @@ typedef struct qog_ant {
     qog_city *place;   /* of each city in `tour`, during local search */
     uint32_t *visited; /* a bit for each city */
     uint32_t *awake;   /* the cities that local search has yet to look at */
+
+    /* While there are any, local search tries these in place of each city's candidates. */
+    qog_city *gates;
+    int gate_count;
 } qog_ant;
 
 QOG_INLINE double qog_ant_distance(const qog_ant *ant, int from, int to) {

@@ -8,7 +8,10 @@
 
 #include "ant.h"
 
-enum { QOG_SECOND_CANDIDATES = 8 }; /* that are tried as t5 */
+enum {
+    QOG_SECOND_CANDIDATES = 8, /* that are tried as t5 */
+    QOG_MOST_GATES = 512       /* since the work grows with their square */
+};
 
 typedef enum qog_rewiring_kind {
     QOG_REWIRE_NONE,
@@ -26,6 +29,18 @@ typedef struct qog_rewiring {
 
 QOG_INLINE int qog_ant_beside(const qog_ant *ant, int city, int step) {
     return ant->tour[qog_ant_wrap(ant, ant->place[city] + step)];
+}
+
+/* A city's candidate of that rank, or else that gate; and the distance to it. */
+QOG_INLINE int qog_ant_reach(const qog_ant *ant, int city, int rank, double *distance) {
+    const qog_colony *colony = ant->colony;
+    if (ant->gate_count) {
+        int gate = ant->gates[rank];
+        *distance = gate == city ? INFINITY : qog_ant_distance(ant, city, gate);
+        return gate;
+    }
+    *distance = colony->near_distance[city * colony->candidates + rank];
+    return colony->near[city * colony->candidates + rank];
 }
 
 /* Reverses `count` cities from a place on. */
@@ -101,16 +116,19 @@ QOG_INLINE void qog_ant_weigh(const qog_ant *ant, qog_rewiring *best, qog_rewiri
 QOG_INLINE void qog_ant_finish_move(const qog_ant *ant, qog_rewiring *m, int step, bool split,
                                     double open, double size) {
     const qog_colony *colony = ant->colony;
-    int origin = ant->place[m->t2], row = m->t4 * colony->candidates;
+    int origin = ant->place[m->t2];
     int reach = qog_ant_wrap(ant, (ant->place[m->t3] - origin) * step);
     int breadth = colony->directed || colony->candidates < QOG_SECOND_CANDIDATES
                       ? colony->candidates
                       : QOG_SECOND_CANDIDATES;
-    for (int rank = 0; rank < breadth; rank++) {
-        double added = colony->near_distance[row + rank];
-        if (!(added < open))
+    for (int rank = 0; rank < (ant->gate_count ? ant->gate_count : breadth); rank++) {
+        double added;
+        int t5 = qog_ant_reach(ant, m->t4, rank, &added);
+        if (!(added < open)) {
+            if (ant->gate_count) /* which are in no order */
+                continue;
             break;
-        int t5 = colony->near[row + rank];
+        }
         bool inside = qog_ant_wrap(ant, (ant->place[t5] - origin) * step) < reach;
         if (split ? !inside : t5 == m->t3 || t5 == m->t1)
             continue;
@@ -128,9 +146,8 @@ QOG_INLINE void qog_ant_finish_move(const qog_ant *ant, qog_rewiring *m, int ste
  */
 QOG_INLINE qog_rewiring qog_ant_try(const qog_ant *ant, int t2, int rank, int step, bool split,
                                     double removed) {
-    const qog_colony *colony = ant->colony;
-    double added = colony->near_distance[t2 * colony->candidates + rank];
-    int t3 = colony->near[t2 * colony->candidates + rank];
+    double added;
+    int t3 = qog_ant_reach(ant, t2, rank, &added);
     qog_rewiring m = {QOG_REWIRE_NONE, 0, t2, t3, 0, 0, 0, 0};
     if (!(added < removed) || t3 == qog_ant_beside(ant, t2, step))
         return m;
@@ -143,18 +160,20 @@ QOG_INLINE qog_rewiring qog_ant_try(const qog_ant *ant, int t2, int rank, int st
     return m;
 }
 
-/* Makes the first improving move that starts at the city, if it has one. The lanes try the next
- * few candidates at once, each in up to four ways. */
-QOG_INLINE void qog_ant_look(const qog_ant *ant, int city) {
+/* Makes the first improving move that starts at the city, and tells whether there was one. The
+ * lanes try the next few candidates at once, each in up to four ways. */
+QOG_INLINE bool qog_ant_look(const qog_ant *ant, int city) {
     const qog_colony *colony = ant->colony;
     double ahead = qog_ant_distance(ant, city, qog_ant_beside(ant, city, 1));
     double behind =
         colony->directed ? ahead : qog_ant_distance(ant, city, qog_ant_beside(ant, city, -1));
     double longer = ahead > behind ? ahead : behind;
-    int way_bits = colony->directed ? 0 : 2, tries = colony->candidates << way_bits;
+    int way_bits = colony->directed ? 0 : 2;
+    int tries = (ant->gate_count ? ant->gate_count : colony->candidates) << way_bits;
     for (int base = 0; base < tries; base += QOG_LANES) {
-        if (!(colony->near_distance[city * colony->candidates + (base >> way_bits)] < longer))
-            return;
+        if (!ant->gate_count &&
+            !(colony->near_distance[city * colony->candidates + (base >> way_bits)] < longer))
+            break;
         int k = base + QOG_LANE, way = k & ((1 << way_bits) - 1);
         qog_rewiring m = {QOG_REWIRE_NONE, 0, city, 0, 0, 0, 0, 0};
         if (k < tries)
@@ -171,8 +190,9 @@ QOG_INLINE void qog_ant_look(const qog_ant *ant, int city) {
         m.t5 = qog_lanes_share(m.t5, lane);
         m.t6 = qog_lanes_share(m.t6, lane);
         qog_ant_rewire(ant, &m);
-        return;
+        return true;
     }
+    return false;
 }
 
 /* The first city that is awake in the words from `word` on, round to where they began; or -1. */
@@ -188,10 +208,50 @@ QOG_INLINE int qog_ant_next_awake(const qog_ant *ant, int word) {
     return -1;
 }
 
-QOG_INLINE void qog_ant_improve(const qog_ant *ant) {
-    for (int city = 0; (city = qog_ant_next_awake(ant, city / 32)) >= 0;) {
-        qog_marks_set(ant->awake, city, false);
-        qog_ant_look(ant, city);
+/* Whether the edge after a place is longer than all of either end's candidates. */
+QOG_INLINE bool qog_ant_leaps(const qog_ant *ant, int place) {
+    const qog_colony *colony = ant->colony;
+    const double *farthest = colony->near_distance + colony->candidates - 1;
+    int from = ant->tour[place], to = ant->tour[qog_ant_wrap(ant, place + 1)];
+    double distance = qog_ant_distance(ant, from, to);
+    return distance > farthest[(int64_t)from * colony->candidates] ||
+           distance > farthest[(int64_t)to * colony->candidates];
+}
+
+/* Lists the ends of such edges as gates, and returns their number, or 0 if they are too many. */
+QOG_INLINE int qog_ant_list_gates(const qog_ant *ant) {
+    int count = 0;
+    for (int base = 0; base < ant->cities; base += QOG_LANES) {
+        int place = base + QOG_LANE;
+        bool is_gate = place < ant->cities && (qog_ant_leaps(ant, place) ||
+                                               qog_ant_leaps(ant, qog_ant_wrap(ant, place - 1)));
+        uint32_t all = qog_lanes_vote(is_gate);
+        if (is_gate)
+            ant->gates[count + qog_bits_count(all & ((1U << QOG_LANE) - 1))] = ant->tour[place];
+        count += qog_bits_count(all);
+    }
+    QOG_LANES_SYNC();
+    return count <= QOG_MOST_GATES ? count : 0;
+}
+
+/* In a cluster of more cities than there are candidates, no candidate leads out, so nothing would
+ * ever change the order of the clusters. A `thorough` search therefore alternates with one among
+ * the gates, until that finds nothing. */
+QOG_INLINE void qog_ant_improve(qog_ant *ant, bool thorough) {
+    for (;;) {
+        bool moved = false;
+        for (int city = 0; (city = qog_ant_next_awake(ant, city / 32)) >= 0;) {
+            qog_marks_set(ant->awake, city, false);
+            moved |= qog_ant_look(ant, city);
+        }
+        int before = ant->gate_count;
+        if (!thorough || (before && !moved))
+            return;
+        ant->gate_count = before ? 0 : qog_ant_list_gates(ant);
+        if (!before && !ant->gate_count)
+            return;
+        for (int k = 0; k < before + ant->gate_count; k++)
+            qog_marks_set(ant->awake, ant->gates[k], true);
     }
 }
 

@@ -5,13 +5,17 @@
 #include "ant_search.h"
 
 enum {
-    QOG_SCOUTS = 4,    /* the focused ants that build whole tours while there is no lead */
+    QOG_LEAST_SCOUTS = 4,
+    QOG_ANTS_PER_SCOUT = 8,
     QOG_PART_SUMS = 32 /* a length is added up in this many parts, however many lanes there are */
 };
 
-/* How many ants take part in the iteration. */
+/* How many ants take part in the iteration. With no lead to vary, focused ants leave it to a few
+ * scouts, which build and improve whole tours. */
 QOG_INLINE int qog_colony_active(const qog_colony *colony, bool fresh) {
-    return fresh && colony->focus && colony->ants > QOG_SCOUTS ? QOG_SCOUTS : colony->ants;
+    int scouts = colony->ants / QOG_ANTS_PER_SCOUT;
+    scouts = scouts > QOG_LEAST_SCOUTS ? scouts : QOG_LEAST_SCOUTS;
+    return fresh && colony->focus && colony->ants > scouts ? scouts : colony->ants;
 }
 
 /* An unvisited candidate, or -1. Each draws an exponential time at a rate of its weight, and the
@@ -160,8 +164,11 @@ QOG_INLINE void qog_ant_run(qog_dtype dtype, const qog_colony *colony, int numbe
     int cities = colony->cities, words = (cities + 31) / 32;
     uint32_t *marks = (uint32_t *)room;
     qog_city *arrays = (qog_city *)(marks + words + words);
-    qog_ant ant = {colony, dtype, cities, arrays, arrays, marks, marks + words};
-    ant.tour = colony->improves ? arrays + cities : colony->tours + (int64_t)number * cities;
+    qog_city *kept =
+        colony->tours + (int64_t)number * cities; /* free for the gates until the end */
+    qog_ant ant = {colony, dtype, cities,        colony->improves ? arrays + cities : kept,
+                   arrays, marks, marks + words, kept,
+                   0};
     QOG_LANES_EACH (word, 2 * words)
         marks[word] = 0;
     uint32_t key = qog_word_draw(colony->key, (uint32_t)colony->state->iteration, (uint32_t)number);
@@ -172,7 +179,8 @@ QOG_INLINE void qog_ant_run(qog_dtype dtype, const qog_colony *colony, int numbe
         if (walked < cities)
             qog_ant_follow(&ant, walked, colony->directed || key & 1 ? 1 : -1);
         QOG_LANES_SYNC();
-        qog_ant_improve(&ant);
+        qog_ant_improve(&ant, fresh);
+        QOG_LANES_SYNC();
     }
     qog_ant_report(&ant, number, fresh);
 }

@@ -218,12 +218,17 @@ static void labels_follow_the_route_and_stay_text(void **unused) {
         "towns.qog",
         qog_test_format("param penalty = auto\ndata place[n, 2]\n"
                         "let distance[i, j] = sum(d) abs(place[i, d] - place[j, d])\n%s",
-                        strstr(tsp->source, "binary")));
+                        strstr(tsp->source, "let stops")));
     const char *places = qog_test_write("towns.csv", "town,x,y\nA,0,0\n<b>&,4,2\n=C,4,0\nD,0,2\n");
     const char *plot = qog_test_path("towns.svg"), *csv = qog_test_path("route.csv");
     SOLVE(source, "--data", qog_test_format("place=%s", places), "--stagnation", "2", "--plot",
           plot, "-o", csv);
     QOG_ASSERT_CONTAINS(qog_test_read(csv, NULL), "tour,A,0,\n1,12,true,tour,\"'=C\",2,\n");
+    const char *data = qog_test_format("place=%s", places);
+    QOG_ASSERT_CONTAINS(QOG_RUN("qog-solve", source, "--data", data).out, "x[2] = 1 at <b>&\n");
+    QOG_ASSERT_CONTAINS(
+        QOG_RUN("qog-solve", source, "--data", data, "--start", qog_test_format("@%s", csv)).err,
+        "as a .tour file");
     const char *svg = qog_test_read(plot, NULL);
     QOG_ASSERT_CONTAINS(svg, "points=\"300,5200 9300,5200 9300,700 300,700 \"");
     QOG_ASSERT_CONTAINS(svg, ">&#60;b&#62;&#38;</text>");

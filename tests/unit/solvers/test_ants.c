@@ -243,6 +243,27 @@ static void local_search_untangles_a_circle(void **unused) {
     close_rig(&r);
 }
 
+/* Each of 8 sites has 40 cities, so that none has a candidate elsewhere. */
+static void crowded_sites_are_visited_in_the_best_order(void **unused) {
+    (void)unused;
+    for (int trial = 0; trial < 4; trial++) {
+        draw_map(8, QOG_I16, trial % 2, 500, 999, 1);
+        double shortest = shortest_from(0, 1);
+        map.n = 320;
+        for (int k = 320 * 320 - 1; k >= 0; k--) {
+            int i = k / 320, j = k % 320;
+            map.at[i][j] = i % 8 == j % 8 ? 0 : map.at[i % 8][j % 8];
+        }
+        rig r;
+        int32_t tour[MOST];
+        open_rig(&r, &ENGINE, 1, false, (qog_solve_options){.ants = 64});
+        QOG_ASSERT_OK(qog_nest_iterate(&r.nest, 1));
+        assert_true(read_length(&r, -1, tour) == shortest);
+        close_rig(&r);
+        compare_with_twin(false, (qog_solve_options){.ants = 4});
+    }
+}
+
 /* Makes an iteration, and evaporates and lays `trail` as the textbook does. */
 static void follow_trails(rig *r, double (*trail)[MOST]) {
     static qog_city near[MOST * 32], lead[MOST];
@@ -336,11 +357,12 @@ static void an_ant_chooses_in_proportion_to_the_powers(void **unused) {
 
 static void ants_go_on_from_an_adopted_tour(void **unused) {
     (void)unused;
-    int32_t hidden[MOST], tour[MOST];
-    draw_map(200, QOG_I16, true, 100, 200, 1);
-    for (int k = 0; k < map.n; k++) {
-        hidden[k] = k * 37 % map.n;
-        map.at[hidden[k]][(k + 1) * 37 % map.n] = k ? 105 : -9000;
+    enum { N = 200 };
+    int32_t hidden[N], tour[MOST];
+    draw_map(N, QOG_I16, true, 100, 200, 1);
+    for (int k = 0; k < N; k++) {
+        hidden[k] = k * 37 % N;
+        map.at[hidden[k]][(k + 1) * 37 % N] = k ? 105 : -9000;
     }
     rig r;
     open_rig(&r, &ENGINE, 1, false, (qog_solve_options){.ants = 4});
@@ -348,9 +370,9 @@ static void ants_go_on_from_an_adopted_tour(void **unused) {
     QOG_ASSERT_OK(qog_nest_adopt(&r.nest, hidden, 199 * 105 - 9000));
     assert_true(read_length(&r, -1, tour) == 199 * 105 - 9000);
     qog_link links[MOST];
-    FETCH(&r, links, links, map.n);
-    for (int k = 0; k < map.n; k++)
-        assert_int_equal(links[hidden[k]].next, hidden[(k + 1) % map.n]);
+    FETCH(&r, links, links, N);
+    for (int k = 0; k < N; k++)
+        assert_int_equal(links[hidden[k]].next, hidden[(k + 1) % N]);
     QOG_ASSERT_OK(qog_nest_iterate(&r.nest, 1));
     assert_true(read_length(&r, -1, tour) == r.nest.state.best_length);
     assert_true(r.nest.state.best_length < 199 * 105 - 9000);
@@ -366,6 +388,7 @@ int main(void) {
         cmocka_unit_test(every_ant_makes_a_tour_of_its_stated_length_on_any_engine),
         cmocka_unit_test(the_shortest_tour_of_a_few_cities_is_found),
         cmocka_unit_test(local_search_untangles_a_circle),
+        cmocka_unit_test(crowded_sites_are_visited_in_the_best_order),
         cmocka_unit_test(trails_follow_the_max_min_rule_and_are_levelled_after_stagnation),
         cmocka_unit_test(an_ant_chooses_in_proportion_to_the_powers),
         cmocka_unit_test(ants_go_on_from_an_adopted_tour),
