@@ -36,7 +36,14 @@ bool qog_test_has_gpu(void) {
     return false;
 }
 
+/* PoCL's compiler leaks, which is no fault of the programs that the test starts. */
+static void excuse_leaks_of_pocl(void) {
+    const char *file = qog_test_write("leaks", "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n");
+    setenv("LSAN_OPTIONS", qog_test_format("print_suppressions=0:suppressions=%s", file), 0);
+}
+
 bool qog_test_has_opencl(void) {
+    excuse_leaks_of_pocl();
 #ifdef QOG_HAVE_OPENCL
     void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
     int (*list)(unsigned, void *, unsigned *) =
