@@ -23,8 +23,12 @@ static int64_t declared_length(const qog_exchange *exchange) {
     return length ? strtoll(length, NULL, 10) : 0;
 }
 
+static bool is_open(const qog_exchange *exchange) {
+    return exchange->route && exchange->route->open;
+}
+
 static qog_status check_length(qog_exchange *exchange, int64_t length) {
-    int64_t limit = exchange->route->open ? 0 : exchange->service->body_limit;
+    int64_t limit = is_open(exchange) ? 0 : exchange->service->body_limit;
     if (length <= limit)
         return QOG_OK;
     if (!limit)
@@ -39,8 +43,7 @@ static qog_status check_length(qog_exchange *exchange, int64_t length) {
 static qog_status admit(qog_exchange *exchange, const char *method, const char *path) {
     qog_status found = qog_route_find(exchange, method, path);
     const char *credentials = header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
-    if (!(exchange->route && exchange->route->open) &&
-        !qog_bearer_admits(&exchange->service->bearer, credentials)) {
+    if (!is_open(exchange) && !qog_bearer_admits(&exchange->service->bearer, credentials)) {
         qog_exchange_move_headers(exchange, NULL, NULL);
         qog_exchange_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE,
                             credentials ? "Bearer realm=\"qog\", error=\"invalid_token\""

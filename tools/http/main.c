@@ -20,7 +20,7 @@ static const char *address = "127.0.0.1:8642", *token_file, *body_limit = "256M"
 
 static const qog_option table[] = {
     {"listen", 0, QOG_OPTION_TEXT, &address, "HOST:PORT",
-     "(default: 127.0.0.1:8642; port 0 takes a free one)"},
+     "the address; port 0 takes a free one (default: 127.0.0.1:8642)"},
     {"token-file", 0, QOG_OPTION_TEXT, &token_file, "FILE",
      "holds the bearer token (default: one is made in your state folder)"},
     {"body-limit", 0, QOG_OPTION_TEXT, &body_limit, "SIZE",

@@ -123,9 +123,9 @@ qog_status qog_form_parse_multipart(qog_form *form, const char *content_type, ch
     if (!delimiter)
         return QOG_NO_MEMORY();
     char *end = body + size, *part = NULL;
-    size_t opening = strlen(delimiter + 2); /* the first needs no line break before it */
-    if (strncmp(body, delimiter + 2, opening) == 0)
-        part = pass_boundary(body + opening, end);
+    const char *opening = delimiter + 2; /* the first needs no line break before it */
+    if (strncmp(body, opening, strlen(opening)) == 0)
+        part = pass_boundary(body + strlen(opening), end);
     if (!part && !find_boundary(body, end, delimiter, &part))
         return malformed("lacks the boundary that its Content-Type names");
     for (char *next; part < end; part = next) {

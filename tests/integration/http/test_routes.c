@@ -200,8 +200,8 @@ static void metrics_count_what_happened(void **state) {
              "qog_http_requests_total{method=\"POST\",route=\"/v1/models\",code=\"201\"} 1",
              "qog_http_requests_total{method=\"GET\",route=\"/v1/models/{name}\",code=\"404\"} 2",
              "qog_http_requests_total{method=\"other\",route=\"other\",code=\"404\"} 1",
-             "qog_http_request_duration_seconds_bucket{method=\"GET\",route=\"/v1/models/"
-             "{name}\",le=\"100\"} 2",
+             ("qog_http_request_duration_seconds_bucket{method=\"GET\",route=\"/v1/models/"
+              "{name}\",le=\"100\"} 2"),
              "qog_http_received_bytes_total 26");
          *line; line++)
         QOG_ASSERT_CONTAINS(got.body, qog_test_format("\n%s\n", *line));

@@ -51,10 +51,10 @@ static void multipart_is_read_as_other_clients_write_it(void **state) {
     REFUSED(400, "say \"x;y\".qog:", "/v1/models", "-H", type, "--data-binary",
             qog_test_format("%s--\r\nan epilogue\r\n", body));
     /* The sum goes on in a line that begins like the boundary. */
+    const char *alike = "--x\r\nContent-Disposition: form-data; name=input; filename=a.qog\r\n\r\n"
+                        "binary x[2]\r\nminimize 5 * x[0] + (\r\n--x[1])\r\n--x--";
     ASK(201, "/v1/models?name=alike", "-H", "Content-Type: multipart/form-data; boundary=x",
-        "--data-binary",
-        "--x\r\nContent-Disposition: form-data; name=input; filename=a.qog\r\n\r\n"
-        "binary x[2]\r\nminimize 5 * x[0] + (\r\n--x[1])\r\n--x--");
+        "--data-binary", alike);
     assert_string_equal(matrix_of("alike"), "5,0,1\n");
     REFUSED(400, "no boundary", "/v1/models", "-H", "Content-Type: multipart/form-data", "-d", "x");
     REFUSED(400, "lacks the boundary", "/v1/models", "-H", type, "-d", "x");
