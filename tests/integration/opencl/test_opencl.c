@@ -28,10 +28,14 @@ static const char *const *posing_as(const char *device) {
     return settings;
 }
 
-static void start_on(const char *device, const char *const *flags) {
-    daemon_under_test = qog_test_server_start(&(qog_test_server_options){
-        .backend = "opencl", .flags = flags, .environment = posing_as(device)});
+static void start_with(qog_test_server_options options) {
+    daemon_under_test = qog_test_server_start(&options);
     QOG_ASSERT_OK(qog_server_connect(NULL, &server));
+}
+
+static void start_on(const char *device, const char *const *flags) {
+    start_with((qog_test_server_options){
+        .backend = "opencl", .flags = flags, .environment = posing_as(device)});
 }
 
 static void assert_nothing_is_left(void) {
@@ -191,7 +195,7 @@ static void tables_that_the_device_cannot_hold_are_refused(void **state) {
     assert_nothing_is_left();
 }
 
-/* Each number would be an argument. They are fractions, so a fused multiply-add would show. */
+/* Each number would be an argument. */
 static void a_formula_may_have_more_values_than_a_kernel_has_parameters(void **state) {
     (void)state;
     enum { STEPS = 150, WIDTH = 300 };
@@ -211,6 +215,29 @@ static void a_formula_may_have_more_values_than_a_kernel_has_parameters(void **s
     }
     qog_view_release(view);
     qog_model_close(model);
+}
+
+enum { SINES = 10000 };
+
+static void read_sines(double sines[SINES]) {
+    qog_model *model =
+        load_source("let t[i in 0..9999] = sin(i / 7)\nbinary x\nminimize x\n", NULL);
+    qog_view *view = acquire(model, VIEW(.layout = QOG_TABLE, .table = "t"));
+    QOG_ASSERT_OK(qog_view_read(view, 0, SINES * sizeof *sines, sines));
+    qog_view_release(view);
+    qog_model_close(model);
+}
+
+/* A fused multiply-add would change some of their last bits. */
+static void sines_have_the_same_bytes_as_on_the_cpu(void **state) {
+    double got[SINES], want[SINES];
+    need_opencl();
+    start_with((qog_test_server_options){.backend = "opencl", .debug = "offload"});
+    read_sines(got);
+    end_server(state);
+    start_with((qog_test_server_options){.backend = "cpu"});
+    read_sines(want);
+    assert_memory_equal(got, want, sizeof want);
 }
 
 /* The values lie around the tie between 1 and the next half, closer than a float can tell. */
@@ -261,12 +288,12 @@ static void a_broken_device_ends_the_server(void **state) {
  */
 static void a_build_stops_when_its_client_goes(void **state) {
     (void)state;
-    daemon_under_test = qog_test_server_start(
-        &(qog_test_server_options){.backend = "opencl",
-                                   .debug = "", /* poison would touch all of the view */
-                                   .flags = QOG_LIST("--work-limit", "0", "--memory-limit", "8G"),
-                                   .environment = posing_as("itself")});
-    QOG_ASSERT_OK(qog_server_connect(NULL, &server));
+    /* No poison, which would touch all of the view. */
+    start_with(
+        (qog_test_server_options){.backend = "opencl",
+                                  .debug = "",
+                                  .flags = QOG_LIST("--work-limit", "0", "--memory-limit", "8G"),
+                                  .environment = posing_as("itself")});
     const char *slow = qog_test_write(
         "slow.qog",
         "binary x[60000]\n"
@@ -290,6 +317,7 @@ int main(void) {
         BARE_TEST(long_rows_are_written_and_checked_in_pieces),
         BARE_TEST(tables_that_the_device_cannot_hold_are_refused),
         BARE_TEST(a_formula_may_have_more_values_than_a_kernel_has_parameters),
+        BARE_TEST(sines_have_the_same_bytes_as_on_the_cpu),
         BARE_TEST(a_double_is_rounded_to_a_half_only_once),
         BARE_TEST(the_memory_for_copying_counts_against_the_host_limit),
         BARE_TEST(a_full_device_fails_only_the_build),
