@@ -96,7 +96,7 @@ static void a_model_that_only_resembles_a_tour_is_refused_with_the_reason(void *
         {COLUMNS, "its objective"},
     };
     for (size_t k = 0; k < QOG_COUNT(cases); k++) {
-        qog_model *model = load_ring(NULL, cases[k][0], 0);
+        qog_model *model = load_ring(NULL, cases[k][0], 33);
         qog_solve_report *report;
         qog_solve_options options = {.size = sizeof options, .method = "aco"};
         QOG_ASSERT_STATUS(qog_model_solve(model, &options, &report), QOG_LIMIT);
