@@ -15,6 +15,7 @@ struct qog_view {
 /* A view on its way. */
 typedef struct order {
     Qog__ViewChoice choice;
+    Qog__Range rows;
     qog_access access;
     qog_view *view;
     qog_incoming reply;
@@ -22,7 +23,7 @@ typedef struct order {
 
 static qog_status prepare(qog_server *server, const qog_view_options *options, order *wanted) {
     qog_view_options chosen = {0};
-    *wanted = (order){.choice = QOG__VIEW_CHOICE__INIT};
+    *wanted = (order){.choice = QOG__VIEW_CHOICE__INIT, .rows = QOG__RANGE__INIT};
     QOG_TRY(qog_options_read(options, &chosen, sizeof chosen));
     wanted->choice.layout = chosen.layout;
     wanted->choice.dtype = chosen.dtype;
@@ -30,6 +31,13 @@ static qog_status prepare(qog_server *server, const qog_view_options *options, o
     wanted->choice.protect = chosen.protect;
     if (chosen.table)
         wanted->choice.table = (char *)chosen.table;
+    if (chosen.rows) {
+        wanted->rows.first = chosen.rows->first;
+        wanted->rows.end = chosen.rows->end;
+        wanted->choice.rows = &wanted->rows;
+    }
+    wanted->choice.shard = chosen.shard;
+    wanted->choice.shards = chosen.shards;
     wanted->access = chosen.unmapped ? QOG_UNMAPPED : QOG_READ_ONLY;
     wanted->view = malloc(sizeof *wanted->view);
     return wanted->view ? qog_lease_prepare(&wanted->view->lease, server, wanted->access)

@@ -1,6 +1,6 @@
 # The part of libqog's interface that the server needs too. A process holds one copy of it:
 # libqog's, or the one linked into the server.
-add_library(qog_base OBJECT error.c types.c)
+add_library(qog_base OBJECT error.c shard.c types.c)
 target_link_libraries(qog_base PUBLIC qog_headers)
 
 # Helpers with no state. Whoever links them also links qog_base or libqog.

@@ -1,4 +1,4 @@
-set(sources c/recipe.c c/solver.c)
+set(sources c/recipe.c c/shard.c c/solver.c)
 if(QOG_HAVE_CUDA)
   list(APPEND sources cuda/constraints.cu cuda/descend.cu)
 endif()

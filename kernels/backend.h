@@ -10,6 +10,14 @@
 
 typedef struct qog_backend qog_backend;
 
+static inline int64_t qog_range_size(qog_range range) {
+    return range.end - range.first;
+}
+
+static inline bool qog_range_equals(qog_range a, qog_range b) {
+    return a.first == b.first && a.end == b.end;
+}
+
 /* Told of all memory on the back end's device before it is taken, and after it is given back.
  * `reserve` may free other memory of the back end to make room. If it cannot, it sets the error
  * message and fails. `what` is a noun for that message, such as "the view".

@@ -6,8 +6,10 @@ typedef struct matrix {
     const qog_plan *plan;
     qog_writer writer;
     int64_t bits;
+    qog_range rows;
     qog_entries entries;  /* the finished values of the cells that have listed entries */
-    qog_entries diagonal; /* both are computed when first needed */
+    qog_entries lower;    /* the same below the diagonal, for csr and for a shard of symmetric */
+    qog_entries diagonal; /* all are computed when first needed */
 } matrix;
 
 static qog_region region_of(const qog_pass *pass) {
@@ -19,14 +21,10 @@ static qog_region region_of(const qog_pass *pass) {
                         QOG_UNBOUNDED};
 }
 
-static qog_expr load_entries(matrix *m, const qog_buffer *buffer, qog_expr entry, bool real,
-                             int64_t low, int64_t high) {
-    qog_column *column = QOG_NEW(m->scope, qog_column, 1);
-    *column = (qog_column){.dtype = real ? QOG_F64 : QOG_I64, .count = m->entries.count};
-    *(buffer->engine->ops->host_memory ? &column->host : &column->device) = buffer->address;
-    qog_column_bound(column, real ? -INFINITY : (long double)low,
-                     real ? INFINITY : (long double)high, !real);
-    return qog_expr_load(m->scope, column, entry);
+static qog_region within_view(const matrix *m, qog_region region) {
+    region.first_row = qog_most(region.first_row, m->rows.first);
+    region.end_row = qog_least(region.end_row, m->rows.end);
+    return region;
 }
 
 static qog_expr gathered_at(matrix *m, qog_expr key) {
@@ -48,16 +46,11 @@ static qog_expr gathered_at(matrix *m, qog_expr key) {
     return value;
 }
 
-/* Adds each listed cell's gathered value to its entry, so that the cell is narrowed only once. */
-static void add_gathered(matrix *m) {
-    qog_scope *s = m->scope;
-    qog_entries *entries = &m->entries;
-    qog_expr entry = qog_expr_index(s, 0, entries->count - 1);
-    qog_expr key =
-        load_entries(m, entries->keys, entry, false, 0, (m->bits << m->writer.target.shift) - 1);
+/* `addend` is a formula in `entry`. */
+static void add_to_entries(qog_scope *s, qog_entries *entries, qog_expr entry, qog_expr addend) {
     qog_expr listed =
-        load_entries(m, entries->values, entry, entries->real, -QOG_SUM_LIMIT, QOG_SUM_LIMIT);
-    qog_expr value = qog_add(s, gathered_at(m, key), listed);
+        qog_entries_load(s, entries->values, entry, entries->real, -QOG_SUM_LIMIT, QOG_SUM_LIMIT);
+    qog_expr value = qog_add(s, addend, listed);
     if (value == listed)
         return;
     qog_task task = qog_task_make(s, entry, (qog_exprs){1, &value});
@@ -69,14 +62,49 @@ static void add_gathered(matrix *m) {
     entries->real = value->real;
 }
 
+/* Adds each listed cell's gathered value to its entry, so that the cell is narrowed only once. */
+static void add_gathered(matrix *m, qog_entries *entries) {
+    qog_scope *s = m->scope;
+    qog_expr entry = qog_expr_index(s, 0, entries->count - 1);
+    qog_expr key = qog_entries_load(s, entries->keys, entry, false, 0,
+                                    (m->bits << m->writer.target.shift) - 1);
+    add_to_entries(s, entries, entry, gathered_at(m, key));
+}
+
+static void make_real(qog_scope *s, qog_entries *entries) {
+    if (entries->count && !entries->real)
+        add_to_entries(s, entries, qog_expr_index(s, 0, entries->count - 1), qog_real(s, 0));
+    entries->real = true;
+}
+
+static qog_entries collect(matrix *m, const qog_listings *listings) {
+    qog_entries entries =
+        qog_listings_collect(m->scope, listings, m->writer.target.shift, m->writer.build->round);
+    if (entries.count)
+        add_gathered(m, &entries);
+    return entries;
+}
+
 static qog_entries *entries_of(matrix *m) {
-    if (!m->entries.engine) {
-        m->entries = qog_listings_collect(m->scope, &m->plan->listings, m->writer.target.shift,
-                                          m->writer.build->round);
-        if (m->entries.count)
-            add_gathered(m);
-    }
+    if (!m->entries.engine)
+        m->entries = collect(m, &m->plan->listings);
     return &m->entries;
+}
+
+/* The lower triangle is the upper one sorted by column, so both hold the same bytes. */
+static qog_entries *lower_of(matrix *m) {
+    qog_scope *s = m->scope;
+    if (m->lower.engine)
+        return &m->lower;
+    int shift = m->writer.target.shift;
+    bool shard = m->writer.build->geometry.shard;
+    qog_entries upper = shard ? collect(m, &m->plan->mirrored) : *entries_of(m);
+    m->lower = qog_entries_create(s, upper.engine, upper.count, upper.real);
+    upper.engine->ops->transpose(s, qog_entries_pairs(&m->lower), qog_entries_pairs(&upper), shift);
+    if (shard)
+        qog_entries_free(&upper);
+    m->lower.engine->ops->sort(s, &m->lower, shift, 2 * shift);
+    return &m->lower;
 }
 
 static qog_entries *diagonal_of(matrix *m) {
@@ -84,30 +112,39 @@ static qog_entries *diagonal_of(matrix *m) {
     if (!m->diagonal.engine) {
         qog_vector vector = m->plan->diagonal(s, m->plan->context);
         qog_backend *host = s->job->backend->host;
-        m->diagonal = (qog_entries){.engine = host, .count = m->bits, .real = vector.real};
-        m->diagonal.values =
-            qog_buffer_upload(s, host, vector.values, m->bits * (int64_t)sizeof(qog_value));
+        m->diagonal =
+            (qog_entries){.engine = host, .count = qog_range_size(m->rows), .real = vector.real};
+        m->diagonal.values = qog_buffer_upload(s, host, vector.values,
+                                               m->diagonal.count * (int64_t)sizeof(qog_value));
     }
     return &m->diagonal;
 }
 
+/* A gathered value need not fit where entries will change it. */
+static void exempt(matrix *m, qog_entries *entries) {
+    qog_entries_move(m->scope, entries, m->scope->job->backend);
+    m->writer.target.patched = entries->count ? entries->keys->address : NULL;
+    m->writer.target.patched_count = entries->count;
+}
+
 static void write_passes(matrix *m) {
     qog_writer *writer = &m->writer;
-    /* A gathered value need not fit where entries will change it. */
-    if (m->plan->passes.count && entries_of(m)->count) {
-        qog_entries_move(m->scope, &m->entries, m->scope->job->backend);
-        writer->target.patched = m->entries.keys->address;
-        writer->target.patched_count = m->entries.count;
-    }
+    const qog_geometry *g = &writer->build->geometry;
+    bool mirrored = g->layout == QOG_SYMMETRIC && writer->target.address;
     for (size_t k = 0; k < m->plan->passes.count; k++) {
         const qog_pass *pass = &m->plan->passes.items[k];
         qog_region above = region_of(pass);
-        qog_writer_cells(writer, pass->row, pass->column, pass->value, above, true);
-        /* The same formula with the roles exchanged gives the same bytes in both places. */
+        exempt(m, entries_of(m));
+        qog_writer_cells(writer, pass->row, pass->column, pass->value, within_view(m, above), true);
+        /* The same formula with the roles exchanged gives the same bytes in both places. Only a
+         * shard has cells there whose images it has not checked. */
         qog_region below = {above.first_column, above.end_column, above.first_row,
                             above.end_row,      -QOG_UNBOUNDED,   0};
-        if (writer->target.mirrored)
-            qog_writer_cells(writer, pass->column, pass->row, pass->value, below, false);
+        if (mirrored && g->shard)
+            exempt(m, lower_of(m));
+        if (mirrored)
+            qog_writer_cells(writer, pass->column, pass->row, pass->value, within_view(m, below),
+                             g->shard);
     }
     qog_writer_sweep(writer);
 }
@@ -117,19 +154,21 @@ static void write_zeros(matrix *m) {
     const qog_geometry *g = &m->writer.build->geometry;
     const qog_backend_ops *ops = s->job->backend->ops;
     char *values = m->writer.target.address;
-    int64_t n = m->bits;
+    int64_t n = m->bits, rows = qog_range_size(m->rows);
     int64_t size = (int64_t)qog_dtype_size(g->dtype);
     int64_t pitch = g->strides[0] * size;
+    if (!rows)
+        return;
     if (!m->plan->passes.count) {
         ops->set(s, values, 0, g->shape[0] * pitch, g->shape[0] * pitch, 1);
     } else if (g->layout == QOG_SYMMETRIC) {
-        ops->set(s, values, 0, size, pitch + size, n);
-        ops->set(s, values + n * size, 0, pitch - n * size, pitch, n);
+        ops->set(s, values + m->rows.first * size, 0, size, pitch + size, rows);
+        ops->set(s, values + n * size, 0, pitch - n * size, pitch, rows);
     } else if (g->layout == QOG_UPPER) {
         qog_expr row = qog_expr_index(s, 0, n - 1);
         qog_expr column = qog_expr_index(s, 0, n - 1);
         qog_writer_cells(&m->writer, row, column, qog_whole(s, 0),
-                         (qog_region){0, n, 0, n, -QOG_UNBOUNDED, 0}, false);
+                         (qog_region){m->rows.first, m->rows.end, 0, n, -QOG_UNBOUNDED, 0}, false);
         qog_writer_sweep(&m->writer);
     }
 }
@@ -140,9 +179,10 @@ static void check_faults(matrix *m, qog_dtype dtype) {
         return;
     int shift = m->writer.target.shift;
     int64_t row = (int64_t)(m->writer.faults.key >> shift);
+    int64_t column = (int64_t)m->writer.faults.key - (row << shift);
     double value;
-    const char *subject = m->plan->explain(m->scope, m->plan->context, row,
-                                           (int64_t)m->writer.faults.key - (row << shift), &value);
+    const char *subject = m->plan->explain(m->scope, m->plan->context, qog_least(row, column),
+                                           qog_most(row, column), &value);
     qog_writer_refuse(&m->writer, dtype, subject, value);
 }
 
@@ -154,6 +194,8 @@ static void write_h(matrix *m) {
     writer->target = (qog_target){.address = (char *)writer->build->memory.address +
                                              writer->build->geometry.h_at,
                                   .dtype = QOG_F64,
+                                  .origin = m->rows.first,
+                                  .first_row = m->rows.first,
                                   .shift = writer->target.shift,
                                   .checks = 1U << QOG_F64,
                                   .round = writer->build->round};
@@ -172,53 +214,59 @@ static void choose_type(matrix *m) {
 }
 
 static void write_dense(matrix *m) {
+    const qog_geometry *g = &m->writer.build->geometry;
     qog_writer_open(&m->writer, 0);
     qog_entries_move(m->scope, entries_of(m), m->scope->job->backend);
     write_passes(m);
     write_zeros(m);
     qog_writer_clear_gaps(&m->writer);
     qog_writer_place(&m->writer, entries_of(m));
+    if (g->layout == QOG_SYMMETRIC && g->shard)
+        qog_writer_place(&m->writer, lower_of(m));
     /* The host computes the diagonal while the device writes the rest. */
-    if (m->writer.target.mirrored) {
+    if (g->layout == QOG_SYMMETRIC) {
         write_h(m);
         return;
     }
     qog_writer_place(&m->writer, diagonal_of(m));
-    check_faults(m, m->writer.build->geometry.dtype);
+    check_faults(m, g->dtype);
 }
 
-/* The lower triangle is the upper one sorted by column, so both hold the same bytes. */
 static void write_sparse(matrix *m) {
     qog_scope *s = m->scope;
     qog_backend *backend = s->job->backend;
     qog_writer *writer = &m->writer;
     int shift = writer->target.shift;
     qog_entries *upper = entries_of(m);
-    qog_entries lower = qog_entries_create(s, upper->engine, upper->count, upper->real);
-    upper->engine->ops->transpose(s, qog_entries_pairs(&lower), qog_entries_pairs(upper), shift);
-    upper->engine->ops->sort(s, &lower, shift, 2 * shift);
+    qog_entries *lower = lower_of(m);
+    if (upper->real != lower->real) /* in a shard, a sum has overflowed on one side only */
+        make_real(s, upper->real ? lower : upper);
     qog_entries_move(s, upper, backend);
-    qog_entries_move(s, &lower, backend);
+    qog_entries_move(s, lower, backend);
 
-    qog_writer_open(writer, 2 * upper->count);
+    qog_writer_open(writer, upper->count + lower->count);
     qog_writer_clear_gaps(writer);
     const qog_geometry *g = &writer->build->geometry;
     char *base = writer->target.address;
     writer->target.address = NULL;
     qog_writer_place(writer, upper);
+    if (g->shard)
+        qog_writer_place(writer, lower);
     qog_sparse_target target = {.values = base,
                                 .dtype = g->dtype,
                                 .row_start = (int64_t *)(base + g->row_start_at),
                                 .column = (int32_t *)(base + g->column_at),
-                                .rows = m->bits,
+                                .rows = qog_range_size(m->rows),
+                                .first_row = m->rows.first,
                                 .shift = shift};
-    backend->ops->weave(s, qog_entries_pairs(upper), qog_entries_pairs(&lower), upper->real,
+    backend->ops->weave(s, qog_entries_pairs(upper), qog_entries_pairs(lower), upper->real,
                         &target);
     write_h(m);
 }
 
 void qog_build_matrix(qog_scope *s, qog_build *build, const qog_plan *plan) {
-    matrix m = {s, plan, qog_writer_start(s, build), build->geometry.bits, {0}, {0}};
+    matrix m = {s, plan, qog_writer_start(s, build), build->geometry.bits,
+                .rows = build->geometry.rows};
     if (build->geometry.dtype == QOG_AUTO)
         choose_type(&m);
     if (build->geometry.layout == QOG_CSR)
@@ -228,6 +276,8 @@ void qog_build_matrix(qog_scope *s, qog_build *build, const qog_plan *plan) {
     const qog_geometry *g = &build->geometry;
     bool has_h = g->layout == QOG_SYMMETRIC || g->layout == QOG_CSR;
     qog_writer_note_rounding(&m.writer, &m.entries, g->dtype);
+    if (g->shard)
+        qog_writer_note_rounding(&m.writer, &m.lower, g->dtype);
     qog_writer_note_rounding(&m.writer, &m.diagonal, has_h ? QOG_F64 : g->dtype);
     qog_scope_check(s, s->job->backend->ops->publish(&build->memory));
 }

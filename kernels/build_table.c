@@ -39,6 +39,8 @@ static void arrange(qog_scope *s, table *t, qog_exprs subscripts, qog_expr value
     qog_expr_unflatten(s, g->rank - natural, g->shape, natural ? t->row : position, at);
     if (natural)
         at[g->rank - 1] = t->column;
+    if (g->rows.first)
+        at[0] = qog_add(s, at[0], qog_expr_parameter(s, false, (qog_value){g->rows.first}));
     t->value = qog_expr_rewrite(qog_substitution(s, subscripts, at), value);
 }
 
@@ -49,8 +51,9 @@ _Noreturn static void refuse(qog_scope *s, table *t, const char *name) {
     qog_expr x = qog_expr_substitute(s, t->value, t->row, qog_whole(s, row));
     x = qog_expr_substitute(s, x, t->column, qog_whole(s, column));
     qog_value value = *qog_task_compute(s, qog_expr_index(s, 0, 0), x);
-    const char *subject =
-        qog_scope_print(s, "element %" PRId64 " of table '%s'", row * t->width + column, name);
+    const qog_geometry *g = &t->writer.build->geometry;
+    int64_t element = g->rows.first * g->strides[0] + row * t->width + column;
+    const char *subject = qog_scope_print(s, "element %" PRId64 " of table '%s'", element, name);
     qog_writer_refuse(&t->writer, t->writer.build->geometry.dtype, subject,
                       x->real ? value.real : (double)value.whole);
 }

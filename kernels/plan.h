@@ -13,16 +13,19 @@ typedef struct qog_pass {
     qog_expr value;
 } qog_pass;
 
+typedef struct qog_listing qog_listing;
+typedef QOG_GROWING(qog_listing) qog_listings;
+
 /* Scatter: an entry for each value of `slot`, unless its value is zero. */
-typedef struct qog_listing {
+struct qog_listing {
     qog_expr slot;
     qog_expr row, column;
     qog_expr value;
-} qog_listing;
+    const struct qog_nest *nest; /* the planner's: the loops that the slots come from */
+    const qog_listings *picks;   /* for a shard: only the slots that these list as columns count */
+};
 
-typedef QOG_GROWING(qog_listing) qog_listings;
-
-/* A value for each bit, on the host. */
+/* A value for each of the view's rows, on the host. */
 typedef struct qog_vector {
     qog_value *values;
     bool real;
@@ -30,7 +33,8 @@ typedef struct qog_vector {
 
 typedef struct qog_plan {
     QOG_GROWING(qog_pass) passes; /* none, or blocks that cover the triangle */
-    qog_listings listings;
+    qog_listings listings;        /* of the entries in the view's rows */
+    qog_listings mirrored;        /* for a shard of J: of those whose column is one of its rows */
 
     /* The diagonal, which is computed when it is asked for. */
     qog_vector (*diagonal)(qog_scope *s, void *context);
@@ -43,12 +47,16 @@ typedef struct qog_plan {
  * sums that overflow are an error, or with `round` are done again as reals. */
 qog_entries qog_listings_collect(qog_scope *s, const qog_listings *listings, int shift, bool round);
 
+/* Reads the keys or the values of some entries, for which `entry` is an index. */
+qog_expr qog_entries_load(qog_scope *s, const qog_buffer *buffer, qog_expr entry, bool real,
+                          int64_t low, int64_t high);
+
 /* A view that is being written (build.c) */
 
 typedef struct qog_build {
     qog_use use;
     bool round;
-    qog_geometry geometry; /* the caller sets `layout`, `dtype` and `bits`, or a table's shape */
+    qog_geometry geometry; /* the caller sets `layout`, `dtype`, the rows, and `bits` or a shape */
     qog_memory memory;     /* the caller frees it, even after a failure */
     bool rounded;
 } qog_build;

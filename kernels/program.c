@@ -114,15 +114,16 @@ static qog_expr lower_lookup(qog_rewriter *rewriter, qog_expr x) {
         return x->known ? x : NULL;
     qog_exprs subscripts = qog_exprs_rewrite(rewriter, (qog_exprs){x->count, x->args});
     return qog_table_lower(rewriter->scope, x->table, subscripts.items,
-                           *(qog_exprs *)rewriter->context);
+                           *(qog_cell_kernel *)rewriter->context);
 }
 
-const qog_program *qog_program_make(qog_scope *s, qog_exprs inputs, qog_exprs outputs) {
+const qog_program *qog_program_make(qog_scope *s, qog_exprs inputs, qog_exprs outputs,
+                                    double cells) {
     builder b = {.scope = s, .program = QOG_NEW(s, qog_program, 1)};
     for (int k = 0; k < inputs.count; k++)
         add_input(&b, inputs.items[k]);
-    qog_exprs cell = inputs.count > 1 ? inputs : (qog_exprs){0};
-    qog_rewriter lowering = {.scope = s, .replace = lower_lookup, .context = &cell};
+    qog_cell_kernel kernel = {inputs.count > 1 ? inputs.items[1] : NULL, cells};
+    qog_rewriter lowering = {.scope = s, .replace = lower_lookup, .context = &kernel};
     for (int k = 0; k < outputs.count; k++) {
         qog_expr output = outputs.items[k];
         qog_expr lowered = qog_expr_rewrite(&lowering, output);

@@ -32,8 +32,9 @@ struct qog_program {
 };
 
 /* The last of `inputs` is the one that varies between neighbouring threads. The outputs have no
- * other free index, and no QOG_OP_SUM. */
-const qog_program *qog_program_make(qog_scope *s, qog_exprs inputs, qog_exprs outputs);
+ * other free index, and no QOG_OP_SUM. With two inputs, it will run for about that many `cells`. */
+const qog_program *qog_program_make(qog_scope *s, qog_exprs inputs, qog_exprs outputs,
+                                    double cells);
 
 static inline const qog_step *qog_program_output(const qog_program *program, int k) {
     return &program->steps.items[program->outputs[k]];

@@ -2,10 +2,12 @@
 #include "plan.h"
 
 /* With up to HOST_SLOTS the host is quicker than a device. Past COUNTED_SLOTS, entries are counted
- * before room is made for them, so that memory follows the non-zeros. */
+ * before room is made for them, so that memory follows the non-zeros. A shard may want very few of
+ * the slots that it looks at, so those are counted past SIFTED_SLOTS, which is also their batch. */
 enum {
     HOST_SLOTS = 1 << 14,
     COUNTED_SLOTS = 1 << 27,
+    SIFTED_SLOTS = 1 << 20,
     HOST_BATCH = 1 << 18,
     DEVICE_BATCH = 1 << 24
 };
@@ -51,16 +53,17 @@ static void append(qog_scope *s, qog_entries *entries, const qog_task *task, qog
     }
 }
 
-static qog_entries list_all(qog_scope *s, const qog_listings *listings, int shift, bool real) {
+static qog_entries list_all(qog_scope *s, const qog_listings *listings, int shift, bool real,
+                            int64_t counted) {
     qog_backend *backend = s->job->backend;
     qog_task *tasks = QOG_NEW(s, qog_task, listings->count);
     double capacity = 0;
     int64_t longest = 1;
     for (size_t k = 0; k < listings->count; k++) {
         tasks[k] = task_for(s, &listings->items[k], shift, real);
-        capacity += tasks[k].count > COUNTED_SLOTS ? count_entries(s, &listings->items[k])
-                                                   : (double)tasks[k].count;
-        longest = qog_most(longest, tasks[k].count);
+        capacity += tasks[k].count > counted ? count_entries(s, &listings->items[k])
+                                             : (double)tasks[k].count;
+        longest = qog_most(longest, qog_least(tasks[k].count, counted));
     }
     bool few =
         capacity <= HOST_SLOTS && longest <= HOST_SLOTS && !(backend->debug & QOG_DEBUG_OFFLOAD);
@@ -76,6 +79,52 @@ static qog_entries list_all(qog_scope *s, const qog_listings *listings, int shif
     return entries;
 }
 
+qog_expr qog_entries_load(qog_scope *s, const qog_buffer *buffer, qog_expr entry, bool real,
+                          int64_t low, int64_t high) {
+    qog_column *column = QOG_NEW(s, qog_column, 1);
+    *column = (qog_column){.dtype = real ? QOG_F64 : QOG_I64, .count = qog_index_size(entry)};
+    *(buffer->engine->ops->host_memory ? &column->host : &column->device) = buffer->address;
+    qog_column_bound(column, real ? -INFINITY : (long double)low,
+                     real ? INFINITY : (long double)high, !real);
+    return qog_expr_load(s, column, entry);
+}
+
+/* Adds the listing of only the picked slots, which it puts in `slots`. They stay in order, so that
+ * each cell adds up as it does in the whole matrix. */
+static void add_picked(qog_scope *s, const qog_listing *all, qog_entries *slots, qog_listings *to) {
+    if (!all->picks->count)
+        return;
+    int64_t count = qog_index_size(all->slot);
+    int bits = qog_bits_for(count);
+    *slots = list_all(s, all->picks, bits, false, SIFTED_SLOTS);
+    slots->engine->ops->sort(s, slots, 0, bits);
+    slots->engine->ops->merge(s, slots);
+    if (!slots->count)
+        return;
+    qog_expr entry = qog_expr_index(s, 0, slots->count - 1);
+    qog_expr slot = qog_entries_load(s, slots->keys, entry, false, 0, count - 1);
+    qog_rewriter *move = qog_substitution(s, (qog_exprs){1, &all->slot}, &slot);
+    QOG_PUSH(
+        s, to,
+        ((qog_listing){entry, qog_expr_rewrite(move, all->row), qog_expr_rewrite(move, all->column),
+                       .value = qog_expr_rewrite(move, all->value)}));
+}
+
+static qog_entries list_wanted(qog_scope *s, const qog_listings *listings, int shift, bool real) {
+    qog_entries *slots = QOG_NEW(s, qog_entries, listings->count);
+    qog_listings wanted = {0};
+    for (size_t k = 0; k < listings->count; k++) {
+        if (listings->items[k].picks)
+            add_picked(s, &listings->items[k], &slots[k], &wanted);
+        else
+            QOG_PUSH(s, &wanted, listings->items[k]);
+    }
+    qog_entries entries = list_all(s, &wanted, shift, real, COUNTED_SLOTS);
+    for (size_t k = 0; k < listings->count; k++)
+        qog_entries_free(&slots[k]);
+    return entries;
+}
+
 qog_entries qog_listings_collect(qog_scope *s, const qog_listings *listings, int shift,
                                  bool round) {
     if (!listings->count)
@@ -87,7 +136,7 @@ qog_entries qog_listings_collect(qog_scope *s, const qog_listings *listings, int
         rows = qog_most(rows, (int64_t)listings->items[k].row->high + 1);
     }
     for (;; real = true) {
-        qog_entries entries = list_all(s, listings, shift, real);
+        qog_entries entries = list_wanted(s, listings, shift, real);
         entries.engine->ops->sort(s, &entries, 0, shift + (rows > 1 ? qog_bits_for(rows) : 0));
         if (entries.engine->ops->merge(s, &entries) < 0)
             return entries;

@@ -271,11 +271,11 @@ static qog_column *form_for_cells(qog_scope *s, qog_table *table, bool transpose
 }
 
 qog_expr qog_table_lower(qog_scope *s, qog_table *table, const qog_expr *subscripts,
-                         qog_exprs cell) {
+                         qog_cell_kernel kernel) {
     qog_expr position = qog_expr_flatten(s, table->rank, table->shape, subscripts);
-    qog_expr fast = cell.count ? cell.items[cell.count - 1] : NULL;
+    qog_expr fast = kernel.column;
     bool every_cell = fast && qog_expr_uses(position, fast) && position->free.count > 1;
-    if (!every_cell || (table->sparse && !qog_table_spreads_for(table, qog_exprs_volume(cell)))) {
+    if (!every_cell || (table->sparse && !qog_table_spreads_for(table, kernel.cells))) {
         if (table->sparse && !qog_table_spreads(table))
             return search_entries(s, table, position);
         return qog_expr_load(s, table->sparse ? get_form(s, table, QOG_FORM_DENSE) : &table->values,

@@ -60,9 +60,15 @@ bool qog_table_spreads_for(const qog_table *table, double cells);
 bool qog_table_is_thin(const qog_table *table);
 void qog_table_entries(qog_scope *s, qog_table *table, qog_column **keys, qog_column **values);
 
-/* A QOG_OP_AT as loads. In a kernel over cells, `cell` is its row and its column, and the table is
- * laid out so that neighbouring columns read neighbouring memory. Otherwise it is empty. */
+/* A kernel over cells: the index of its column, and how many cells it computes. */
+typedef struct qog_cell_kernel {
+    qog_expr column; /* NULL in any other kernel */
+    double cells;
+} qog_cell_kernel;
+
+/* A QOG_OP_AT as loads. For a kernel over cells, the table is laid out so that neighbouring columns
+ * read neighbouring memory. */
 qog_expr qog_table_lower(qog_scope *s, qog_table *table, const qog_expr *subscripts,
-                         qog_exprs cell);
+                         qog_cell_kernel kernel);
 
 #endif

@@ -33,9 +33,12 @@ bool qog_job_move_to_host(const qog_job *job, qog_job *on_host) {
 }
 
 qog_task qog_task_make(qog_scope *s, qog_expr slot, qog_exprs outputs) {
+    return qog_task_make_part(s, slot, outputs, qog_index_size(slot));
+}
+
+qog_task qog_task_make_part(qog_scope *s, qog_expr slot, qog_exprs outputs, int64_t count) {
     qog_backend *backend = s->job->backend;
-    qog_task task = {qog_program_make(s, (qog_exprs){1, &slot}, outputs), qog_index_size(slot),
-                     backend};
+    qog_task task = {qog_program_make(s, (qog_exprs){1, &slot}, outputs, 0), count, backend};
     double operations = task.program->work * (double)task.count;
     double few = s->job->thrifty ? THRIFTY_OPERATIONS : HOST_OPERATIONS;
     bool small = s->on_host || operations < few || task.count < DEVICE_SLOTS;

@@ -14,6 +14,9 @@ typedef struct qog_task {
 /* `slot` counts from 0. The task is refused if it is past the work limit. */
 qog_task qog_task_make(qog_scope *s, qog_expr slot, qog_exprs outputs);
 
+/* The same, for a caller that will fill only `count` of the slots. */
+qog_task qog_task_make_part(qog_scope *s, qog_expr slot, qog_exprs outputs, int64_t count);
+
 /* `outputs` are arrays of `count` values in the memory of `home`. */
 void qog_task_fill(qog_scope *s, const qog_task *task, int64_t first, int64_t count,
                    qog_backend *home, void *const *outputs);

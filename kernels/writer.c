@@ -8,14 +8,22 @@ enum { ARRAY_BYTES = 256, ROW_BYTES = 128, MOST_SLICE_ROWS = 1 << 19 };
 
 static const double slice_seconds = 0.05;
 
+/* The cells of a dense matrix that come before row i. */
+static int64_t cells_before(const qog_geometry *g, int64_t stride, int64_t i) {
+    return g->layout == QOG_PACKED ? qog_row_place(stride, true, i) + i : stride * i;
+}
+
 static void set_shape(qog_geometry *g, int64_t entries) {
     int64_t n = g->bits;
     if (g->layout == QOG_PACKED || g->layout == QOG_CSR) {
         g->rank = 1;
-        g->shape[0] = g->layout == QOG_CSR ? entries : n * (n + 1) / 2;
+        g->shape[0] = g->layout == QOG_CSR
+                          ? entries
+                          : cells_before(g, n, g->rows.end) - cells_before(g, n, g->rows.first);
     } else if (g->layout != QOG_TABLE) {
         g->rank = 2;
-        g->shape[0] = g->shape[1] = n;
+        g->shape[0] = qog_range_size(g->rows);
+        g->shape[1] = n;
     }
     int64_t stride = 1;
     for (int k = g->rank - 1; k >= 0; stride *= g->shape[k--])
@@ -36,7 +44,9 @@ static int64_t append(qog_geometry *g, int64_t bytes) {
 
 static void lay_out(qog_scope *s, qog_geometry *g, int64_t entries) {
     double n = (double)g->bits;
-    double cells = g->layout == QOG_CSR ? 0 : g->layout == QOG_PACKED ? n * (n + 1) / 2 : n * n;
+    int64_t rows = qog_range_size(g->rows);
+    double width = g->layout == QOG_PACKED ? n - (double)g->rows.first - (double)(rows - 1) / 2 : n;
+    double cells = g->layout == QOG_CSR ? 0 : (double)rows * width;
     for (int k = 0; g->layout == QOG_TABLE && k < g->rank; k++)
         cells = (k ? cells : 1) * (double)g->shape[k];
     if (cells > 0x1p56)
@@ -49,8 +59,8 @@ static void lay_out(qog_scope *s, qog_geometry *g, int64_t entries) {
     set_shape(g, entries);
     g->bytes = value_bytes(g);
     bool sparse = g->layout == QOG_CSR;
-    g->h_at = sparse || g->layout == QOG_SYMMETRIC ? append(g, g->bits * 8) : -1;
-    g->row_start_at = sparse ? append(g, (g->bits + 1) * 8) : -1;
+    g->h_at = sparse || g->layout == QOG_SYMMETRIC ? append(g, rows * 8) : -1;
+    g->row_start_at = sparse ? append(g, (rows + 1) * 8) : -1;
     g->column_at = sparse ? append(g, entries * 4) : -1;
 }
 
@@ -74,7 +84,9 @@ void qog_build_start(qog_scope *s, qog_build *build) {
 }
 
 qog_writer qog_writer_start(qog_scope *s, qog_build *build) {
-    qog_target target = {.checks = QOG_ALL_TYPES, .shift = qog_bits_for(build->geometry.bits)};
+    qog_target target = {.checks = QOG_ALL_TYPES,
+                         .shift = qog_bits_for(build->geometry.bits),
+                         .first_row = build->geometry.rows.first};
     return (qog_writer){s, build, target, .faults.key = ~0ULL};
 }
 
@@ -88,7 +100,8 @@ static void set_bytes(qog_writer *writer, int byte, int64_t first, int64_t end) 
 void qog_writer_clear_gaps(qog_writer *writer) {
     const qog_geometry *g = &writer->build->geometry;
     int64_t starts[] = {g->h_at, g->row_start_at, g->column_at, writer->build->memory.bytes};
-    int64_t ends[] = {g->h_at + g->bits * 8, g->row_start_at + (g->bits + 1) * 8, g->bytes, 0};
+    int64_t rows = qog_range_size(g->rows);
+    int64_t ends[] = {g->h_at + rows * 8, g->row_start_at + (rows + 1) * 8, g->bytes, 0};
     int64_t end = value_bytes(g);
     for (size_t k = 0; k < QOG_COUNT(starts); k++) {
         if (starts[k] >= 0) {
@@ -111,8 +124,9 @@ void qog_writer_open(qog_writer *writer, int64_t entries) {
     target->address = build->memory.address;
     target->dtype = g->dtype;
     target->packed = g->layout == QOG_PACKED;
-    target->mirrored = g->layout == QOG_SYMMETRIC;
-    target->stride = target->mirrored ? g->strides[0] : g->bits;
+    target->mirrored = g->layout == QOG_SYMMETRIC && !g->shard;
+    target->stride = g->layout == QOG_SYMMETRIC ? g->strides[0] : g->bits;
+    target->origin = cells_before(g, target->stride, g->rows.first);
     target->checks = 1U << g->dtype;
     target->round = build->round;
     writer->faults = (qog_faults){.key = ~0ULL};
@@ -145,6 +159,14 @@ static void upload_columns(qog_scope *s, const qog_program *program) {
     }
 }
 
+/* Exact for a rectangle, and close for a part that the diagonal cuts from corner to corner. */
+static double count_cells(const qog_region *region) {
+    double middle = (double)(region->first_row + region->end_row - 1) / 2;
+    double width = fmin((double)region->end_column, middle + (double)region->end_offset) -
+                   fmax((double)region->first_column, middle + (double)region->first_offset);
+    return (double)(region->end_row - region->first_row) * fmax(width, 1);
+}
+
 void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_expr value,
                       qog_region region, bool checked) {
     qog_scope *s = writer->scope;
@@ -154,14 +176,13 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
     target.checks = checked && (doubtful(value, target.round) & target.checks) ? target.checks : 0;
     writer->build->rounded |= target.round && doubtful(value, false) >> target.dtype & 1;
     int64_t rows = region.end_row - region.first_row;
-    double cells = (double)rows * (double)(region.end_column - region.first_column);
-    if (cells <= 0 || (!target.address && !target.checks))
+    if (rows <= 0 || region.end_column <= region.first_column ||
+        (!target.address && !target.checks))
         return;
     const qog_program *program =
-        qog_program_make(s, (qog_exprs){2, (qog_expr[]){row, column}}, (qog_exprs){1, &value});
-    bool halved = region.first_row == region.first_column &&
-                  (region.first_offset >= 0 || region.end_offset <= 1);
-    double seconds = qog_task_admit(s, backend, cells * program->work / (halved ? 2 : 1));
+        qog_program_make(s, (qog_exprs){2, (qog_expr[]){row, column}}, (qog_exprs){1, &value},
+                         (double)rows * (double)qog_index_size(column));
+    double seconds = qog_task_admit(s, backend, count_cells(&region) * program->work);
     int64_t slice = (int64_t)fmin((double)rows * slice_seconds / seconds + 1, MOST_SLICE_ROWS);
     /* Freeing memory and loading a kernel wait for a running slice, as a cancellation does. */
     int fewest = backend->host == backend ? backend->info.threads : 32;

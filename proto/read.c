@@ -49,9 +49,14 @@ qog_geometry qog_read_geometry(qog_heap *heap, const Qog__Geometry *geometry) {
                          .bytes = geometry->bytes,
                          .h_at = geometry->h_at,
                          .row_start_at = geometry->row_start_at,
-                         .column_at = geometry->column_at};
+                         .column_at = geometry->column_at,
+                         .shard = geometry->shard};
     read.rank = read_axes(heap, geometry->shape, geometry->n_shape, read.shape);
     read_axes(heap, geometry->strides, geometry->n_strides, read.strides);
+    if (geometry->rows)
+        read.rows = (qog_range){geometry->rows->first, geometry->rows->end};
+    else
+        qog_heap_note(heap, INCOMPLETE());
     return read;
 }
 

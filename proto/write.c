@@ -35,6 +35,11 @@ Qog__Geometry *qog_write_geometry(qog_heap *heap, const qog_geometry *geometry) 
     wire.h_at = geometry->h_at;
     wire.row_start_at = geometry->row_start_at;
     wire.column_at = geometry->column_at;
+    Qog__Range rows = QOG__RANGE__INIT;
+    rows.first = geometry->rows.first;
+    rows.end = geometry->rows.end;
+    wire.rows = QOG_KEEP(heap, rows);
+    wire.shard = geometry->shard;
     return QOG_KEEP(heap, wire);
 }
 

@@ -33,7 +33,8 @@ static qog_geometry blank_geometry(const qog_view_request *choice, int64_t n) {
                           .strides = {packed ? 1 : n, packed ? 0 : 1},
                           .h_at = -1,
                           .row_start_at = -1,
-                          .column_at = -1};
+                          .column_at = -1,
+                          .rows = {0, n}};
 }
 
 static qog_status run_draft(qog_task *task) {
@@ -50,6 +51,8 @@ static qog_status check_draft(const qog_view_request *choice, const qog_stored_m
     if (choice->layout != QOG_PACKED && choice->layout != QOG_UPPER)
         return QOG_FAIL(QOG_INVALID, "a draft cannot have the %s layout; use packed or upper",
                         qog_layout_name(choice->layout));
+    if (choice->has_rows || choice->shard || choice->shards)
+        return QOG_FAIL(QOG_INVALID, "a draft cannot be a shard; leave its rows out");
     if (choice->dtype == QOG_AUTO && !model)
         return QOG_FAIL(QOG_INVALID, "a draft of zeros has nothing to choose its element type by; "
                                      "name one");

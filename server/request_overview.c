@@ -6,10 +6,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Whether each of its cells reads as the double nearest to the model's. */
+/* Whether it has every cell, and each reads as the double nearest to the model's. */
 static bool serves(const qog_stored_view *view) {
     const qog_built *built = &view->built;
-    return built->geometry.layout != QOG_TABLE &&
+    return built->geometry.layout != QOG_TABLE && !built->geometry.shard &&
            (!built->rounded || built->geometry.dtype == QOG_F64 || view->is_auto[true]);
 }
 

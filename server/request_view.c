@@ -13,7 +13,12 @@ qog_status qog_choice_read(const qog_call *call, const Qog__ViewChoice *wire,
                                  .dtype = (qog_dtype)wire->dtype,
                                  .round = wire->round,
                                  .protect = wire->protect && call->session->gateway->has_gpu,
-                                 .table = *wire->table ? wire->table : NULL};
+                                 .table = *wire->table ? wire->table : NULL,
+                                 .has_rows = wire->rows != NULL,
+                                 .shard = wire->shard,
+                                 .shards = wire->shards};
+    if (wire->rows)
+        choice->rows = (qog_range){wire->rows->first, wire->rows->end};
     if (!qog_layout_name(choice->layout) || !qog_dtype_name(choice->dtype))
         return QOG_FAIL(QOG_INVALID, "the view's layout or element type is unknown; use the values "
                                      "in qog/types.h");
@@ -47,6 +52,7 @@ qog_status qog_task_keep_view(qog_task *task, qog_built *built) {
 qog_status qog_task_build(qog_task *task) {
     qog_built built;
     QOG_TRY(qog_task_check(task));
+    QOG_TRY(qog_checked_settle(task->model->checked, &task->choice));
     QOG_TRY(qog_checked_build(&task->job, task->model->checked, &task->choice, &built));
     return qog_task_keep_view(task, &built);
 }
@@ -87,7 +93,9 @@ static const qog_task_kind building = {qog_task_build, qog_answer_view};
 
 static bool is_same_choice(const qog_view_request *a, const qog_view_request *b) {
     return a->layout == b->layout && a->dtype == b->dtype && a->round == b->round &&
-           a->protect == b->protect && (!a->table || !b->table || strcmp(a->table, b->table) == 0);
+           a->protect == b->protect && a->has_rows == b->has_rows &&
+           qog_range_equals(a->rows, b->rows) &&
+           (!a->table || !b->table || strcmp(a->table, b->table) == 0);
 }
 
 qog_status qog_handle_acquire(qog_call *call) {
@@ -96,6 +104,7 @@ qog_status qog_handle_acquire(qog_call *call) {
     qog_view_request choice;
     QOG_TRY(qog_session_pinned(call->session, acquire->pin, &model));
     QOG_TRY(qog_choice_read(call, acquire->view, &choice));
+    QOG_TRY(qog_checked_settle(model->checked, &choice));
     qog_stored_view *view = qog_store_find_view(model, &choice);
     if (view)
         return lease(call->session, view, false, call->response);

@@ -7,11 +7,11 @@
 
 #include <stdlib.h>
 
-/* The type of a view that is already built in that layout, or else QOG_AUTO. */
+/* The type of a whole view that is already built in that layout, or else QOG_AUTO. */
 static qog_dtype find_built(const qog_model_summary *summary, qog_layout layout) {
     for (size_t k = 0; k < summary->view_count; k++) {
         const qog_geometry *geometry = summary->views[k]->geometry;
-        if (geometry->layout == layout)
+        if (geometry->layout == layout && !geometry->shard)
             return geometry->dtype;
     }
     return QOG_AUTO;

@@ -23,7 +23,7 @@ static qog_layout layout_for(const qog_model_info *info, double density) {
     return density >= (long_rows ? LONG_ROW_SHARE : DENSE_SHARE) ? QOG_SYMMETRIC : QOG_CSR;
 }
 
-/* The narrowest of the model's views in that layout, or NULL. */
+/* The narrowest of the model's whole views in that layout, or NULL. */
 static const qog_view_summary *find_view(const qog_model_summary *summary, qog_layout layout) {
     const qog_view_summary *found = NULL;
     int least = 0;
@@ -31,7 +31,8 @@ static const qog_view_summary *find_view(const qog_model_summary *summary, qog_l
         const qog_view_summary *view = summary->views[k];
         qog_dtype dtype = view->geometry->dtype;
         int rank = (int)qog_dtype_size(dtype) * 64 + (int)dtype * 4 + (int)view->sharing;
-        if (view->geometry->layout == layout && (!found || rank < least)) {
+        if (view->geometry->layout == layout && !view->geometry->shard &&
+            (!found || rank < least)) {
             found = view;
             least = rank;
         }

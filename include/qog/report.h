@@ -152,6 +152,11 @@ typedef struct qog_result {
     const uint8_t *solution; /* a byte, 0 or 1, for each bit */
 } qog_result;
 
+/* Rows from `first` up to, but without, `end`. */
+typedef struct qog_range {
+    int64_t first, end;
+} qog_range;
+
 /* Where a view keeps its contents. Places are in bytes from the start of its memory, and each is
  * a multiple of 256. */
 typedef struct qog_geometry {
@@ -167,6 +172,10 @@ typedef struct qog_geometry {
     int64_t h_at;                  /* n doubles, in symmetric and csr; else -1 */
     int64_t row_start_at;          /* n + 1 int64_t, in csr; else -1 */
     int64_t column_at;             /* an int32_t for each value, sorted in a row, in csr; else -1 */
+    /* A shard holds only `rows` of the matrix, or of a table's first axis. Its shape, `h` and
+     * `row_start` then count from rows.first, and its columns still from 0. */
+    qog_range rows;
+    bool shard; /* `rows` are not all of them */
 } qog_geometry;
 
 /* What building a view cost. */

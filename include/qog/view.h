@@ -19,6 +19,10 @@ typedef struct qog_view_options {
     bool protect;      /* share GPU memory by a descriptor, and map it read-only */
     bool unmapped;     /* take the lease, but map nothing and start no GPU context */
     const char *table; /* with QOG_TABLE, the table's name */
+    /* For a shard, give its rows, or else its number (from 0) among `shards`, which are cut as by
+     * qog_shard_rows. A shard's type cannot be QOG_AUTO. */
+    const qog_range *rows;
+    int64_t shard, shards;
 } qog_view_options;
 
 typedef struct qog_view_info {
@@ -40,6 +44,11 @@ typedef struct qog_view_info {
     uint8_t device_uuid[16];
     uint8_t ipc_handle[64]; /* a cudaIpcMemHandle_t, with QOG_SHARE_CUDA_IPC */
 } qog_view_info;
+
+/* The rows of shard number `shard`, from 0, when a view with `rows` rows (a matrix's bits) is cut
+ * into `shards`. Packed shards get about the same number of cells, and others of rows. */
+QOG_API qog_status qog_shard_rows(qog_layout layout, int64_t rows, int64_t shard, int64_t shards,
+                                  qog_range *range);
 
 /* Leases the view, which the server builds if it has to, and maps it. */
 QOG_API qog_status qog_view_acquire(qog_model *model, const qog_view_options *options,

@@ -111,7 +111,8 @@ void qog_checked_publish_weights(qog_checked *model, qog_total offset);
 qog_total qog_checked_find_weights(qog_scope *s, qog_checked *model);
 
 /* lower.c */
-qog_plan qog_checked_plan(qog_scope *s, const qog_checked *model, bool sparse, bool round);
+qog_plan qog_checked_plan(qog_scope *s, const qog_checked *model, const qog_geometry *view,
+                          bool round);
 double qog_checked_listed_share(qog_scope *s, const qog_checked *model);
 
 /* Appends a variable, and numbers its bits. */

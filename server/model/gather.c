@@ -40,7 +40,7 @@ void qog_share_list(qog_scope *s, const qog_share *share, qog_query q, bool roun
         if (value && qog_expr_magnitude(value) > 0)
             QOG_PUSH(s, listings,
                      ((qog_listing){rows.slot, rows.row.carried.items[0], rows.row.carried.items[1],
-                                    value}));
+                                    value, .nest = rows.nest}));
     }
 }
 
@@ -104,12 +104,12 @@ static linear_plan plan_linear(qog_scope *s, const qog_shares *shares, bool roun
     return plan;
 }
 
-/* Adds `count` values at places[k], or else from `first` on. Returns false on overflow. */
+/* Adds `count` values at first + places[k], or else from `first` on. Returns false on overflow. */
 static bool accumulate(qog_vector *vector, int64_t first, const int64_t *places,
                        const qog_value *values, int64_t count, bool real) {
     bool fits = true;
     for (int64_t k = 0; k < count; k++) {
-        qog_value *total = &vector->values[places ? places[k] : first + k];
+        qog_value *total = &vector->values[first + (places ? places[k] : k)];
         if (vector->real)
             total->real += real ? values[k].real : (double)values[k].whole;
         else
@@ -118,36 +118,58 @@ static bool accumulate(qog_vector *vector, int64_t first, const int64_t *places,
     return fits;
 }
 
-static qog_value *compute_stripe(qog_scope *s, const stripe *own, bool *real) {
+static qog_range bits_within(const qog_var *var, qog_range range) {
+    int64_t first = qog_most(var->first_bit, range.first);
+    return (qog_range){first,
+                       qog_most(first, qog_least(var->first_bit + var->bit_count, range.end))};
+}
+
+/* NULL if none of its bits is in the range. */
+static qog_value *compute_stripe(qog_scope *s, const stripe *own, qog_range range, bool *real) {
     qog_expr slot = qog_expr_index(s, 0, own->var->bit_count - 1);
     qog_expr x = qog_owner_resolve(s, own->var, own->owner, qog_plus(s, slot, own->var->first_bit),
                                    own->sum);
     *real = x->real;
-    return qog_task_compute(s, slot, x);
+    qog_range bits = bits_within(own->var, range);
+    if (qog_range_size(bits) == own->var->bit_count)
+        return qog_task_compute(s, slot, x);
+    if (!qog_range_size(bits))
+        return NULL;
+    qog_task task = qog_task_make_part(s, slot, (qog_exprs){1, &x}, qog_range_size(bits));
+    void *values = qog_values_create(s, task.count);
+    qog_task_fill(s, &task, bits.first - own->var->first_bit, task.count, s->job->backend->host,
+                  &values);
+    return values;
 }
 
-static qog_vector compute_vector(qog_scope *s, const linear_plan *plan, int64_t bits, bool round) {
+static qog_vector compute_vector(qog_scope *s, const linear_plan *plan, int64_t bits,
+                                 qog_range range, bool round) {
+    int64_t size = qog_range_size(range);
+    qog_listings listings = size < bits
+                                ? qog_listings_within(s, &plan->listings, QOG_BY_COLUMN, range)
+                                : plan->listings;
     size_t count = plan->stripes.count;
     qog_vector *parts = QOG_NEW(s, qog_vector, count + 1);
-    qog_entries entries = qog_listings_collect(s, &plan->listings, qog_bits_for(bits), round);
+    qog_entries entries = qog_listings_collect(s, &listings, qog_bits_for(bits), round);
     qog_entries_move(s, &entries, s->job->backend->host);
     qog_vector vector = {.real = entries.real};
     for (size_t k = 0; k < count; k++) {
         if (!qog_expr_is(plan->stripes.items[k]->sum, 0))
-            parts[k].values = compute_stripe(s, plan->stripes.items[k], &parts[k].real);
+            parts[k].values = compute_stripe(s, plan->stripes.items[k], range, &parts[k].real);
         vector.real |= parts[k].real;
     }
     if (count == 1 && parts[0].values && !entries.count &&
         plan->stripes.items[0]->var->bit_count == bits)
         return parts[0];
-    for (vector.values = qog_values_create(s, bits);; vector.real = true) {
-        memset(vector.values, 0, (size_t)bits * sizeof *vector.values);
+    for (vector.values = qog_values_create(s, size);; vector.real = true) {
+        memset(vector.values, 0, (size_t)size * sizeof *vector.values);
         qog_pairs pairs = qog_entries_pairs(&entries);
-        bool fits = accumulate(&vector, 0, pairs.keys, pairs.values, pairs.count, entries.real);
+        bool fits =
+            accumulate(&vector, -range.first, pairs.keys, pairs.values, pairs.count, entries.real);
         for (size_t k = 0; k < count; k++) {
-            const qog_var *var = plan->stripes.items[k]->var;
-            fits &= accumulate(&vector, var->first_bit, NULL, parts[k].values,
-                               parts[k].values ? var->bit_count : 0, parts[k].real);
+            qog_range own = bits_within(plan->stripes.items[k]->var, range);
+            fits &= accumulate(&vector, own.first - range.first, NULL, parts[k].values,
+                               parts[k].values ? qog_range_size(own) : 0, parts[k].real);
         }
         if (fits)
             break;
@@ -161,11 +183,12 @@ static qog_vector compute_vector(qog_scope *s, const linear_plan *plan, int64_t 
     return vector;
 }
 
-qog_vector qog_shares_vector(qog_scope *s, const qog_shares *shares, int64_t bits, bool round) {
+qog_vector qog_shares_vector(qog_scope *s, const qog_shares *shares, int64_t bits, qog_range range,
+                             bool round) {
     bool gather;
     bool forced = qog_path_forced(s, &gather);
     linear_plan plan = plan_linear(s, shares, round, forced, gather);
-    return compute_vector(s, &plan, bits, round);
+    return compute_vector(s, &plan, bits, range, round);
 }
 
 static qog_total larger(qog_total a, qog_total b) {
@@ -190,7 +213,7 @@ qog_total qog_shares_largest(qog_scope *s, const qog_shares *shares) {
     if (!plan.listings.count && isfinite(bound.value) &&
         (tight || bound.value == 0 || work > QOG_BOUND_WORK))
         return bound;
-    qog_vector vector = compute_vector(s, &plan, bits, true);
+    qog_vector vector = compute_vector(s, &plan, bits, (qog_range){0, bits}, true);
     qog_column *values = qog_column_wrap(s, vector.values, bits, vector.real);
     long double high = fmaxl(values->high, 0);
     return vector.real ? qog_total_real(high) : qog_total_whole((int64_t)high);

@@ -30,8 +30,15 @@ qog_expr qog_share_check(qog_scope *s, const qog_share *share, qog_expr x, bool 
 /* Whether a debug switch settles the choice between gather and scatter, and if so which way. */
 bool qog_path_forced(const qog_scope *s, bool *gather);
 
-/* For each bit, the sum of its coefficients in some linear terms. */
-qog_vector qog_shares_vector(qog_scope *s, const qog_shares *shares, int64_t bits, bool round);
+typedef enum qog_side { QOG_BY_ROW, QOG_BY_COLUMN } qog_side;
+
+/* The same listings, with only the entries whose row, or column, is in the range (shard.c). */
+qog_listings qog_listings_within(qog_scope *s, const qog_listings *listings, qog_side side,
+                                 qog_range range);
+
+/* For each of the bits in `range`, the sum of its coefficients in some linear terms. */
+qog_vector qog_shares_vector(qog_scope *s, const qog_shares *shares, int64_t bits, qog_range range,
+                             bool round);
 
 /* A bound on the largest of those sums and 0, which is exact unless that would be slow. */
 qog_total qog_shares_largest(qog_scope *s, const qog_shares *shares);

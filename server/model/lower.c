@@ -14,6 +14,7 @@ typedef struct lowering {
     qog_scope *scope;
     const qog_checked *model;
     bool round;
+    qog_range rows;
     qog_shares linear, quadratic;
     bool halves; /* so the diagonal is computed twice over, and halved at the end */
     qog_plan plan;
@@ -62,8 +63,8 @@ static qog_shares diagonal_shares(lowering *l) {
 static qog_vector compute_diagonal(qog_scope *s, void *context) {
     lowering *l = context;
     qog_shares shares = diagonal_shares(l);
-    qog_vector vector = qog_shares_vector(s, &shares, l->model->bits, l->round);
-    for (int64_t k = 0; l->halves && k < l->model->bits; k++)
+    qog_vector vector = qog_shares_vector(s, &shares, l->model->bits, l->rows, l->round);
+    for (int64_t k = 0; l->halves && k < qog_range_size(l->rows); k++)
         vector.values[k] = vector.real ? (qog_value){.real = vector.values[k].real / 2}
                                        : (qog_value){.whole = vector.values[k].whole / 2};
     return vector;
@@ -278,12 +279,18 @@ static const char *explain(qog_scope *s, void *context, int64_t row, int64_t col
                            row, column, culprit);
 }
 
-qog_plan qog_checked_plan(qog_scope *s, const qog_checked *model, bool sparse, bool round) {
+qog_plan qog_checked_plan(qog_scope *s, const qog_checked *model, const qog_geometry *view,
+                          bool round) {
     lowering *l = QOG_NEW(s, lowering, 1);
-    *l = (lowering){.scope = s, .model = model, .round = round};
+    *l = (lowering){.scope = s, .model = model, .round = round, .rows = view->rows};
     l->plan = (qog_plan){.diagonal = compute_diagonal, .explain = explain, .context = l};
     collect_shares(l);
-    route_terms(l, sparse);
+    route_terms(l, view->layout == QOG_CSR);
+    qog_listings all = l->plan.listings;
+    if (view->shard)
+        l->plan.listings = qog_listings_within(s, &all, QOG_BY_ROW, view->rows);
+    if (view->shard && (view->layout == QOG_SYMMETRIC || view->layout == QOG_CSR))
+        l->plan.mirrored = qog_listings_within(s, &all, QOG_BY_COLUMN, view->rows);
     return l->plan;
 }
 

@@ -56,7 +56,14 @@ typedef struct qog_view_request {
     bool protect;      /* has no effect on the CPU, whose views are always sealed */
     bool draft;        /* leave the memory writable */
     const char *table; /* with QOG_TABLE */
+    bool has_rows;
+    qog_range rows;
+    int64_t shard, shards; /* another way to give the rows, unless both are 0 */
 } qog_view_request;
+
+/* Checks the request's rows, and turns a shard's number into rows. Afterwards it has rows only if
+ * they are not all of them, so that requests for the same view are equal. It never blocks. */
+qog_status qog_checked_settle(const qog_checked *model, qog_view_request *request);
 
 typedef struct qog_built {
     qog_memory memory; /* the caller frees it */
@@ -65,7 +72,8 @@ typedef struct qog_built {
     bool rounded; /* false proves that a request without `round` gives the same bytes */
 } qog_built;
 
-/* Reserves and allocates the view, and writes it. On success it is ready to be shared. */
+/* Reserves and allocates the view, and writes it. On success it is ready to be shared. A request
+ * for a shard must have been settled. */
 qog_status qog_checked_build(const qog_job *job, qog_checked *model,
                              const qog_view_request *request, qog_built *built);
 

@@ -113,14 +113,33 @@ qog_expr qog_query_sum_rest(qog_scope *s, qog_query q, double runs);
 
 /* Walking a query's rows (rows.c) */
 
+typedef struct qog_level {
+    qog_loop loop;
+    int64_t length;     /* the slots for each trip of the loops around it; */
+    qog_column *starts; /* or, where that varies, each one's first slot */
+} qog_level;
+
+/* The loops that the rows come from, outermost first. */
+typedef struct qog_nest {
+    QOG_GROWING(qog_level) levels;
+    qog_exprs carried; /* the query's, as formulas in the loops' indices */
+} qog_nest;
+
 /* One slot for each trip of the innermost loop. */
 typedef struct qog_rows {
     qog_expr slot; /* NULL if there are none */
     qog_query row; /* planned, and with no indices: everything is a formula in `slot` */
+    const qog_nest *nest;
 } qog_rows;
 
 /* For one of the queries that qog_query_split gives, with no given index. */
 qog_rows qog_query_rows(qog_scope *s, qog_query q);
+
+/* The rows of those loops, for a planned query with no indices of its own. */
+qog_rows qog_loops_rows(qog_scope *s, const qog_loop *loops, int count, qog_query q);
+
+/* A row's slot, as a formula in the loops' indices. */
+qog_expr qog_nest_slot(qog_scope *s, const qog_nest *record);
 
 /* Shown the product of the factors, then the carried expressions. It returns false to stop. A
  * long double holds every 64-bit integer. */

@@ -8,6 +8,7 @@ enum { MOST_RAGGED = 1 << 25 };
 typedef struct nest {
     qog_expr slot;
     qog_exprs indices, values;
+    qog_nest *record;
 } nest;
 
 static qog_expr new_slot(qog_scope *s, long double count) {
@@ -43,6 +44,7 @@ static void add_even(qog_scope *s, nest *n, qog_query *q, qog_loop loop) {
         qog_query_guard(s, q, qog_at_most(s, loop.first, loop.index));
     if (!loop.last->known)
         qog_query_guard(s, q, qog_at_most(s, loop.index, loop.last));
+    QOG_PUSH(s, &n->record->levels, ((qog_level){loop, .length = (int64_t)most}));
     deepen(s, n, slot, qog_quotient(s, slot, length), loop.index, value);
 }
 
@@ -66,25 +68,57 @@ static void add_ragged(qog_scope *s, nest *n, qog_query *q, qog_loop loop) {
                                0, outer_count - 1);
     qog_expr value = qog_add(s, in_slot(s, n, loop.first),
                              qog_subtract(s, slot, qog_expr_load(s, column, n->slot)));
+    QOG_PUSH(s, &n->record->levels, ((qog_level){loop, .starts = column}));
     deepen(s, n, slot, outer, loop.index, value);
 }
 
-qog_rows qog_query_rows(qog_scope *s, qog_query q) {
-    nest n = {.slot = qog_expr_index(s, 0, 0)};
-    for (qog_query_solve(s, &q); q.indices.count && !q.empty; qog_query_solve(s, &q)) {
-        int64_t runs = qog_index_size(n.slot);
-        qog_loop loop = qog_query_open(s, &q, (double)runs, QOG_OPEN_SHORTEST);
-        bool even = (loop.first->known && loop.last->known) || runs > MOST_RAGGED;
-        (even ? add_even : add_ragged)(s, &n, &q, loop);
-    }
-    if (q.empty)
-        return (qog_rows){0};
-    q = qog_query_plan_parts(s, q, (double)qog_index_size(n.slot));
+static nest start_nest(qog_scope *s) {
+    return (nest){.slot = qog_expr_index(s, 0, 0), .record = QOG_NEW(s, qog_nest, 1)};
+}
+
+static void add_loop(qog_scope *s, nest *n, qog_query *q, qog_loop loop) {
+    bool even = (loop.first->known && loop.last->known) || qog_index_size(n->slot) > MOST_RAGGED;
+    (even ? add_even : add_ragged)(s, n, q, loop);
+}
+
+static qog_rows rows_of(qog_scope *s, nest n, qog_query q) {
     if (qog_index_size(n.slot) == 1)
         n.values = qog_exprs_rewrite(
             qog_substitution(s, (qog_exprs){1, &n.slot}, (qog_expr[]){qog_whole(s, 0)}), n.values);
     q = qog_query_rewrite(qog_substitution(s, n.indices, n.values.items), q);
-    return (qog_rows){q.empty ? NULL : n.slot, q};
+    return (qog_rows){q.empty ? NULL : n.slot, q, n.record};
+}
+
+qog_rows qog_query_rows(qog_scope *s, qog_query q) {
+    nest n = start_nest(s);
+    for (qog_query_solve(s, &q); q.indices.count && !q.empty; qog_query_solve(s, &q)) {
+        qog_loop loop = qog_query_open(s, &q, (double)qog_index_size(n.slot), QOG_OPEN_SHORTEST);
+        add_loop(s, &n, &q, loop);
+    }
+    if (q.empty)
+        return (qog_rows){0};
+    n.record->carried = q.carried;
+    return rows_of(s, n, qog_query_plan_parts(s, q, (double)qog_index_size(n.slot)));
+}
+
+qog_rows qog_loops_rows(qog_scope *s, const qog_loop *loops, int count, qog_query q) {
+    nest n = start_nest(s);
+    for (int k = 0; k < count && !q.empty; k++)
+        add_loop(s, &n, &q, loops[k]);
+    return q.empty ? (qog_rows){0} : rows_of(s, n, q);
+}
+
+qog_expr qog_nest_slot(qog_scope *s, const qog_nest *record) {
+    qog_expr slot = qog_whole(s, 0);
+    for (size_t k = 0; k < record->levels.count; k++) {
+        const qog_level *level = &record->levels.items[k];
+        qog_expr first =
+            level->starts ? level->loop.first : qog_whole(s, (int64_t)level->loop.first->low);
+        qog_expr start = level->starts ? qog_expr_load(s, level->starts, slot)
+                                       : qog_multiply(s, slot, qog_whole(s, level->length));
+        slot = qog_add(s, start, qog_subtract(s, level->loop.index, first));
+    }
+    return slot;
 }
 
 typedef struct visit {

@@ -78,7 +78,7 @@ static bool add_batch(void *context, int64_t count, qog_value *const *outputs) {
 static void glance(qog_scope *s, qog_expr slot, adder *self) {
     enum { FEW = 128, LIGHT = 1 << 12 };
     if (qog_index_size(slot) < 32LL * FEW ||
-        qog_program_make(s, (qog_exprs){1, &slot}, self->factors)->work >= LIGHT)
+        qog_program_make(s, (qog_exprs){1, &slot}, self->factors, 0)->work >= LIGHT)
         return;
     qog_expr first = qog_expr_index(s, 0, FEW - 1);
     qog_expr body = qog_expr_substitute(s, self->factors.items[0], slot, first);

@@ -1,4 +1,4 @@
-add_library(qog_conformance STATIC example.c example_kinds.c oracle.c session.c snapshot.c)
+add_library(qog_conformance STATIC example.c example_kinds.c oracle.c session.c shards.c snapshot.c)
 target_include_directories(qog_conformance PUBLIC .)
 target_link_libraries(qog_conformance PUBLIC qog qog_common qog_test_support OpenMP::OpenMP_C)
 if(QOG_HAVE_CUDA)
@@ -20,7 +20,7 @@ function(conformance_on name target shards)
   endforeach()
 endfunction()
 
-foreach(name cells known refusals large)
+foreach(name cells known refusals large shards)
   qog_test(conformance_${name} SOURCES test_${name}.c LIBRARIES qog_conformance LABELS conformance)
 endforeach()
 qog_test(conformance_random
@@ -34,6 +34,7 @@ conformance_on(random cuda 4)
 conformance_on(known cuda 1)
 conformance_on(refusals cuda 2)
 conformance_on(large cuda 1)
+conformance_on(shards cuda 8)
 
 conformance_on(cells nvrtc 2)
 conformance_on(known nvrtc 1)

@@ -40,15 +40,17 @@ target_kind target_effort(void) {
     return the_target.kind == TARGET_OPENCL ? TARGET_CUDA : the_target.kind;
 }
 
+const char *target_backend(target_kind kind) {
+    return kind == TARGET_CUDA ? "cuda" : kind == TARGET_OPENCL ? "opencl" : "cpu";
+}
+
 bool target_takes(int64_t piece) {
     return piece % the_target.shards == the_target.shard;
 }
 
 session session_open(target_kind kind, const char *switches) {
     qog_test_server_options wanted = {
-        .backend = kind == TARGET_CUDA     ? "cuda"
-                   : kind == TARGET_OPENCL ? "opencl"
-                                           : "cpu",
+        .backend = target_backend(kind),
         .debug = qog_test_format("poison%s%s%s", kind == TARGET_NVRTC ? ",compile" : "",
                                  switches ? "," : "", switches ? switches : ""),
     };

@@ -28,6 +28,8 @@ void target_choose(int count, char **arguments);
 /* The target whose amount of work suits this one. OpenCL gets as much as CUDA. */
 target_kind target_effort(void);
 
+const char *target_backend(target_kind kind);
+
 /* Whether this process is the one that does the numbered piece of work. */
 bool target_takes(int64_t piece);
 

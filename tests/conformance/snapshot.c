@@ -60,6 +60,7 @@ static qog_status check_shape(const qog_geometry *g) {
     int64_t n = g->bits, size = (int64_t)qog_dtype_size(g->dtype);
     bool square = g->layout == QOG_UPPER || g->layout == QOG_SYMMETRIC;
     REQUIRE(size > 0 && g->rank == (square ? 2 : 1) && g->strides[g->rank - 1] == 1);
+    REQUIRE(!g->shard && g->rows.first == 0 && g->rows.end == n);
     REQUIRE(!square || (g->shape[0] == n && g->shape[1] == n && g->strides[0] >= n));
     REQUIRE(g->layout != QOG_PACKED || g->shape[0] == triangle_size(n));
     REQUIRE(g->layout != QOG_UPPER || g->strides[0] == n || n == 0);
@@ -101,7 +102,7 @@ static qog_status check_arrays(const snapshot *copy) {
 }
 
 /* A mapping shows whole pages, or whole blocks of a GPU, so what follows the contents is public. */
-static qog_status check_tail(const qog_view_info *info) {
+qog_status snapshot_check_tail(const qog_view_info *info) {
     int64_t bytes = info->geometry->bytes, unit = info->device < 0 ? getpagesize() : GPU_BLOCK;
     int64_t length = (unit - bytes % unit) % unit;
     if (length == 0)
@@ -197,7 +198,7 @@ qog_status snapshot_take(const qog_view *view, snapshot *copy) {
     copy->bytes = allocate(copy->geometry.bytes, 1);
     QOG_TRY(qog_view_read(view, 0, (size_t)copy->geometry.bytes, copy->bytes));
     QOG_TRY(check_arrays(copy));
-    QOG_TRY(check_tail(info));
+    QOG_TRY(snapshot_check_tail(info));
     return unpack(copy);
 }
 

@@ -29,6 +29,9 @@ typedef struct snapshot {
 qog_status snapshot_take(const qog_view *view, snapshot *copy);
 void snapshot_free(snapshot *copy);
 
+/* Checks that the mapping has only zeros after the view's contents. */
+qog_status snapshot_check_tail(const qog_view_info *info);
+
 /* Acquires, copies and releases. */
 qog_status snapshot_acquire(qog_model *model, qog_view_options options, snapshot *copy);
 

@@ -4,6 +4,7 @@
 #include "random/landscape.h"
 #include "random/meaning.h"
 #include "session.h"
+#include "shards.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -103,6 +104,16 @@ static qog_status check_bytes(attempt *run) {
     return compare_results(run);
 }
 
+/* The servers are as usual, gathering and scattering. */
+static qog_status check_shards(attempt *run) {
+    for (int server = 0; server < MOST_SERVERS; server++) {
+        qog_view_options options = {.layout = (qog_layout)((run->seed + server) % LAYOUTS)};
+        QOG_TRY(take(run, server, options, &run->first));
+        QOG_TRY(shards_check(run->models[server], options, run->seed + server, &run->first));
+    }
+    return QOG_OK;
+}
+
 /* On failure, `report` says what went wrong and how to see it again. */
 static qog_status try_puzzle(attempt run, const session *servers, int count,
                              qog_status (*check)(attempt *), qog_text *report) {
@@ -195,10 +206,19 @@ static void a_random_model_has_the_same_bytes_on_the_cpu_and_the_target(void **s
                 check_bytes);
 }
 
+static void the_shards_of_a_random_model_equal_the_whole(void **state) {
+    (void)state;
+    session servers[] = {session_open(TARGET_CPU, NULL), session_open(TARGET_CPU, "gather"),
+                         session_open(TARGET_CPU, "scatter")};
+    try_puzzles((setting("QOG_TEST_MODELS", 2000) + 7) / 8, servers, QOG_COUNT(servers),
+                check_shards);
+}
+
 int main(int count, char **arguments) {
     target_choose(count, arguments);
     const struct CMUnitTest meaning[] = {
-        cmocka_unit_test(every_state_of_a_random_model_means_what_its_source_says)};
+        cmocka_unit_test(every_state_of_a_random_model_means_what_its_source_says),
+        cmocka_unit_test(the_shards_of_a_random_model_equal_the_whole)};
     const struct CMUnitTest bytes[] = {
         cmocka_unit_test(a_random_model_has_the_same_bytes_on_the_cpu_and_the_target)};
     int failed = the_target.kind == TARGET_CPU ? cmocka_run_group_tests(meaning, NULL, NULL) : 0;

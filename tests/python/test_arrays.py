@@ -50,6 +50,30 @@ class Arrays(ServerTest):
         with self.assertRaisesRegex(AttributeError, "h belongs to the layout symmetric or csr"):
             _ = self.model.view().h
 
+    def test_shards_stack_up_to_the_matrix(self):
+        def cut(layout):
+            return [self.model.view(layout, rows=rows) for rows in self.model.shards(5, layout)]
+
+        upper = np.triu(J) + np.diag(H)
+        packed = np.concatenate([np.from_dlpack(view.Q) for view in cut("packed")])
+        self.assert_same(packed, upper[np.triu_indices(37)])
+        self.assert_same(np.vstack([np.from_dlpack(view.Q) for view in cut("upper")]), upper)
+        self.assert_same(np.vstack([np.from_dlpack(view.J) for view in cut("symmetric")]), J)
+        self.assert_same(np.vstack([view.padded.numpy() for view in cut("symmetric")])[:, :37], J)
+        self.assert_same(np.vstack([view.to_scipy().toarray() for view in cut("csr")]), J)
+        self.assert_same(np.concatenate([view.h.numpy() for view in cut("csr")]), H)
+        self.assert_same(self.model.table("Q", rows=range(3, 9)).numpy(), Q[3:9])
+
+    def test_a_shard_says_which_rows_it_holds(self):
+        view = self.model.view("csr", rows=range(4, 4), copy=True)
+        self.assertEqual((view.rows.start, view.to_scipy().shape), (4, (0, 37)))
+        self.assertIn("rows 4:4 of 37 bits", repr(view))
+        self.assertEqual(self.model.view().rows, range(37))
+        self.assertCountEqual([v.rows for v in self.model.describe().views], [range(4, 4), None])
+        for rows in (range(0, 8, 2), (0, 8), range(-1, 8), range(38), range(5, 4)):
+            with self.assertRaises(qog.InvalidError):
+                self.model.view(rows=rows)
+
     def test_csr_shares_its_values_and_columns_with_scipy(self):
         for density in (0, 0.01, 0.3):
             q, j, h = random_qubo(50, density=density)

@@ -88,13 +88,22 @@ static void print_constraint(const qog_constraint *constraint, bool weighed) {
         puts(", weight not yet needed");
 }
 
+qog_rows_text qog_summary_rows(const qog_geometry *geometry) {
+    qog_rows_text rows = {""};
+    if (geometry->shard)
+        snprintf(rows.text, sizeof rows.text, ", rows %" PRId64 ":%" PRId64, geometry->rows.first,
+                 geometry->rows.end);
+    return rows;
+}
+
 static void print_view(const qog_view_summary *view) {
     qog_console_write(stdout, qog_layout_name(view->geometry->layout));
     if (*view->table) {
         putchar(' ');
         qog_console_write(stdout, view->table);
     }
-    printf(" %s%s, %s, %" PRId64 " lease%s", qog_dtype_name(view->geometry->dtype),
+    printf(" %s%s%s, %s, %" PRId64 " lease%s", qog_dtype_name(view->geometry->dtype),
+           qog_summary_rows(view->geometry).text,
            view->sharing == QOG_SHARE_CUDA_FD ? ", protected" : "",
            qog_size_format((double)view->geometry->bytes).text, view->leases, plural(view->leases));
     for (int64_t k = 0; k < view->leases; k++)
@@ -197,6 +206,17 @@ static void write_constraints(qog_json *json, const qog_model_info *info) {
     qog_json_close_array(json);
 }
 
+void qog_summary_write_rows(qog_json *json, const qog_geometry *geometry) {
+    if (!geometry->shard) {
+        qog_json_null(json, "rows");
+        return;
+    }
+    qog_json_open_array(json, "rows");
+    qog_json_whole(json, NULL, geometry->rows.first);
+    qog_json_whole(json, NULL, geometry->rows.end);
+    qog_json_close_array(json);
+}
+
 static void write_view(qog_json *json, const qog_view_summary *view) {
     qog_json_open_object(json, NULL);
     qog_json_string(json, "layout", qog_layout_name(view->geometry->layout));
@@ -209,6 +229,7 @@ static void write_view(qog_json *json, const qog_view_summary *view) {
     qog_json_close_array(json);
     qog_json_string(json, "table", *view->table ? view->table : NULL);
     qog_json_bool(json, "protected", view->sharing != QOG_SHARE_CUDA_IPC);
+    qog_summary_write_rows(json, view->geometry);
     qog_json_close_object(json);
 }
 

@@ -33,4 +33,12 @@ void qog_bits_print(const qog_model_info *info, const qog_structure *structure);
 void qog_bits_write_member(qog_json *json, const qog_model_info *info,
                            const qog_structure *structure);
 
+typedef struct qog_rows_text {
+    char text[48];
+} qog_rows_text;
+
+/* A shard's rows, as ", rows FROM:TO" or as a JSON member. A whole view gives "", or null. */
+qog_rows_text qog_summary_rows(const qog_geometry *geometry);
+void qog_summary_write_rows(qog_json *json, const qog_geometry *geometry);
+
 #endif

@@ -5,10 +5,13 @@
 #include "summary.h"
 #include "verbs.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 
 static struct {
-    const char *name, *layout, *dtype;
+    const char *name, *layout, *dtype, *rows, *shard;
     bool round, protect;
 } flags = {.layout = "packed", .dtype = "f64"};
 
@@ -24,6 +27,10 @@ static const qog_option view_flags[] = {
     {"round", 0, QOG_OPTION_FLAG, &flags.round, NULL,
      "round cells that the type cannot hold exactly"},
     {"protect", 0, QOG_OPTION_FLAG, &flags.protect, NULL, "share GPU memory read-only"},
+    {"rows", 0, QOG_OPTION_TEXT, &flags.rows, "FROM:TO",
+     "build only these rows, from 0 and without TO"},
+    {"shard", 0, QOG_OPTION_TEXT, &flags.shard, "I/K",
+     "build only shard I, from 0, of K of about the same size"},
     {0}};
 
 /* What a build made, and how long each step took. */
@@ -37,6 +44,7 @@ static void write_built(qog_json *json, const built *view) {
     qog_json_string(json, "layout", qog_layout_name(view->geometry.layout));
     qog_json_string(json, "dtype", qog_dtype_name(view->geometry.dtype));
     qog_json_whole(json, "bytes", view->geometry.bytes);
+    qog_summary_write_rows(json, &view->geometry);
     qog_json_real(json, "read_seconds", view->read_seconds);
     qog_json_real(json, "build_seconds", view->timing.seconds);
     qog_json_real(json, "device_seconds", view->timing.device_seconds);
@@ -47,8 +55,8 @@ static void write_built(qog_json *json, const built *view) {
 
 static void print_built(const built *view) {
     const qog_timing *timing = &view->timing;
-    qog_report_line("view", "%s %s, %s", qog_layout_name(view->geometry.layout),
-                    qog_dtype_name(view->geometry.dtype),
+    qog_report_line("view", "%s %s%s, %s", qog_layout_name(view->geometry.layout),
+                    qog_dtype_name(view->geometry.dtype), qog_summary_rows(&view->geometry).text,
                     qog_size_format((double)view->geometry.bytes).text);
     if (timing->compiles)
         qog_report_line("build", "%s, of which %s compiling kernels and %s writing",
@@ -134,6 +142,32 @@ static double time_handoff(qog_model *model, const qog_view_options *options, qo
     return seconds;
 }
 
+/* Two whole numbers, with `mark` between them. */
+static bool read_pair(const char *text, char mark, int64_t *first, int64_t *second) {
+    char *end;
+    errno = 0;
+    *first = strtoll(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end != mark || !isdigit((unsigned char)end[1]))
+        return false;
+    *second = strtoll(end + 1, &end, 10);
+    return !*end && !errno;
+}
+
+static qog_status choose_rows(qog_view_options *options, qog_range *rows) {
+    if (flags.rows && flags.shard)
+        return QOG_FAIL(QOG_INVALID, "--rows and --shard both choose the rows; give only one");
+    if (flags.rows && !read_pair(flags.rows, ':', &rows->first, &rows->end))
+        return QOG_FAIL(QOG_INVALID, "'%s' is not a range of rows; give FROM:TO, such as 0:1000",
+                        flags.rows);
+    options->rows = flags.rows ? rows : NULL;
+    if (!flags.shard)
+        return QOG_OK;
+    if (!read_pair(flags.shard, '/', &options->shard, &options->shards))
+        return QOG_FAIL(QOG_INVALID, "'%s' is not a shard; give I/K, such as 0/4", flags.shard);
+    /* Only to check the numbers: the server, which counts the bits, makes the cut. */
+    return qog_shard_rows(options->layout, 0, options->shard, options->shards, rows);
+}
+
 static qog_status run_build(qog_call *call) {
     qog_view_options options = {
         .size = sizeof options, .round = flags.round, .protect = flags.protect, .unmapped = true};
@@ -143,6 +177,8 @@ static qog_status run_build(qog_call *call) {
         return QOG_FAIL(
             QOG_INVALID,
             "'table' is not a layout of the matrix; use packed, upper, symmetric or csr");
+    qog_range rows;
+    QOG_TRY(choose_rows(&options, &rows));
     input read;
     QOG_TRY(read_and_connect(call, &read));
     qog_view *view;

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from .reports import Shape, Summary
+from .reports import Shape, Summary, ViewSummary
 from .results import Result
 
 _MOST_ROWS, _MOST_LABELS, _MOST_CHARACTERS = 20, 4, 200
@@ -33,6 +33,11 @@ def _outline(array: Shape) -> tuple[str, str, str]:
     return array.name, " by ".join(map(str, array.shape)) or "scalar", "; ".join(axes)
 
 
+def _view_name(view: ViewSummary) -> str:
+    rows = "" if view.rows is None else f", rows {view.rows.start}:{view.rows.stop}"
+    return (view.table or view.layout) + rows
+
+
 def summary_html(summary: Summary, best: Result | None) -> str:
     found = best and f"{best.objective}{'' if best.feasible else ' (infeasible)'}"
     model = (summary.name or "(private)", summary.version, f"{summary.bits:,}", summary.sense)
@@ -41,7 +46,7 @@ def summary_html(summary: Summary, best: Result | None) -> str:
         (c.name, "soft" if c.soft else "hard", c.form, c.weight, c.rule)
         for c in summary.constraints
     ]
-    views = [(v.table or v.layout, v.dtype, f"{v.bytes:,}", v.leases) for v in summary.views]
+    views = [(_view_name(v), v.dtype, f"{v.bytes:,}", v.leases) for v in summary.views]
     tables = (
         _table(
             ("model", "version", "bits", "sense", "offset", "best"),

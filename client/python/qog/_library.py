@@ -37,7 +37,7 @@ _LIBQOG = """
     model_sense:p:i model_server:p:p model_estimate_density:pp:i model_describe:pbp:i
     model_structure:pp:i model_label_bits:pp:i model_evaluate:ppzp:i model_submit:ppzp:i
     model_best:pzp:i model_export:pp:i model_overview:ppp:i model_plot:pp:i
-    view_acquire:ppp:i view_describe:p:p view_release:p:v
+    view_acquire:ppp:i view_describe:p:p view_release:p:v shard_rows:illlp:i
     copy_create:pzibp:i copy_address:p:p copy_free:p:v
     draft_create:ppp:i draft_describe:p:p draft_seal:psdp:i draft_release:p:v
     model_read_samples:pspp:i samples_free:p:v solutions_write:pzp:i format_at:z:p problem_at:z:p

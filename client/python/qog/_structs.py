@@ -45,6 +45,7 @@ wholes = POINTER(c_int64)
 octets = POINTER(c_uint8)
 
 number = struct("number", value=c_double, whole=c_bool, text=ctypes.c_char * 47)
+row_range = struct("range", first=c_int64, end=c_int64)
 labels = struct("labels", count=c_int64, names=texts)
 array = struct(
     "array",
@@ -138,6 +139,8 @@ geometry = struct(
     h_at=c_int64,
     row_start_at=c_int64,
     column_at=c_int64,
+    rows=row_range,
+    shard=c_bool,
 )
 timing = struct(
     "timing", seconds=c_double, device_seconds=c_double, compile_seconds=c_double, compiles=c_int
@@ -210,6 +213,9 @@ view_options = options(
     protect=c_bool,
     unmapped=c_bool,
     table=text,
+    rows=POINTER(row_range),
+    shard=c_int64,
+    shards=c_int64,
 )
 view_info = struct(
     "view_info",

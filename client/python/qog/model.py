@@ -34,7 +34,7 @@ from .errors import Error, InvalidError
 from .recipe import read_changes
 from .results import Decoder, Result
 from .solving import Report, SolveOptions, search
-from .view import View, view_options
+from .view import View, cut_rows, view_options, with_rows
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -165,18 +165,30 @@ class Model(Resource):
         round: bool = False,
         protect: bool = True,
         copy: bool = False,
+        rows: range | None = None,
     ) -> View:
         """Maps the matrix, read-only. Without `protect`, a stray write on a GPU spoils it for all.
-        With `copy`, its arrays are writable memory of one's own, and hold no lease."""
-        return self._acquire(view_options(layout, dtype, round, protect), copy)
+        With `copy`, its arrays are writable memory of one's own, and hold no lease.
+        With `rows`, it is a shard: only those rows are built."""
+        return self._acquire(with_rows(view_options(layout, dtype, round, protect), rows), copy)
+
+    def shards(self, count: int, layout: str = "packed") -> list[range]:
+        """The `rows` of that many shards: with about equal cells if packed, and else equal rows."""
+        return cut_rows(layout, self.bits, count)
 
     def table(
-        self, name: str, dtype: Any = "f64", *, round: bool = False, copy: bool = False
+        self,
+        name: str,
+        dtype: Any = "f64",
+        *,
+        round: bool = False,
+        copy: bool = False,
+        rows: range | None = None,
     ) -> Array:
-        """Maps one of the model's `data` or `let` tables."""
+        """Maps one of the model's `data` or `let` tables, or some `rows` of its first axis."""
         options = _structs.view_options.from_buffer_copy(view_options("packed", dtype, round, True))
         options.layout, options.table = _structs.LAYOUTS.index("table"), encode(name)
-        return self._acquire(options, copy).values
+        return self._acquire(with_rows(options, rows), copy).values
 
     def draft(self, layout: str = "upper", dtype: Any = "f64", *, round: bool = False) -> Draft:
         """A writable matrix that starts as this model's."""

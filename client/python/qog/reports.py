@@ -92,6 +92,8 @@ class ViewSummary:
     leases: int
     timing: Timing
     holders: tuple[int, ...]
+    rows: range | None
+    """None unless it is a shard."""
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,7 @@ def _read_view(view: Any) -> ViewSummary:
         sharing=_structs.SHARINGS[view.sharing],
         timing=record_of(Timing, view.timing.contents),
         holders=tuple(view.holders[: view.leases]),
+        rows=range(geometry.rows.first, geometry.rows.end) if geometry.shard else None,
     )
 
 

@@ -1,13 +1,14 @@
 """A view: one version of a model as memory, leased from the server and mapped with no copy."""
 
+import ctypes
 import functools
 from typing import Any
 
 import numpy as np
 
 from . import _structs
-from ._convert import NUMPY_TYPES, Number, choose, choose_dtype, need, number_of
-from ._library import Handle, Resource, lib, share
+from ._convert import NUMPY_TYPES, Number, choose, choose_dtype, need, number_of, whole
+from ._library import Handle, Resource, call, lib, share
 from .array import Array, copy_memory
 from .errors import InvalidError, LimitError
 from .reports import Timing, record_of
@@ -24,6 +25,28 @@ def view_options(layout: str, dtype: Any, round: bool, protect: bool) -> Any:
     )
 
 
+def with_rows(options: Any, rows: range | None) -> Any:
+    """The options for a shard, which are a copy."""
+    if rows is None:
+        return options
+    if not isinstance(rows, range) or rows.step != 1:
+        raise InvalidError(f"rows is {rows!r:.80}; give a range with a step of 1")
+    chosen = _structs.view_options.from_buffer_copy(options)
+    ends = whole("the first row", rows.start, 0), whole("the end of the rows", rows.stop, 0)
+    chosen.rows = ctypes.pointer(_structs.row_range(*ends))
+    return chosen
+
+
+def cut_rows(layout: str, bits: int, count: int) -> list[range]:
+    code = choose("a layout", layout, _structs.LAYOUTS[:-1])
+    cut = _structs.row_range()
+    shards = []
+    for shard in range(whole("count", count)):
+        call(lib.shard_rows, code, bits, shard, count, ctypes.byref(cut))
+        shards.append(range(cut.first, cut.end))
+    return shards
+
+
 class Matrix(Resource):
     """What a view and a draft have in common. The energy is the matrix's value plus `offset`."""
 
@@ -34,6 +57,8 @@ class Matrix(Resource):
         self.layout: str = _structs.LAYOUTS[self._geometry.layout]
         self.dtype: np.dtype[Any] = NUMPY_TYPES[self._geometry.dtype]
         self.bits: int = self._geometry.bits
+        self.rows: range = range(self._geometry.rows.first, self._geometry.rows.end)
+        """The rows that it holds: all of them, unless it is a shard."""
         self.nbytes: int = self._geometry.bytes
         self.offset: Number = number_of(info.offset)
         self.device: int | None = None if info.device < 0 else info.device
@@ -41,7 +66,9 @@ class Matrix(Resource):
 
     def __repr__(self) -> str:
         place = "closed" if self.closed else "cpu" if self.device is None else f"cuda:{self.device}"
-        return f"<qog.{type(self).__name__} {self.layout} {self.dtype}, {self.bits} bits, {place}>"
+        rows = f"rows {self.rows.start}:{self.rows.stop} of " if self._geometry.shard else ""
+        size = f"{rows}{self.bits} bits"
+        return f"<qog.{type(self).__name__} {self.layout} {self.dtype}, {size}, {place}>"
 
     def _array(self, at: int, dtype: Any, shape: Any, steps: Any = (1,)) -> Array:
         place = (self._handle, self._address + at, self.device)
@@ -65,7 +92,7 @@ class Matrix(Resource):
 
     @property
     def Q(self) -> Array:
-        """The upper triangle: a vector if it is packed, and otherwise n by n."""
+        """The upper triangle: a vector if it is packed, and otherwise `rows` by n."""
         self._expect("Q", "packed", "upper")
         return self.values
 
@@ -93,7 +120,7 @@ class View(Matrix):
 
     @property
     def J(self) -> Array:
-        """The couplings, n by n, in padded rows. The energy is h'x + x'Jx/2 + offset."""
+        """The couplings, `rows` by n, in padded rows. The energy is h'x + x'Jx/2 + offset."""
         self._expect("J", "symmetric")
         return self.values
 
@@ -102,18 +129,18 @@ class View(Matrix):
         """J with the zeros that pad its rows. JAX takes only arrays like this, with no gaps."""
         self._expect("padded", "symmetric")
         width = self._geometry.strides[0]
-        return self._array(0, self.dtype, (self.bits, width), (width, 1))
+        return self._array(0, self.dtype, (len(self.rows), width), (width, 1))
 
     @property
     def h(self) -> Array:
-        """The linear terms, always in float64."""
+        """The linear terms of its rows, always in float64."""
         self._expect("h", "symmetric", "csr")
-        return self._array(self._geometry.h_at, np.float64, (self.bits,))
+        return self._array(self._geometry.h_at, np.float64, (len(self.rows),))
 
     @property
     def row_start(self) -> Array:
         self._expect("row_start", "csr")
-        return self._array(self._geometry.row_start_at, np.int64, (self.bits + 1,))
+        return self._array(self._geometry.row_start_at, np.int64, (len(self.rows) + 1,))
 
     @property
     def column(self) -> Array:
@@ -135,7 +162,7 @@ class View(Matrix):
 
     def _assemble(self, kind: Any, values: Any, *indices: Any) -> Any:
         column, row_start = (array.astype(self._index_type(), copy=False) for array in indices)
-        matrix = kind((values, column, row_start), shape=(self.bits, self.bits), copy=False)
+        matrix = kind((values, column, row_start), shape=(len(self.rows), self.bits), copy=False)
         matrix.has_canonical_format = True  # or the library may try to sort it in place
         return matrix
 
@@ -159,7 +186,7 @@ class View(Matrix):
         torch = need("torch")
         values, *indices = map(torch.from_dlpack, parts)
         column, row_start = (array.to(getattr(torch, self._index_type())) for array in indices)
-        size = (self.bits, self.bits)
+        size = (len(self.rows), self.bits)
         return torch.sparse_csr_tensor(
             row_start, column, values, size, device=values.device, check_invariants=False
         )

@@ -191,9 +191,29 @@ static void labels_cannot_steer_a_terminal_or_break_json(void **state) {
     CTL_REFUSED(2, "\\x1b[2J", "load", "\x1b[2J");
 }
 
+static void build_makes_a_shard_and_export_is_still_whole(void **state) {
+    (void)state;
+    const char *path = qog_test_write("cut.qog", "binary x[4]\nminimize sum(i) (i + 1) * x[i]\n");
+    json_t *built = CTL_JSON("build", path, "--shard", "1/2");
+    ASSERT_MEMBER(built, "rows", "[2,4]");
+    ASSERT_MEMBER(built, "bytes", "24");
+    ASSERT_MEMBER(CTL_JSON("build", path), "rows", "null");
+    QOG_ASSERT_CONTAINS(CTL("build", path, "--rows", "1:3").out, "packed f64, rows 1:3, 40 ");
+    QOG_ASSERT_CONTAINS(CTL("show", "cut").out, "packed f64, rows 1:3,");
+    QOG_ASSERT_CONTAINS(CTL("show", "cut", "--json").out, "\"rows\": [1, 3]");
+    QOG_ASSERT_CONTAINS(CTL("export", "cut", "--to", "coo").out, "0 0 1\n1 1 2\n2 2 3\n3 3 4\n");
+    CTL_REFUSED(2, "TO <= 4", "build", path, "--rows", "2:5");
+    CTL_REFUSED(2, "FROM:TO", "build", path, "--rows", "2:");
+    CTL_REFUSED(2, "I/K", "build", path, "--shard", "1/2x");
+    CTL_REFUSED(2, "0 shards", "build", path, "--shard", "0/0");
+    CTL_REFUSED(2, "only one", "build", path, "--shard", "0/2", "--rows", "0:1");
+    ASSERT_MEMBER(CTL_JSON("show", "cut"), "version", "3");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         QOG_WITH_SERVER(build_reports_the_view_and_its_times),
+        QOG_WITH_SERVER(build_makes_a_shard_and_export_is_still_whole),
         QOG_WITH_SERVER(load_builds_nothing_and_drop_removes_the_name),
         QOG_WITH_SERVER(eval_decodes_one_sample_or_many),
         QOG_WITH_SERVER(a_samples_columns_are_matched_by_name),

@@ -36,6 +36,18 @@ static void the_cuda_solver_descends_and_submits(void **state) {
     check_descent("example-descend");
 }
 
+static void the_shard_examples_shares_add_up_to_the_energy(void **state) {
+    (void)state;
+    qog_model_close(load_source(
+        "binary x[7]\nminimize 100 + sum(i, j where i <= j) (i + 10 * j) * x[i] * x[j]\n", "cut"));
+    double energy = 0;
+    for (int rank = 0; rank < 3; rank++)
+        energy += strtod(
+            QOG_RUN("example-shard", "cut", "1001001", qog_test_format("%d", rank), "3").out, NULL);
+    assert_true(energy == 100 + 0 + 30 + 60 + 33 + 63 + 66);
+    assert_int_equal(status_now().views, 3);
+}
+
 static void check_rows(const char *name, int64_t resources, int64_t jobs, double w) {
     int64_t n = resources * jobs, place = 0;
     qog_model *model = open_model(name);
@@ -78,6 +90,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         TEST(the_recipe_example_prints_its_matrix),
         TEST(the_c_solver_descends_and_submits),
+        TEST(the_shard_examples_shares_add_up_to_the_energy),
         TEST(the_cuda_solver_descends_and_submits),
         TEST(the_constraint_kernel_fills_or_amends_a_draft),
         TEST(the_constraint_kernel_is_right_where_the_listing_is_not),

@@ -81,6 +81,8 @@ static void a_view_that_exists_is_used_if_it_suits(void **unused) {
                 1);
     expect_view(build(ring_source, 100, (qog_view_options){0}), QOG_CSR, QOG_I8, 2);
     dense.dtype = QOG_I8;
+    qog_view_options shard = {.layout = QOG_CSR, .shards = 2};
+    expect_view(build(glass_source, 100, shard), QOG_SYMMETRIC, QOG_I8, 2);
     expect_view(build(ring_source, 4200, dense), QOG_CSR, QOG_I8, 2);
 }
 
