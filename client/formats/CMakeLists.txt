@@ -19,7 +19,7 @@ add_library(
   bqm.c bqpjson.c coo.c mtx.c quadratic.c binary.c
   lp.c lp_lex.c lp_parse.c lp_recipe.c lp_outline.c lp_write.c term_stream.c
   # The public calls.
-  format.c input.c export.c samples.c columns.c solutions.c tour.c listener.c)
+  format.c input.c export.c samples.c points.c columns.c solutions.c tour.c listener.c)
 qog_embed(qog_formats qog_allocation_source allocation.qog)
 target_link_libraries(qog_formats PRIVATE qog_common qog_proto qog_recipe_private ZLIB::ZLIB
                                           PkgConfig::JANSSON)

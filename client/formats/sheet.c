@@ -2,6 +2,7 @@
 #include "sheet.h"
 
 #include "fail.h"
+#include "listener.h"
 #include "number.h"
 #include "unicode.h"
 
@@ -12,12 +13,12 @@ typedef struct reader {
     qog_scanner *scanner;
     qog_sheet *sheet;
     qog_sheet_layout layout;
-    qog_numbers sources; /* the file's column for each of the sheet's */
     qog_fields fields;
+    bool measurements;
 } reader;
 
 static int64_t source_of(const reader *from, int64_t column) {
-    return from->sources.items[column].whole;
+    return from->sheet->sources.items[column].whole;
 }
 
 static qog_status add_column(reader *from, int64_t source) {
@@ -28,7 +29,7 @@ static qog_status add_column(reader *from, int64_t source) {
     if (header->count)
         QOG_TRY(qog_names_append(&sheet->header, qog_span_of(header->names[source])));
     sheet->width++;
-    return qog_numbers_add(&from->sources, qog_decimal_from_whole(source));
+    return qog_numbers_add(&sheet->sources, qog_decimal_from_whole(source));
 }
 
 static qog_status fail_on_pick(const reader *from, qog_span pick) {
@@ -128,6 +129,58 @@ static qog_status choose_columns(reader *from, const char *picks, const qog_arra
     return QOG_OK;
 }
 
+/* Whether its heading says that a column of numbers measures nothing. */
+static bool names_ids(const qog_sheet_layout *layout, int64_t source) {
+    if (!layout->header.count)
+        return false;
+    qog_span name = qog_span_of(layout->header.names[source]);
+    if (!name.length)
+        return source == 0;
+    const char *end = name.text + name.length;
+    bool ends_in_id = name.length > 2 && qog_span_is_among(qog_span_between(end - 2, end), "id") &&
+                      (!qog_is_letter(end[-3]) || (end[-2] == 'I' && end[-3] >= 'a'));
+    return ends_in_id || strncmp(name.text, "Unnamed: ", strlen("Unnamed: ")) == 0 ||
+           qog_span_is_among(name, "# id index idx rowid rowname rownames name label labels class "
+                                   "cluster target");
+}
+
+static qog_status pick_measurements(reader *from, const char *picks) {
+    for (const char *rest = picks; rest;) {
+        int64_t source = 0;
+        QOG_TRY(take_pick(from, &rest, &source));
+        if (from->layout.text[source] || is_chosen(from, source))
+            return QOG_SCAN_FAIL(from->scanner, "column %" PRId64 " %s; leave it out", source + 1,
+                                 from->layout.text[source] ? "holds text" : "is picked twice");
+        QOG_TRY(add_column(from, source));
+    }
+    return QOG_OK;
+}
+
+static qog_status choose_measurements(reader *from, const char *picks) {
+    const qog_sheet_layout *layout = &from->layout;
+    qog_sheet *sheet = from->sheet;
+    QOG_TRY(pick_measurements(from, picks));
+    for (int64_t k = 0; k < layout->width; k++) {
+        if (!layout->text[k] && !names_ids(layout, k)) {
+            if (!picks)
+                QOG_TRY(add_column(from, k));
+            continue;
+        }
+        if (sheet->aside_count < QOG_MOST_ASIDE && !(picks && is_chosen(from, k)))
+            sheet->aside[sheet->aside_count++].column = k;
+        const char *name = layout->header.count ? layout->header.names[k] : "";
+        if (!picks)
+            qog_listener_note(sheet->listener, QOG_NOTICE,
+                              "%s: leaving out column %" PRId64 "%s%.*s%s, which %s", sheet->path,
+                              k + 1, *name ? " (" : "", QOG_LABEL(name), *name ? ")" : "",
+                              layout->text[k] ? "holds text" : "names or classes the rows");
+    }
+    if (!sheet->width)
+        return QOG_SCAN_FAIL(from->scanner, "no column holds measurements; pick the columns of "
+                                            "numbers, or check that it is the right file");
+    return QOG_OK;
+}
+
 static qog_status read_cell(reader *from, int64_t column) {
     qog_sheet *sheet = from->sheet;
     int64_t source = source_of(from, column);
@@ -155,7 +208,8 @@ static qog_status read_aside(reader *from, qog_aside *aside) {
     int64_t at = from->layout.margin + aside->column;
     qog_span cell = at < from->fields.count ? from->fields.spans[at] : qog_span_of("");
     qog_decimal number;
-    if (!from->layout.text[aside->column] && qog_decimal_parse(cell, &number) && number.is_whole)
+    if (!from->measurements && !from->layout.text[aside->column] &&
+        qog_decimal_parse(cell, &number) && number.is_whole)
         return qog_names_append(&aside->names,
                                 qog_span_of(qog_number_from_whole(number.whole).text));
     return qog_names_append(&aside->names, cell);
@@ -202,8 +256,9 @@ static qog_status read_rows(reader *from, const char *picks, const qog_array *de
     if (picks)
         qog_text_print(&composed, "%s", picks);
     qog_unicode_compose(&composed);
-    qog_status status =
-        composed.failed ? QOG_NO_MEMORY() : choose_columns(from, composed.bytes, declared);
+    qog_status status = composed.failed      ? QOG_NO_MEMORY()
+                        : from->measurements ? choose_measurements(from, composed.bytes)
+                                             : choose_columns(from, composed.bytes, declared);
     qog_text_free(&composed);
     QOG_TRY(status);
     bool doubted = from->layout.width > 1; /* in a lone column, an empty cell is a blank line */
@@ -218,22 +273,33 @@ static qog_status read_rows(reader *from, const char *picks, const qog_array *de
     }
     QOG_TRY(from->scanner->status);
     qog_number number;
-    const char *last = qog_sheet_label(sheet, sheet->rows - 1, 0, &number);
+    const char *last = from->measurements && sheet->aside_count
+                           ? sheet->aside[0].names.names[sheet->rows - 1]
+                           : qog_sheet_label(sheet, sheet->rows - 1, 0, &number);
     if (qog_span_is_among(qog_span_of(last), "total totals total: sum"))
         qog_scan_note(from->scanner, QOG_WARNING,
                       "taking the row '%s' for data; remove it if it adds up the others", last);
     return QOG_OK;
 }
 
-qog_status qog_sheet_read(qog_scanner *scanner, const char *picks, const qog_array *declared,
-                          qog_sheet *sheet) {
-    *sheet = (qog_sheet){.path = scanner->stream.name, .listener = scanner->stream.listener};
-    reader from = {.scanner = scanner, .sheet = sheet};
+static qog_status read_sheet(reader from, const char *picks, const qog_array *declared) {
+    const qog_infile *stream = &from.scanner->stream;
+    *from.sheet = (qog_sheet){.path = stream->name, .listener = stream->listener};
     qog_status status = read_rows(&from, picks, declared);
     qog_sheet_layout_free(&from.layout);
-    qog_numbers_free(&from.sources);
     free(from.fields.spans);
     return status;
+}
+
+qog_status qog_sheet_read(qog_scanner *scanner, const char *picks, const qog_array *declared,
+                          qog_sheet *sheet) {
+    return read_sheet((reader){.scanner = scanner, .sheet = sheet}, picks, declared);
+}
+
+qog_status qog_sheet_read_measurements(qog_scanner *scanner, const char *picks, qog_sheet *sheet) {
+    static const qog_array declared = {"points", 2, {-1, -1}, .axes = {"", ""}};
+    return read_sheet((reader){.scanner = scanner, .sheet = sheet, .measurements = true}, picks,
+                      &declared);
 }
 
 const char *qog_sheet_label(const qog_sheet *sheet, int64_t row, int64_t column,
@@ -247,6 +313,7 @@ const char *qog_sheet_label(const qog_sheet *sheet, int64_t row, int64_t column,
 
 void qog_sheet_free(qog_sheet *sheet) {
     qog_numbers_free(&sheet->cells);
+    qog_numbers_free(&sheet->sources);
     qog_names_free(&sheet->header);
     for (int column = 0; column < QOG_TEXT_COLUMNS; column++)
         qog_names_free(&sheet->keys[column]);

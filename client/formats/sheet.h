@@ -24,8 +24,9 @@ typedef struct qog_sheet {
     const char *path;
     const qog_listener *listener;
     int64_t rows, width;
-    qog_numbers cells; /* row-major; a text cell holds its position among its column's `keys` */
-    qog_names header;  /* a name for each column, or none */
+    qog_numbers cells;   /* row-major; a text cell holds its position among its column's `keys` */
+    qog_names header;    /* a name for each column, or none */
+    qog_numbers sources; /* the file's column for each of the sheet's */
     bool text[QOG_TEXT_COLUMNS];
     qog_names keys[QOG_TEXT_COLUMNS];
     bool picked;     /* the user chose the columns, but for a first one of labels */
@@ -37,6 +38,10 @@ typedef struct qog_sheet {
  * even if this fails. */
 qog_status qog_sheet_read(qog_scanner *scanner, const char *picks, const qog_array *declared,
                           qog_sheet *sheet);
+
+/* The same for columns of numbers alone. With no picks, those of ids or classes are left out too.
+ * Both kinds are set aside, in the file's order and as they are spelled. */
+qog_status qog_sheet_read_measurements(qog_scanner *scanner, const char *picks, qog_sheet *sheet);
 void qog_sheet_free(qog_sheet *sheet);
 
 static inline qog_decimal qog_sheet_cell(const qog_sheet *sheet, int64_t row, int64_t column) {

@@ -61,6 +61,24 @@ QOG_API void qog_input_name(const qog_input_options *options, char *name, size_t
 QOG_API qog_status qog_recipe_read_table(qog_recipe *recipe, const char *name, const char *file,
                                          const qog_listener *listener);
 
+/* Points, for qog/cluster.h. For some of your own, zero it, then set `size` to its sizeof. */
+typedef struct qog_points {
+    size_t size;
+    int64_t count, dimensions;
+    const double *values;       /* row-major: a row for each point */
+    const char *const *columns; /* a name for each dimension, or NULL */
+    const char *const *rows;    /* a label for each point, or NULL */
+} qog_points;
+
+/* Reads CSV, TSV, columns set apart by blanks, .npy or .mtx. `columns` picks the coordinates by
+ * name or by number from 1, as in "height,3". With NULL they are all the columns but those of text,
+ * ids or classes, which the listener is told of. The answer always names its columns. */
+QOG_API qog_status qog_points_read(const char *path, const char *columns,
+                                   const qog_listener *listener, qog_points **points);
+
+/* Frees what qog_points_read gave. NULL is allowed. */
+QOG_API void qog_points_free(qog_points *points);
+
 typedef struct qog_samples {
     size_t count; /* at least 1 */
     int64_t bits;

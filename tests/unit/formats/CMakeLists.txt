@@ -4,7 +4,7 @@ add_library(qog_test_formats STATIC reading.c)
 target_include_directories(qog_test_formats PUBLIC .)
 target_link_libraries(qog_test_formats PUBLIC qog qog_common qog_recipe_private qog_test_support)
 
-foreach(part exchange lp libraries readers tables samples)
+foreach(part exchange lp libraries points readers tables samples)
   qog_test(formats_${part} SOURCES test_${part}.c LIBRARIES qog_test_formats)
 endforeach()
 qog_test(formats_text SOURCES test_text.c LIBRARIES qog_test_formats ZLIB::ZLIB)
