@@ -6,7 +6,10 @@ set(QOG_INSTALL_PYTHONDIR lib/python3/dist-packages CACHE STRING
     "Where the Python package goes, under the prefix")
 get_property(programs GLOBAL PROPERTY QOG_PROGRAMS)
 
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/qog TYPE INCLUDE)
+if(NOT QOG_HAVE_CLUSTER)
+  set(unbuilt PATTERN cluster.h EXCLUDE)
+endif()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/qog TYPE INCLUDE ${unbuilt})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
         DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/qog
         PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)

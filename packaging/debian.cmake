@@ -28,6 +28,10 @@ list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_LIST_D
 # For packages that link with the public libraries.
 set(provider "${PROJECT_VERSION_MAJOR} qog (>= ${PROJECT_VERSION})")
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/shlibs "libqog ${provider}\nlibqog-solve ${provider}\n")
+if(QOG_HAVE_CLUSTER)
+  file(APPEND ${CMAKE_CURRENT_BINARY_DIR}/shlibs "libqog-cluster ${provider}\n")
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libopenblas0, liblapacke")
+endif()
 list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/shlibs)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

@@ -39,6 +39,7 @@ typedef struct bench_case {
 extern const bench_case build_cases[], handoff_cases[], solve_cases[], rival_cases[],
     exactness_cases[], sweep_cases[], soak_cases[];
 extern const bench_case tour_cases[];
+extern const bench_case cluster_cases[]; /* only in a build that has qog-cluster */
 
 /* soak_peer.c. In a process that the soak suite started, it does not return. */
 void soak_play_peer(int count, char **arguments);

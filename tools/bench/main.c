@@ -22,6 +22,9 @@ static const struct suite {
     {"solve", NULL, rival_cases},
     {"solve", NULL, sweep_cases},
     {"tours", "the ant colony's answers to TSPLIB's instances, and its speed", tour_cases},
+#ifdef QOG_HAVE_CLUSTER
+    {"cluster", "clustering, against its bare linear algebra and against the CPU", cluster_cases},
+#endif
     {"soak", "killed clients and servers, crowds and long runs: nothing is lost or leaked",
      soak_cases},
 };

@@ -1,0 +1,16 @@
+# Whether libqog-cluster and qog-cluster are built. Sets QOG_HAVE_CLUSTER.
+
+set(QOG_HAVE_CLUSTER OFF)
+if(QOG_CLUSTER)
+  find_path(QOG_CBLAS_DIR cblas.h PATH_SUFFIXES openblas)
+  find_path(QOG_LAPACKE_DIR lapacke.h PATH_SUFFIXES lapacke openblas)
+endif()
+if(NOT QOG_CLUSTER)
+  message(STATUS "QoG: qog-cluster is not built, since QOG_CLUSTER is off")
+elseif(NOT QOG_CBLAS_DIR OR NOT QOG_LAPACKE_DIR)
+  message(STATUS "QoG: qog-cluster is not built; install libopenblas-dev and liblapacke-dev")
+elseif(QOG_HAVE_CUDA AND NOT (TARGET CUDA::cublas AND TARGET CUDA::cusolver))
+  message(STATUS "QoG: qog-cluster is not built; add cuBLAS and cuSOLVER to the CUDA toolkit")
+else()
+  set(QOG_HAVE_CLUSTER ON)
+endif()
