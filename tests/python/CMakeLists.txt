@@ -12,6 +12,9 @@ qog_python_test(exchange tests/python/test_exchange.py $<TARGET_FILE_DIR:qogctl>
 set(environment PYTHONPATH=${PROJECT_SOURCE_DIR}/client/python
                 QOG_LIBRARY_DIR=$<TARGET_FILE_DIR:qog_python>)
 set(suites arrays dimod examples libraries lifetime models peers structs tables tours)
+if(QOG_HAVE_CLUSTER)
+  list(APPEND suites cluster)
+endif()
 if(QOG_SANITIZE)
   # The suites that reach the package's C. The interpreter is not built with the sanitizer, and
   # does not free all that it allocates.

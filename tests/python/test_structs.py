@@ -26,6 +26,7 @@ LETTERS = {"void": "v", "bool": "b", "int64_t": "l", "size_t": "z", "double": "d
 def claims():
     """Each is an expression in C, and the value that the package takes it to have."""
     yield "QOG_MAX_RANK", _structs.MAX_RANK
+    yield "QOG_CLUSTER_PLOT_TRACKS", _structs.CLUSTER_PLOT_TRACKS
     for names, prefix in ENUMS.items():
         for value, name in enumerate(getattr(_structs, names)):
             yield prefix + name.upper(), value
@@ -65,7 +66,8 @@ class Interface(unittest.TestCase):
         for result, name, list_ in re.findall(r"\nQOG_API ([^(]*?)qog_(\w+)\(([^;]*)\);", text):
             arguments = "".join(map(letter_of, list_.split(","))).replace("v", "")
             declared[name] = f"{arguments}:{letter_of(result)}"
-        for prototype in " ".join(row[2] for row in _library.PROTOTYPES).split():
+        libraries = _library.PROTOTYPES + _library.CLUSTER_PROTOTYPES
+        for prototype in " ".join(row[2] for row in libraries).split():
             name, letters = prototype.split(":", 1)
             self.assertEqual(re.sub("[so]", "p", letters), declared[name], name)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ._library import lib as _lib
 from .array import Array
 from .catalog import Device, Format, Problem, devices, formats, methods, problems
+from .clustering import Clustering, cluster
 from .draft import Draft
 from .errors import (
     Error,
@@ -37,10 +38,10 @@ __version__: str = _lib.version().decode()
 
 # Without Sampler, which needs dimod.
 __all__ = [
-    "Array", "Device", "Draft", "Error", "Event", "Format", "InvalidError", "LimitError", "Model",
-    "NoServerError", "NotFoundError", "Notice", "Problem", "Progress", "QogWarning", "Recipe",
-    "Report", "Result", "Server", "Status", "Structure", "Summary", "View", "Violation", "Watch",
-    "connect", "devices", "formats", "methods", "problems",
+    "Array", "Clustering", "Device", "Draft", "Error", "Event", "Format", "InvalidError",
+    "LimitError", "Model", "NoServerError", "NotFoundError", "Notice", "Problem", "Progress",
+    "QogWarning", "Recipe", "Report", "Result", "Server", "Status", "Structure", "Summary", "View",
+    "Violation", "Watch", "cluster", "connect", "devices", "formats", "methods", "problems",
 ]  # fmt: skip
 
 

@@ -55,6 +55,12 @@ def whole(name: str, value: int | None, least: int = 1, bits: int = 63) -> int:
     return operator.index(value or 0)
 
 
+def positive(name: str, value: float | None) -> float:
+    if value is not None and not value > 0:
+        raise InvalidError(f"{name} is {value}; give a number above 0")
+    return value or 0
+
+
 def choose(what: str, name: str, names: Sequence[str]) -> int:
     if name not in names:
         raise InvalidError(f"{name!r} is not {what}; use one of {', '.join(names)}")

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from ctypes import c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p, py_object
 from pathlib import Path
 from types import SimpleNamespace
@@ -41,6 +41,7 @@ _LIBQOG = """
     copy_create:pzibp:i copy_address:p:p copy_free:p:v
     draft_create:ppp:i draft_describe:p:p draft_seal:psdp:i draft_release:p:v
     model_read_samples:pspp:i samples_free:p:v solutions_write:pzp:i format_at:z:p problem_at:z:p
+    points_read:sspp:i points_free:p:v
     tour_read:slpp:i tour_write:plssp:i model_atlas:pp:i atlas_free:p:v atlas_plot:pplssp:i
 """
 _SOLVE = """
@@ -62,6 +63,12 @@ PROTOTYPES = (
     ("libqog-python.so", ctypes.PyDLL, _GLUE_WITH_GIL),
 )
 
+# A build may leave this library out, so it is loaded on first use.
+_CLUSTER = (
+    "points_cluster:pppp:i cluster_report_free:p:v cluster_write:ppp:i cluster_files_check:p:i"
+)
+CLUSTER_PROTOTYPES = (("libqog-cluster.so.0", ctypes.CDLL, _CLUSTER),)
+
 
 def _find_folder() -> str:
     """An empty answer leaves the search to the system's loader."""
@@ -72,20 +79,23 @@ def _find_folder() -> str:
     return os.path.abspath(given) if given else next(found, "")
 
 
-def _load() -> SimpleNamespace:
-    folder, functions = _find_folder(), {}
-    for file, loader, prototypes in PROTOTYPES:
-        library = loader(os.path.join(folder, file))
+_FOLDER = _find_folder()
+
+
+def load(libraries: Iterable[tuple[str, type[ctypes.CDLL], str]]) -> SimpleNamespace:
+    functions = {}
+    for file, loader, prototypes in libraries:
+        library = loader(os.path.join(_FOLDER, file))
         for prototype in prototypes.split():
             name, arguments, result = prototype.split(":")
             functions[name] = function = library[f"qog_{name}"]
-            function.argtypes = [_TYPES[letter] for letter in arguments]  # type: ignore[misc]
+            function.argtypes = [_TYPES[letter] for letter in arguments]
             function.restype = _TYPES[result]
     return SimpleNamespace(**functions)
 
 
 try:
-    lib = _load()
+    lib = load(PROTOTYPES)
 except (OSError, AttributeError) as failure:
     raise ImportError(
         f"cannot load QoG's libraries: {failure}; install or build the package again, or name "

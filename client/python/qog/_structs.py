@@ -7,6 +7,7 @@ from ctypes import c_void_p as address
 from typing import Any
 
 MAX_RANK = 8
+CLUSTER_PLOT_TRACKS = 2000
 
 # The names of each enum's values, in order.
 LAYOUTS = ("packed", "upper", "symmetric", "csr", "table")
@@ -334,6 +335,61 @@ solve_report = struct(
     candidates=c_int64,
     **dict.fromkeys(("alpha", "beta", "rho"), c_double),
     local_search=c_bool,
+)
+
+points = options(
+    "points",
+    count=c_int64,
+    dimensions=c_int64,
+    values=address,
+    columns=POINTER(text),
+    rows=POINTER(text),
+)
+cluster_options = options(
+    "cluster_options",
+    sigma=c_double,
+    components=c_int64,
+    pca=c_bool,
+    basis=c_int64,
+    frames=c_int64,
+    time_step=c_double,
+    mass=c_double,
+    tracks=c_int64,
+    threads=c_int,
+    listener=POINTER(listener),
+)
+cluster_stage = struct("cluster_stage", name=text, seconds=c_double)
+cluster_report = struct(
+    "cluster_report",
+    count=c_int64,
+    dimensions=c_int64,
+    components=c_int64,
+    sigma=c_double,
+    time_step=c_double,
+    mass=c_double,
+    clusters=c_int64,
+    labels=POINTER(c_int64),
+    sizes=POINTER(c_int64),
+    centres=POINTER(c_double),
+    ends=POINTER(c_double),
+    duplicates=c_int64,
+    basis=c_int64,
+    states=c_int64,
+    frames=c_int64,
+    settled=c_bool,
+    tracks=c_int64,
+    tracked=POINTER(c_int64),
+    trajectories=POINTER(c_double),
+    device=c_int,
+    peak_bytes=c_int64,
+    seconds=c_double,
+    product_seconds=c_double,
+    eigen_seconds=c_double,
+    stage_count=c_size_t,
+    stages=list_of(cluster_stage),
+)
+cluster_files = options(
+    "cluster_files", labels=text, trajectories=text, plot=text, listener=POINTER(listener)
 )
 
 python_array = struct(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _structs
-from ._convert import array_of, encode, goes_on, whole
+from ._convert import array_of, encode, goes_on, positive, whole
 from ._library import Handle, address_of, ask, call, lib
 from ._tours import stops_of
 from .errors import InvalidError
@@ -88,12 +88,6 @@ class SolveOptions(TypedDict, total=False):
     progress: Callable[[Progress], bool | None] | None
 
 
-def _positive(name: str, value: float | None) -> float:
-    if value is not None and not value > 0:
-        raise InvalidError(f"{name} is {value}; give a number above 0")
-    return value or 0
-
-
 def _exact_target(target: Any) -> Any:
     if isinstance(target, numbers.Integral) and (nearest := int(float(target))) != int(target):
         raise InvalidError(f"target is {target}, which no float holds; the nearest is {nearest}")
@@ -109,19 +103,19 @@ def _write_options(method: str | None, options: SolveOptions) -> Any:
     counts = ("replicas", "sweeps", "trotters", "solutions", "ants", "candidates", "stagnation")
     return _structs.solve_options(
         method=encode(method),
-        seconds=_positive("time", given["time"]),
+        seconds=positive("time", given["time"]),
         has_target=given["target"] is not None,
         target=_exact_target(given["target"] or 0),
         seed=whole("seed", seed, least=0, bits=64),
         threads=whole("threads", given["threads"], bits=31),
         keep_samples=bool(given["keep_samples"]),
-        temperature=_positive("temperature", given["temperature"]),
-        transverse_field=_positive("transverse_field", given["transverse_field"]),
+        temperature=positive("temperature", given["temperature"]),
+        transverse_field=positive("transverse_field", given["transverse_field"]),
         has_alpha=given["alpha"] is not None,
         alpha=given["alpha"] or 0,
         has_beta=given["beta"] is not None,
         beta=given["beta"] or 0,
-        rho=_positive("rho", given["rho"]),
+        rho=positive("rho", given["rho"]),
         no_local_search=given["local_search"] is not None and not given["local_search"],
         progress=address_of(lib.python_solving),
         **{name: whole(name, given[name]) for name in counts},
