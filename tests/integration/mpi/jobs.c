@@ -60,6 +60,7 @@ static const char *preloads(void) {
                            qog_test_program(""));
 }
 
+/* Open MPI leaks, and finding the names in each of its stacks would double the time of a job. */
 qog_test_process job_start(const char *const *words, const char *input) {
     const char *excused = qog_test_write(
         "leaks",
@@ -75,13 +76,13 @@ qog_test_process job_start(const char *const *words, const char *input) {
         }
         all[count++] = *words;
     }
-    const char *const *environment =
-        QOG_LIST("OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_plm=isolated",
-                 "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_odls_base_sigkill_timeout=0",
-                 "HWLOC_COMPONENTS=-opencl,-gl,-pci,-linuxio", "OMP_WAIT_POLICY=passive",
-                 qog_test_format("TMPDIR=%s", qog_test_folder()),
-                 qog_test_format("OMPI_MCA_btl_vader_backing_directory=%s", qog_test_folder()),
-                 qog_test_format("LSAN_OPTIONS=suppressions=%s:print_suppressions=0", excused));
+    const char *const *environment = QOG_LIST(
+        "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_plm=isolated",
+        "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_odls_base_sigkill_timeout=0",
+        "HWLOC_COMPONENTS=-opencl,-gl,-pci,-linuxio", "OMP_WAIT_POLICY=passive",
+        qog_test_format("TMPDIR=%s", qog_test_folder()),
+        qog_test_format("OMPI_MCA_btl_vader_backing_directory=%s", qog_test_folder()),
+        qog_test_format("LSAN_OPTIONS=suppressions=%s:print_suppressions=0:symbolize=0", excused));
     return qog_test_spawn((qog_test_command){all, environment, input});
 }
 

@@ -36,3 +36,19 @@ QOG_API int dlclose(void *handle) {
     (void)handle;
     return 0;
 }
+
+static void call_if_there(const char *name) {
+    void (*function)(void) = dlsym(RTLD_DEFAULT, name);
+    if (function)
+        function();
+}
+
+/* Some of Open MPI's leaks are made inside libc, where the sanitizer loses track of the caller. */
+QOG_API int MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+    int (*real)(int *, char ***, int, int *) = dlsym(RTLD_DEFAULT, "PMPI_Init_thread");
+    call_if_there("__lsan_disable");
+    int result = real(argc, argv, required, provided);
+    call_if_there("__lsan_enable");
+    return result;
+}

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define ENDLESS QOG_SOLVE, glass, "--method", "sa", "--time", "1000"
 
@@ -37,15 +38,32 @@ static void a_rank_that_can_have_no_server_ends_the_job(void **state) {
     qog_test_server_stop(&usual);
 }
 
+static void await_solution(qog_server *server) {
+    qog_model_list *models;
+    qog_model *model;
+    QOG_ASSERT_OK(qog_model_list_read(server, &models));
+    QOG_ASSERT_OK(qog_model_open(server, models->models[0]->name, &model));
+    for (size_t count = 0; count == 0; usleep(1000)) {
+        qog_result_list *pool;
+        QOG_ASSERT_OK(qog_model_best(model, 1, &pool));
+        count = pool->count;
+        qog_free(pool);
+    }
+    qog_model_close(model);
+    qog_free(models);
+}
+
+/* With one bit, a search has nothing more to submit after its first solution. */
 static void a_server_that_is_killed_in_mid_search_ends_the_job(void **state) {
     (void)state;
     qog_test_server usual = qog_test_server_start(NULL);
-    qog_test_process job = job_start(QOG_LIST("-n", "1", ENDLESS, ":", "-n", "1", ENDLESS,
-                                              "--socket", qog_test_path("absent.sock")),
+    qog_test_process job = job_start(QOG_LIST("-n", "1", ENDLESS, "--set", "n=1", ":", "-n", "1",
+                                              ENDLESS, "--socket", qog_test_path("absent.sock")),
                                      NULL);
     qog_server *server = join_job();
     qog_server_info *info;
     await_leases(server, 1);
+    await_solution(server);
     QOG_ASSERT_OK(qog_server_status(server, &info));
     assert_int_equal(kill((pid_t)info->pid, SIGKILL), 0);
     qog_free(info);

@@ -7,31 +7,41 @@
 
 #define SHORT "--method", "sb", "--sweeps", "3", "--replicas", "2"
 
+typedef struct winner {
+    int rank;
+    double objective;
+    const char *solution;
+} winner;
+
+/* Of four searches, each alone with the seed that its rank would have. */
+static winner find_winner(int seed) {
+    winner best = {0};
+    for (int rank = 0; rank < 4; rank++) {
+        const char *own = qog_test_format("%lld", seed + rank * 4294967296LL);
+        json_t *alone = parse(QOG_RUN("qog-solve", "--json", glass, SHORT, "--seed", own));
+        assert_true(number_at(alone, "ranks") == 1);
+        if (number_at(alone, "objective") < best.objective)
+            best = (winner){rank, number_at(alone, "objective"), text_at(alone, "solution")};
+    }
+    return best;
+}
+
 static void four_ranks_give_the_best_of_their_seeds_from_standard_input(void **state) {
     (void)state;
-    double best = 0, worst = -1e300;
-    int finder = 0;
-    const char *solution = "";
-    for (int rank = 0; rank < 4; rank++) {
-        const char *seed = qog_test_format("%lld", 5 + rank * 4294967296LL);
-        json_t *alone = parse(QOG_RUN("qog-solve", "--json", glass, SHORT, "--seed", seed));
-        double objective = number_at(alone, "objective");
-        assert_true(number_at(alone, "ranks") == 1);
-        worst = objective > worst ? objective : worst;
-        if (objective < best) {
-            best = objective;
-            finder = rank;
-            solution = text_at(alone, "solution");
-        }
-    }
-    assert_true(best < worst);
-    json_t *answer = parse(job_run(
-        QOG_LIST("-n", "4", QOG_SOLVE, "-", "--format", "qog", SHORT, "--seed", "5"), glass));
-    assert_string_equal(text_at(answer, "solution"), solution);
+    int seed = 5;
+    winner best = {0};
+    while (best.rank == 0 && seed < 15) /* rank 0 would win without the others, too */
+        best = find_winner(++seed);
+    assert_int_not_equal(best.rank, 0);
+    json_t *answer = parse(job_run(QOG_LIST("-n", "4", QOG_SOLVE, "-", "--format", "qog", SHORT,
+                                            "--seed", qog_test_format("%d", seed)),
+                                   glass));
+    assert_string_equal(text_at(answer, "solution"), best.solution);
     assert_string_equal(text_at(answer, "backend"), backend);
     assert_string_equal(text_at(answer, "end"), "complete");
-    assert_true(number_at(answer, "objective") == best && number_at(answer, "seed") == 5);
-    assert_true(number_at(answer, "ranks") == 4 && number_at(answer, "best_rank") == finder);
+    assert_true(number_at(answer, "objective") == best.objective &&
+                number_at(answer, "seed") == seed);
+    assert_true(number_at(answer, "ranks") == 4 && number_at(answer, "best_rank") == best.rank);
     assert_true(number_at(answer, "exchanges") == 0);
 }
 
