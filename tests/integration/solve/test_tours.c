@@ -138,6 +138,43 @@ static void a_suggested_tour_is_checked_and_may_meet_the_target(void **unused) {
     qog_model_close(model);
 }
 
+typedef struct courier {
+    qog_model *pooled; /* or NULL, to suggest the bits */
+    bool sent;
+} courier;
+
+static bool send_the_ring(void *context, const qog_solve_progress *progress) {
+    courier *own = context;
+    int32_t tour[N];
+    uint8_t bits[N * N] = {0};
+    walk_ring(tour, 9);
+    for (int stop = 0; stop < N; stop++)
+        bits[stop * N + tour[stop]] = 1;
+    if (!own->sent)
+        QOG_ASSERT_OK(own->pooled ? qog_model_submit(own->pooled, bits, 1, NULL)
+                                  : qog_solve_suggest(progress, bits));
+    own->sent = true;
+    return true;
+}
+
+static void bits_from_the_pool_or_the_callback_are_taken_up_as_a_tour(void **unused) {
+    (void)unused;
+    for (int pooled = 0; pooled < 2; pooled++) {
+        qog_model *model = load_ring("relay", COLUMNS "minimize " ROUND_TRIP, 0);
+        qog_solve_options options = blind;
+        options.sweeps = 0;
+        options.seconds = 60;
+        options.has_target = true;
+        options.target = N;
+        options.progress = send_the_ring;
+        options.context = &(courier){pooled ? model : NULL, false};
+        qog_solve_report *report = solve(model, options);
+        assert_true(report->end == QOG_SOLVE_TARGET && ring_length(report->results[0]) == N);
+        qog_solve_report_free(report);
+        qog_model_close(model);
+    }
+}
+
 static void several_tours_differ_and_stagnation_ends_the_search(void **unused) {
     (void)unused;
     qog_model *model = load_ring(NULL, COLUMNS "minimize " ROUND_TRIP, 0);
@@ -319,6 +356,7 @@ int test_tours(void) {
         cmocka_unit_test(auto_picks_the_colony_by_the_algebra_and_builds_no_matrix),
         cmocka_unit_test(a_model_that_only_resembles_a_tour_is_refused_with_the_reason),
         cmocka_unit_test(a_suggested_tour_is_checked_and_may_meet_the_target),
+        cmocka_unit_test(bits_from_the_pool_or_the_callback_are_taken_up_as_a_tour),
         cmocka_unit_test(several_tours_differ_and_stagnation_ends_the_search),
         cmocka_unit_test(unusual_distances_give_the_right_length),
         cmocka_unit_test(a_tour_goes_to_a_file_and_starts_any_method),
