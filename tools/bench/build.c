@@ -61,9 +61,11 @@ static qog_status compare_backends(bench *context, problem *made, qog_view_optio
     double share = other[SPAN_DEVICE] / own[SPAN_DEVICE];
     report_figure("device_seconds", own[SPAN_DEVICE]);
     report_figure("versus_device_seconds", other[SPAN_DEVICE]);
-    if (context->copied && strcmp(context->versus->backend, "cuda") == 0)
+    bool timed =
+        own[SPAN_DEVICE] > 0 && other[SPAN_DEVICE] > 0; /* a small view may need no kernel */
+    if (timed && context->copied && strcmp(context->versus->backend, "cuda") == 0)
         report_goal("versus_speed_share", share, GOAL_AT_LEAST, OPENCL_GOAL);
-    else
+    else if (timed)
         report_figure("versus_speed_share", share);
     report_figure("acquire_seconds", own[SPAN_REQUEST]);
     report_figure("versus_acquire_seconds", other[SPAN_REQUEST]);

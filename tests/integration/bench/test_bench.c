@@ -46,6 +46,21 @@ static void every_listed_case_passes_its_check_and_has_its_figures(void **state)
     json_decref(report);
 }
 
+static void a_dense_build_is_timed_against_another_back_end(void **state) {
+    (void)state;
+    qog_test_output output = QOG_RUN("qog-bench", "--backend", "cpu", "--versus", "cpu", "--shrink",
+                                     "50", "--runs", "1", "--json", "build/qap-f32");
+    if (output.status != 0)
+        QOG_TEST_FAIL("%s%s", output.out, output.err);
+    json_t *report = json_loads(output.out, 0, NULL);
+    assert_string_equal(json_string_value(json_object_get(report, "versus")), "cpu");
+    assert_figures(json_object_get(report, "cases"), "qap-f32",
+                   QOG_LIST("device_seconds", "versus_device_seconds", "versus_speed_share",
+                            "acquire_seconds", "versus_acquire_seconds"));
+    json_decref(report);
+    assert_int_equal(QOG_RUN("qog-bench", "--versus", "abacus", "build").status, QOG_INVALID);
+}
+
 static void cases_are_chosen_by_name_or_pattern(void **state) {
     (void)state;
     assert_string_equal(QOG_RUN("qog-bench", "--list", "handoff/small", "build/tsp-*").out,
@@ -175,6 +190,7 @@ static void one_wrong_cell_fails_the_check(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_listed_case_passes_its_check_and_has_its_figures),
+        cmocka_unit_test(a_dense_build_is_timed_against_another_back_end),
         cmocka_unit_test(cases_are_chosen_by_name_or_pattern),
         cmocka_unit_test(a_case_that_fails_is_reported_and_the_others_run),
         cmocka_unit_test(a_goal_is_met_or_missed_by_the_table_of_best_values),
