@@ -51,6 +51,11 @@ bool jobs_prepare(void) {
     return false;
 }
 
+void skip_if_sanitized(void) {
+    if (dlsym(RTLD_DEFAULT, "__asan_init"))
+        skip();
+}
+
 static const char *preloads(void) {
     Dl_info sanitizer = {.dli_fname = ""};
     void *sign = dlsym(RTLD_DEFAULT, "__asan_init");

@@ -34,6 +34,9 @@ json_t *parse(qog_test_output output);
 double number_at(const json_t *object, const char *key);
 const char *text_at(const json_t *object, const char *key);
 
+/* Sanitized ranks are slow to start, so tests that reach no code of their own leave them out. */
+void skip_if_sanitized(void);
+
 int count_of(const char *text, const char *part);
 
 /* Connects to the server that a running job has started, once it is there. */

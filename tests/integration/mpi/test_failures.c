@@ -94,6 +94,7 @@ static pid_t find_rank(qog_server *server, int rank) {
 
 static void a_rank_that_is_killed_ends_the_job_and_its_server(void **state) {
     (void)state;
+    skip_if_sanitized();
     qog_test_process job = job_start(QOG_LIST("-n", "2", ENDLESS), NULL);
     qog_server *server = join_job();
     await_leases(server, 2);
@@ -106,6 +107,7 @@ static void a_rank_that_is_killed_ends_the_job_and_its_server(void **state) {
 
 static void ctrl_c_ends_the_job_and_its_server(void **state) {
     (void)state;
+    skip_if_sanitized();
     qog_test_process job = job_start(QOG_LIST("-n", "2", ENDLESS), NULL);
     qog_server *server = join_job();
     await_leases(server, 2);

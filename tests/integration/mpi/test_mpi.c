@@ -156,6 +156,7 @@ static const char *servers_started_by(const char *const *words) {
 
 static void ranks_take_the_gpus_in_turn_and_each_gpu_gets_one_server(void **state) {
     (void)state;
+    skip_if_sanitized();
     const char *started = servers_started_by(
         QOG_LIST("-n", "4", VARIABLE, "VISIBLE_GPUS=both", QOG_SOLVE, glass, SHORT));
     QOG_ASSERT_CONTAINS(started, "0 --joinable --backend cuda --device GPU-aaaa\n");
@@ -166,6 +167,7 @@ static void ranks_take_the_gpus_in_turn_and_each_gpu_gets_one_server(void **stat
 /* Ranks 0 and 1 see only the second GPU, as their first, and the user's server is on that one. */
 static void a_running_server_is_matched_by_uuid(void **state) {
     (void)state;
+    skip_if_sanitized();
     qog_test_server usual = qog_test_server_start(NULL);
     const char *started = servers_started_by(
         QOG_LIST("-n", "2", VARIABLE, "VISIBLE_GPUS=second", VARIABLE, "SERVERS_GPU=GPU-bbbb",
