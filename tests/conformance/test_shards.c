@@ -9,6 +9,13 @@
 
 enum { LAYOUTS = QOG_CSR + 1 };
 
+/* Under ASan the largest cases would take most of a minute. */
+#ifdef __SANITIZE_ADDRESS__
+enum { FIRST_SIZE = 1, FIRST_HUGE_LAYOUT = QOG_CSR };
+#else
+enum { FIRST_SIZE = 0, FIRST_HUGE_LAYOUT = QOG_PACKED };
+#endif
+
 #define VIEW(...) ((qog_view_options){.size = sizeof(qog_view_options), __VA_ARGS__})
 #define ROWS(first, end) (&(qog_range){first, end})
 
@@ -68,7 +75,8 @@ static void the_shards_of_every_example_equal_the_whole(void **state) {
     static const extent sizes[] = {{131, 7, 19, 11}, {33, 3, 11, 6}, {2, 2, 1, 2}, {1, 1, 1, 1}};
     static uint64_t turn;
     turn += 2;
-    for (size_t size = 0; size < (the_target.kind == TARGET_CPU ? QOG_COUNT(sizes) : 1); size++)
+    for (size_t size = FIRST_SIZE;
+         size < (the_target.kind == TARGET_CPU ? QOG_COUNT(sizes) : FIRST_SIZE + 1); size++)
         for (size_t kind = 0; kind < example_kind_count; kind++, turn++)
             if (target_takes((int64_t)turn))
                 check_example(*state, kind, sizes[size], turn);
@@ -296,7 +304,7 @@ static void a_shard_of_a_matrix_far_past_the_limits_is_built(void **state) {
     QOG_ASSERT_OK(qog_server_connect(NULL, &open.server));
     qog_model *model = load_huge(&open);
     refuse(model, VIEW(.dtype = QOG_I8), QOG_LIMIT, "limit");
-    for (qog_layout layout = QOG_PACKED; layout <= QOG_CSR; layout++) {
+    for (qog_layout layout = (qog_layout)FIRST_HUGE_LAYOUT; layout <= QOG_CSR; layout++) {
         qog_view *view =
             acquire(model, VIEW(.layout = layout, .dtype = QOG_I8, .rows = ROWS(FIRST, END)));
         check_huge(view);
