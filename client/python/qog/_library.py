@@ -89,7 +89,7 @@ def load(libraries: Iterable[tuple[str, type[ctypes.CDLL], str]]) -> SimpleNames
         for prototype in prototypes.split():
             name, arguments, result = prototype.split(":")
             functions[name] = function = library[f"qog_{name}"]
-            function.argtypes = [_TYPES[letter] for letter in arguments]
+            function.argtypes = [_TYPES[letter] for letter in arguments]  # type: ignore[misc]
             function.restype = _TYPES[result]
     return SimpleNamespace(**functions)
 
