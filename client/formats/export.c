@@ -100,12 +100,15 @@ qog_status qog_model_export(qog_model *model, const qog_export_options *given) {
     bool early = qog_listener_opens(options.listener);
     if (status == QOG_OK && view && writing.info && early)
         tell_losses(options.listener, format, writing.info, &qog_view_describe(view)->offset);
+    bool guessed = format == &qog_format_whole && !options.format && options.path;
+    if (status == QOG_OK && guessed && early)
+        doubt_extension(options.listener, options.path);
     if (status == QOG_OK)
         status = format->write(&writing);
     status = qog_output_close(&output, status);
     if (status == QOG_OK && view && writing.info && !early)
         tell_losses(options.listener, format, writing.info, &qog_view_describe(view)->offset);
-    if (status == QOG_OK && format == &qog_format_whole && !options.format && options.path)
+    if (status == QOG_OK && guessed && !early)
         doubt_extension(options.listener, options.path);
     free(writing.matrix);
     qog_view_release(view);

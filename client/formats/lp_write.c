@@ -263,6 +263,10 @@ static qog_status write_algebra(writer *w, const qog_algebra *algebra, const qog
     QOG_TRY(qog_lp_outline_make(algebra, &w->stream, &w->outline));
     QOG_TRY(spell_names(w, &w->outline.variable_names, &w->variables));
     QOG_TRY(spell_names(w, &w->outline.row_names, &w->rows));
+    /* A file that fails loses nothing. But a stream's owner may have to send the notes first. */
+    bool early = qog_listener_opens(writing->listener);
+    if (early)
+        tell_losses(w, writing);
     write_objective(w, writing->info->sense);
     QOG_TRY(w->stream.status);
     end_line(w, "Subject To\n");
@@ -272,7 +276,7 @@ static qog_status write_algebra(writer *w, const qog_algebra *algebra, const qog
     }
     write_variables(w);
     end_line(w, "End\n");
-    if (w->output->status == QOG_OK)
+    if (w->output->status == QOG_OK && !early)
         tell_losses(w, writing);
     return w->output->status;
 }
