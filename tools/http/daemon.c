@@ -121,11 +121,15 @@ static bool is_type(const char *content_type, const char *wanted) {
 }
 
 /* Clients call any body a form by default, and a model's file may be JSON. So where a body may be
- * a file, it is fields only if it begins as no file of samples can. */
-static bool holds_fields(const qog_route *route, const char *body) {
-    return !route->raw ||
-           (strcmp(route->raw, "bits") == 0 &&
-            (strncmp(body, "bits=", strlen("bits=")) == 0 || body[strspn(body, " \t\r\n")] == '{'));
+ * a file, it is fields only if it begins with one, or as no file of samples can. */
+static bool holds_fields(const qog_route *route, const char *type, const char *body) {
+    if (!route->raw)
+        return true;
+    if (strcmp(route->raw, "bits") == 0)
+        return body[strspn(body, " \t\r\n")] == '{' || qog_route_opens_with_field(route, body);
+    return (is_type(type, "application/json") ||
+            is_type(type, "application/x-www-form-urlencoded")) &&
+           qog_route_opens_with_field(route, body);
 }
 
 static qog_status gather_body(qog_exchange *exchange) {
@@ -140,7 +144,7 @@ static qog_status gather_body(qog_exchange *exchange) {
     const char *type = header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE);
     if (is_type(type, "multipart/form-data"))
         return qog_form_parse_multipart(form, type, body->bytes, body->length);
-    if (!holds_fields(exchange->route, body->bytes))
+    if (!holds_fields(exchange->route, type, body->bytes))
         return qog_form_add(form,
                             (qog_field){exchange->route->raw, body->bytes, .size = body->length});
     if (is_type(type, "application/json"))

@@ -2,6 +2,7 @@
  *
  * libqog writes and libmicrohttpd reads, so the export has a thread of its own and a pipe joins the
  * two. A full pipe holds the writer back, which keeps memory flat however slow the client is. */
+#include "flags.h"
 #include "routes.h"
 
 #include <errno.h>
@@ -169,6 +170,14 @@ static const char *content_type(const qog_export_options *options) {
     return "application/octet-stream";
 }
 
+/* It holds the model's own objective, to which the matrix's offset must not be added. */
+static bool is_lp(const qog_export_options *options) {
+    if (options->format)
+        return strcasecmp(options->format, "lp") == 0;
+    return options->path && (qog_path_ends_with(options->path, ".lp") ||
+                             qog_path_ends_with(options->path, ".lp.gz"));
+}
+
 /* What a program needs beside a bare matrix. By now the export has had the offset worked out. */
 static qog_status describe(qog_exchange *exchange) {
     const qog_export_options *options = &exchange->download->options;
@@ -179,7 +188,7 @@ static qog_status describe(qog_exchange *exchange) {
     snprintf(bits, sizeof bits, "%" PRId64, summary->info->bits);
     qog_exchange_header(exchange, "QoG-Model-Version", version);
     qog_exchange_header(exchange, "QoG-Bits", bits);
-    if (summary->info->weighed)
+    if (summary->info->weighed && !is_lp(options))
         qog_exchange_header(exchange, "QoG-Offset", summary->info->offset.text);
     qog_free(summary);
     if (options->path)

@@ -93,6 +93,18 @@ static bool is_listed(const char *name, const char *names) {
     return false;
 }
 
+bool qog_route_opens_with_field(const qog_route *route, const char *text) {
+    char name[256], after;
+    if (!(sscanf(text, " { \"%255[^\"]\" %c", name, &after) == 2 && after == ':') &&
+        !(sscanf(text, "%255[^=& \t\r\n]%c", name, &after) == 2 && after == '='))
+        return false;
+    qog_text names = {0};
+    qog_route_list_fields(route, &names);
+    bool listed = names.length && !names.failed && is_listed(name, names.bytes);
+    qog_text_free(&names);
+    return listed;
+}
+
 static qog_status check_fields(const qog_exchange *exchange) {
     qog_text names = {0};
     qog_route_list_fields(exchange->route, &names);

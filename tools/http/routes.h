@@ -34,6 +34,9 @@ qog_status qog_route_find(qog_exchange *exchange, const char *method, const char
 /* Appends the names of all the fields that the route takes, each after a space. */
 void qog_route_list_fields(const qog_route *route, qog_text *names);
 
+/* Whether the text begins as a form or a JSON object would, with a field that the route takes. */
+bool qog_route_opens_with_field(const qog_route *route, const char *text);
+
 /* Refuses a field that the route does not take, opens what it needs, and runs it. */
 qog_status qog_route_follow(qog_exchange *exchange);
 
@@ -43,6 +46,9 @@ qog_route_run qog_http_status, qog_http_problems, qog_http_problem, qog_http_lis
 
 /* The fields set, data.KEY, columns.KEY and maximize as changes to the model, or NULL for none. */
 qog_status qog_http_read_changes(qog_exchange *exchange, qog_recipe **changes);
+
+/* Passes on the model's own warnings. */
+void qog_http_warn(qog_exchange *exchange, const qog_model_summary *summary);
 
 /* solutions.c */
 qog_route_run qog_http_eval, qog_http_submit, qog_http_best, qog_http_solve;

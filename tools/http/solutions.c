@@ -131,6 +131,10 @@ static void write_report(qog_exchange *exchange, const qog_solve_report *report,
 }
 
 static qog_status search(qog_exchange *exchange, qog_model *model, qog_solve_options options) {
+    qog_model_summary *summary;
+    QOG_TRY(qog_model_describe(model, false, &summary));
+    qog_http_warn(exchange, summary);
+    qog_free(summary);
     uint8_t *start = NULL;
     int32_t *tour = NULL;
     qog_solve_report *report;

@@ -3,6 +3,7 @@
 
 #include "fail.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -149,6 +150,16 @@ static qog_status make_file(const char *bytes, size_t size, int *descriptor) {
     return QOG_FAILED;
 }
 
+/* One word that begins with @, or ends in an extension, is no model, table or sample. */
+static bool is_only_a_name(const qog_field *field) {
+    const char *text = field->value;
+    if (field->filename || field->size > PATH_MAX || strcspn(text, " ,;\t\r\n") != field->size)
+        return false;
+    const char *dot = strrchr(text, '.');
+    return *text == '@' ||
+           (dot && isalpha((unsigned char)dot[1]) && isalpha((unsigned char)dot[2]));
+}
+
 qog_status qog_uploads_open(const qog_form *form, const char *path, qog_allowance *allowance,
                             int *descriptor) {
     const qog_field *field = form->fields, *end = field + form->count;
@@ -156,6 +167,11 @@ qog_status qog_uploads_open(const qog_form *form, const char *path, qog_allowanc
         field++;
     if (field == end)
         return QOG_FAIL(QOG_INVALID, "%.200s is not part of the request; send it as a field", path);
+    if (is_only_a_name(field))
+        return QOG_FAIL(QOG_INVALID,
+                        "the field '%.200s' holds '%.200s', but no request can name a file; send "
+                        "its content, as curl does with -F %.200s=@FILE",
+                        field->name, field->value, field->name);
     if (!is_gzip(field->value, field->size))
         return make_file(field->value, field->size, descriptor);
     qog_text plain = {0};

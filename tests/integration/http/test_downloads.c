@@ -75,6 +75,29 @@ static void a_long_stream_has_its_warnings_first_or_else_last(void **state) {
     QOG_ASSERT_CONTAINS(headers, "\r\n\r\nQoG-Warning: the bqm format rounds");
 }
 
+/* Few clients show trailers, so what is known at the start must not wait for the end. */
+static void assert_told_first(const char *request, const char *note) {
+    const char *headers = ASK(200, request).headers;
+    QOG_ASSERT_CONTAINS(headers, "Transfer-Encoding: chunked");
+    QOG_ASSERT_CONTAINS(headers, note);
+    assert_true(strstr(headers, note) < strstr(headers, "\r\n\r\n"));
+    assert_null(strstr(strstr(headers, note) + 1, note));
+}
+
+static void a_long_lp_file_has_its_notes_first_and_no_offset(void **state) {
+    (void)state;
+    post_model("spins", "spin s[400]\nminimize sum(i, j where i < j) (9007199254741 + i) * s[i] * "
+                        "s[j]\n");
+    assert_told_first("/v1/models/spins/matrix?filename=a.xlsx", "no format has the extension");
+    assert_told_first("/v1/models/spins/matrix?to=lp", "the lp format has no spins");
+    post_model("short", "binary x[2]\nminimize x[0] + 5\nx[0] + x[1] == 1 weight 3\n");
+    QOG_ASSERT_CONTAINS(ASK(200, "/v1/models/short/matrix").headers, "\r\nQoG-Offset: 8\r\n");
+    for (const char *const *query = QOG_LIST("to=lp", "filename=a.lp", "filename=a.LP.gz"); *query;
+         query++)
+        assert_null(strstr(ASK(200, qog_test_format("/v1/models/short/matrix?%s", *query)).headers,
+                           "QoG-Offset"));
+}
+
 static int64_t peak_resident_bytes(void) {
     const char *status =
         qog_test_read(qog_test_format("/proc/%d/status", the_front.process.pid), NULL);
@@ -222,6 +245,7 @@ int test_downloads(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_is_what_qogctl_exports),
         cmocka_unit_test(a_long_stream_has_its_warnings_first_or_else_last),
+        cmocka_unit_test(a_long_lp_file_has_its_notes_first_and_no_offset),
         WITH_OWN_FRONT(a_large_download_takes_no_more_memory_than_a_small_one),
         WITH_OWN_FRONT(a_client_that_hangs_up_half_way_releases_its_lease),
         WITH_OWN_FRONT(a_hang_up_ends_the_wait_for_a_build),

@@ -38,6 +38,56 @@ static void input_flags_are_fields(void **state) {
     REFUSED(400, "does not name a table", "/v1/models?problem=qubo&data.=1", "-X", "POST");
 }
 
+static void a_load_takes_a_form_or_json_and_a_file_of_either_type(void **state) {
+    (void)state;
+    ASK(201, "/v1/models", "-d", "problem=qubo", "--data-urlencode", "data.Q=1,2\n0,3\n");
+    assert_string_equal(matrix_of("qubo"), "1,2,3\n");
+    ASK(201, "/v1/models?name=plain", "--data-urlencode", "input=4,5\n0,6\n");
+    assert_string_equal(matrix_of("plain"), "4,5,6\n");
+    const char *json = "Content-Type: application/json";
+    ASK(201, "/v1/models", "-H", json, "-d",
+        " {\n \"name\" : \"sent\", \"format\": \"qog\", \"set\": {\"k\": 7}, \"input\": "
+        "\"param k\\nbinary x[2]\\nminimize k * x[0] * x[1]\"}");
+    assert_string_equal(matrix_of("sent"), "0,7,0\n");
+    ASK(201, "/v1/models?name=again", "-H", json, "--data-binary",
+        ASK(200, "/v1/models/sent/matrix?to=bqpjson").body);
+    assert_string_equal(matrix_of("again"), "0,7,0\n");
+    ASK(201, "/v1/models?name=equals", "--data-binary",
+        "resources=1\njobs=2\ntype_costs=uniform\nbase_costs=0\nlambda1=1\nlambda2=1\n");
+    assert_string_equal(matrix_of("equals"), "-1,2,-1\n");
+}
+
+static void a_files_name_in_place_of_its_content_is_explained(void **state) {
+    (void)state;
+    REFUSED(400, "-F input=@FILE", "/v1/models", "-F", "input=problem.conf");
+    REFUSED(400, "-F data.Q=@FILE", "/v1/models", "-F", "problem=qubo", "-F", "data.Q=in/q.csv");
+    ASK(201, "/v1/models", "-F", "problem=qubo", "-F", "data.Q=2.e1");
+    assert_string_equal(matrix_of("qubo"), "20\n");
+    REFUSED(400, "-F start=@FILE", "/v1/models/qubo/solve", "-d", "start=@samples");
+    REFUSED(400, "-F bits=@FILE", "/v1/models/qubo/eval", "-d", "bits=@samples.npy");
+}
+
+static void the_warnings_of_readers_and_models_reach_the_client(void **state) {
+    (void)state;
+    const char *table = "data.cost=,Mon,Tue,Wed\nAnn,1,2,3\nBob,4,5,6\nTotal,5,7,9\n";
+    const char *total = "\r\nQoG-Warning: cost/data:4: taking the row 'Total' for data";
+    QOG_ASSERT_CONTAINS(ASK(201, "/v1/models?name=staff&problem=assignment", "-F", table).headers,
+                        total);
+    QOG_ASSERT_CONTAINS(ASK(200, "/v1/models/staff", "-X", "PATCH", "-F", table).headers, total);
+    QOG_ASSERT_CONTAINS(ASK(200, "/v1/models/staff/solve", "-F", table).headers, total);
+
+    const char *idle = "\r\nQoG-Warning: idle.qog:4: constraint 'late' has no instance";
+    const char *source = "param k = 5\nbinary x[3]\nminimize x[0]\nlate: for (i where i > k) x[i] "
+                         "== 1\n";
+    QOG_ASSERT_CONTAINS(ASK(201, "/v1/models?filename=idle.qog", "--data-binary", source).headers,
+                        idle);
+    QOG_ASSERT_CONTAINS(ASK(200, "/v1/models/idle").headers, idle);
+    QOG_ASSERT_CONTAINS(ASK(200, "/v1/models/idle/solve", "-X", "POST").headers, idle);
+    assert_null(strstr(ASK(200, "/v1/models/idle?set=k=0", "-X", "PATCH").headers, "QoG-Warning"));
+    QOG_ASSERT_CONTAINS(ASK(200, "/v1/models/idle/solve", "-d", "set=k=9").headers, idle);
+    QOG_ASSERT_CONTAINS(ASK(200, "/v1/models/idle?set=k=9", "-X", "PATCH").headers, idle);
+}
+
 static void multipart_is_read_as_other_clients_write_it(void **state) {
     (void)state;
     const char *type = "Content-Type: Multipart/Form-Data; charset=utf-8; boundary=\"a b\"";
@@ -147,6 +197,9 @@ static void gzip_unpacks_within_the_limit_alone(void **state) {
 int test_uploads(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(input_flags_are_fields),
+        cmocka_unit_test(a_load_takes_a_form_or_json_and_a_file_of_either_type),
+        cmocka_unit_test(a_files_name_in_place_of_its_content_is_explained),
+        cmocka_unit_test(the_warnings_of_readers_and_models_reach_the_client),
         cmocka_unit_test(multipart_is_read_as_other_clients_write_it),
         cmocka_unit_test(no_request_opens_a_file_of_the_servers),
         WITH_OWN_FRONT(gzip_unpacks_within_the_limit_alone),
