@@ -26,6 +26,8 @@ static void wrong_input_and_usage_are_told_once(void **state) {
     expect_failure(JOB("-n", "1", QOG_SOLVE, circle, "--method", "sb", "--sweeps", "1", ":", "-n",
                        "1", QOG_SOLVE, circle, "--sweeps", "1"),
                    2, 0, "use aco on all ranks");
+    expect_failure(JOB("-n", "1", ENDLESS, ":", "-n", "1", ENDLESS, "-o", qog_test_path("cut.csv")),
+                   2, 1, "-o would do nothing");
 }
 
 static void a_rank_that_can_have_no_server_ends_the_job(void **state) {

@@ -40,8 +40,41 @@ static qog_status check_request(const qog_request *request) {
     return QOG_OK;
 }
 
+/* A flag at the end of `mpirun A : B` is B's alone, where one that only rank 0 reads would be lost.
+ * The failure is this rank's own. */
+static qog_status check_leading_flags(const qog_request *request) {
+    const struct {
+        const char *name;
+        bool given;
+    } flags[] = {{"-o", request->output != NULL},
+                 {"--plot", request->plot != NULL},
+                 {"--json", qog_flags.json},
+                 {"--solutions", request->options.solutions > 1},
+                 {"--start", request->start != NULL},
+                 {"--sweep", *request->key != '\0'},
+                 {"--problem", qog_flags.problem != NULL},
+                 {"--format", qog_flags.format != NULL},
+                 {"--instance", qog_flags.instance != 0},
+                 {"--maximize", qog_flags.maximize},
+                 {"--set", qog_flags.settings.count > 0},
+                 {"--data", qog_flags.data.count > 0}};
+    bool leads[QOG_COUNT(flags)];
+    for (size_t k = 0; k < QOG_COUNT(flags); k++)
+        leads[k] = flags[k].given;
+    qog_ranks->broadcast(leads, sizeof leads);
+    for (size_t k = 0; k < QOG_COUNT(flags); k++) {
+        if (flags[k].given && !leads[k])
+            return QOG_FAIL(QOG_INVALID,
+                            "%s would do nothing, since rank 0 reads and reports; give it to rank "
+                            "0, before any ':'",
+                            flags[k].name);
+    }
+    return QOG_OK;
+}
+
 /* The seed and the sweep are rank 0's. Each rank has the rest of its own command line. */
 static qog_status share_request(qog_request *request) {
+    qog_ranks_note(check_leading_flags(request));
     qog_request first = *request;
     qog_ranks->broadcast(&first, sizeof first);
     request->options.seed = first.options.seed + ((uint64_t)qog_here.rank << 32);
