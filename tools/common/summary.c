@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <string.h>
 
 static void start_line(const char *word) {
     qog_console_pad(stdout, word, QOG_REPORT_COLUMN);
@@ -144,6 +145,18 @@ void qog_summary_print_parts(const qog_model_summary *summary) {
 void qog_summary_warn(const qog_model_summary *summary) {
     for (size_t k = 0; k < summary->info->warning_count; k++)
         qog_console_note(QOG_WARNING, "%s", summary->info->warnings[k]);
+}
+
+void qog_summary_warn_if_overtaken(const char *operand, const qog_model *model,
+                                   const qog_model *next, const qog_listener *listener) {
+    if (strchr(operand, '@') || qog_model_version(next) == qog_model_version(model) + 1)
+        return;
+    char message[512];
+    snprintf(message, sizeof message,
+             "'%s' was changed meanwhile, and version %" PRId64 " is made from version %" PRId64
+             ", without that change; make it again if it is wanted",
+             qog_model_name(next), qog_model_version(next), qog_model_version(model));
+    listener->note(listener->context, QOG_WARNING, message);
 }
 
 static void open_array_object(qog_json *json, const qog_array *array) {

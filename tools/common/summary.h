@@ -4,6 +4,7 @@
 
 #include "result.h"
 
+#include <qog/formats.h>
 #include <qog/model.h>
 
 /* One line of a report: `word` in its column, then the text, in which no user's text may be. */
@@ -24,6 +25,10 @@ void qog_summary_print_parts(const qog_model_summary *summary);
 
 /* On standard error. */
 void qog_summary_warn(const qog_model_summary *summary);
+
+/* Warns if `next`, which was made from the latest version of `operand`, did not follow that one. */
+void qog_summary_warn_if_overtaken(const char *operand, const qog_model *model,
+                                   const qog_model *next, const qog_listener *listener);
 
 /* Adds to an open object. */
 void qog_summary_write_members(qog_json *json, const qog_model_summary *summary);

@@ -25,7 +25,7 @@ const qog_route qog_routes[] = {
     {"POST", "/v1/models", qog_http_load, QOG_ROUTE_SERVER,
      "input filename name format problem instance maximize " CHANGES, .raw = "input"},
     {"GET", "/v1/models/{name}", qog_http_show, QOG_ROUTE_MODEL, .fields = "bits weigh"},
-    {"PATCH", "/v1/models/{name}", qog_http_set, QOG_ROUTE_MODEL, .fields = CHANGES},
+    {"PATCH", "/v1/models/{name}", qog_http_set, QOG_ROUTE_SERVER, .fields = CHANGES},
     {"DELETE", "/v1/models/{name}", qog_http_drop, .need = QOG_ROUTE_SERVER},
     {"GET", "/v1/models/{name}/matrix", qog_http_matrix, QOG_ROUTE_MODEL,
      .fields = "to dtype round filename"},

@@ -87,6 +87,20 @@ static void a_model_is_solved_changed_and_dropped(void **state) {
     REFUSED(404, "sack", model, "-X", "DELETE");
 }
 
+static void changes_that_come_together_all_count(void **state) {
+    (void)state;
+    post_model("shared", "param a = 0, b = 0, c = 0, d = 0, e = 0, f = 0\nbinary x\n"
+                         "minimize (a + b + c + d + e + f) * x\n");
+    call calls[6];
+    for (int k = 0; k < 6; k++)
+        calls[k] =
+            call_begin(the_front.token, QOG_LIST("/v1/models/shared", "-X", "PATCH", "-d",
+                                                 qog_test_format("set=%c=%d", 'a' + k, 1 << k)));
+    for (int k = 0; k < 6; k++)
+        assert_null(strstr(expect(200, call_end(&calls[k])).headers, "QoG-Warning"));
+    assert_string_equal(ASK(200, "/v1/models/shared/matrix").body, "63\n");
+}
+
 static void samples_come_as_a_body_a_field_or_a_file(void **state) {
     (void)state;
     const char *eval = "/v1/models/three/eval";
@@ -212,6 +226,7 @@ int test_routes(void) {
         cmocka_unit_test(the_dissertations_post_and_get_give_its_matrices),
         cmocka_unit_test(the_json_is_that_of_the_programs),
         cmocka_unit_test(a_model_is_solved_changed_and_dropped),
+        cmocka_unit_test(changes_that_come_together_all_count),
         cmocka_unit_test(samples_come_as_a_body_a_field_or_a_file),
         cmocka_unit_test(an_ant_colony_takes_its_options_and_a_tour),
         cmocka_unit_test(a_wrong_request_is_told_why),

@@ -2,7 +2,9 @@
 #include "ctl.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char *write_conf(const char *type, const char *base, int seed) {
     return qog_test_write("m.conf",
@@ -145,6 +147,26 @@ static void a_changed_table_of_keys_takes_its_axes_from_the_model(void **state) 
     assert_null(strstr(bits, "works[Dana, Wed]"));
 }
 
+/* The slow one has opened the model by the time that it opens its table, which is a pipe. */
+static void a_set_that_another_overtakes_says_what_it_left_out(void **state) {
+    (void)state;
+    CTL("load", qog_test_write("race.qog", "param k = 1\ndata gain[2] = 1\nbinary x[2]\n"
+                                           "minimize k * sum(i) gain[i] * x[i]\n"));
+    const char *pipe = qog_test_path("gain.csv");
+    assert_int_equal(mkfifo(pipe, 0600), 0);
+    qog_test_process slow = qog_test_spawn((qog_test_command){
+        .arguments = QOG_LIST("qogctl", "set", "race", qog_test_format("--data=gain=%s", pipe))});
+    FILE *table = fopen(pipe, "we");
+    assert_non_null(table);
+    assert_string_equal(CTL("set", "race", "k=5").err, "");
+    fputs("2\n3\n", table);
+    fclose(table);
+    QOG_ASSERT_CONTAINS(
+        qog_test_wait(&slow).err,
+        "warning: 'race' was changed meanwhile, and version 3 is made from version 1");
+    assert_string_equal(CTL("export", "race").out, "2,0\n0,3\n");
+}
+
 static void standard_input_is_an_input(void **state) {
     (void)state;
     qog_test_output output = qog_test_run((qog_test_command){
@@ -163,6 +185,7 @@ int main(void) {
         QOG_WITH_SERVER(a_failed_export_leaves_the_old_file),
         QOG_WITH_SERVER(tables_are_matched_by_label_and_results_carry_the_labels),
         QOG_WITH_SERVER(a_changed_table_of_keys_takes_its_axes_from_the_model),
+        QOG_WITH_SERVER(a_set_that_another_overtakes_says_what_it_left_out),
         QOG_WITH_SERVER(standard_input_is_an_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
