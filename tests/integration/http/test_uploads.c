@@ -45,9 +45,10 @@ static void a_load_takes_a_form_or_json_and_a_file_of_either_type(void **state) 
     ASK(201, "/v1/models?name=plain", "--data-urlencode", "input=4,5\n0,6\n");
     assert_string_equal(matrix_of("plain"), "4,5,6\n");
     const char *json = "Content-Type: application/json";
-    ASK(201, "/v1/models", "-H", json, "-d",
+    const char *object =
         " {\n \"name\" : \"sent\", \"format\": \"qog\", \"set\": {\"k\": 7}, \"input\": "
-        "\"param k\\nbinary x[2]\\nminimize k * x[0] * x[1]\"}");
+        "\"param k\\nbinary x[2]\\nminimize k * x[0] * x[1]\"}";
+    ASK(201, "/v1/models", "-H", json, "-d", object);
     assert_string_equal(matrix_of("sent"), "0,7,0\n");
     ASK(201, "/v1/models?name=again", "-H", json, "--data-binary",
         ASK(200, "/v1/models/sent/matrix?to=bqpjson").body);
