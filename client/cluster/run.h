@@ -72,7 +72,7 @@ typedef struct qog_run {
 
 /* Checks the input, opens the device and copies the points. Free the run even if this fails. */
 qog_status qog_run_open(qog_server *server, const qog_points *points,
-                        const qog_cluster_options *options, qog_run **run);
+                        const qog_cluster_options *options, qog_run **opened);
 
 /* Frees all that the report does not point to. */
 void qog_run_close(qog_run *run);

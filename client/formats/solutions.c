@@ -53,7 +53,7 @@ static void write_solution(qog_output *output, const qog_solutions_options *opti
             write_element(output, result->values[k], element, rank);
             /* The apostrophe keeps a spreadsheet from rounding the bits. */
             qog_output_text(output, first && result->solution ? ",'" : ",");
-            for (int64_t bit = 0; first && bit < result->bits; bit++)
+            for (int64_t bit = 0; first && result->solution && bit < result->bits; bit++)
                 qog_output_char(output, result->solution[bit] ? '1' : '0');
             qog_output_char(output, '\n');
         }
