@@ -71,6 +71,9 @@ typedef struct qog_backend_ops {
     /* Swaps the row and the column in each key. */
     void (*transpose)(qog_scope *s, qog_pairs to, qog_pairs from, int shift);
 
+    /* Told before all of a view is written. It may be NULL. */
+    void (*claim)(qog_scope *s, qog_memory *memory);
+
     /* These write a view, in the order in which they are called. */
     void (*set)(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch, int64_t rows);
     void (*cells)(qog_scope *s, const qog_program *program, const qog_region *region,

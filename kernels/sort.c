@@ -1,6 +1,8 @@
 /* Sorting (key, value) pairs on the host, and adding up those with equal keys. */
 #include "sort.h"
 
+#include "pages.h"
+
 #include "number.h"
 
 #include <omp.h>
@@ -8,13 +10,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS, FEW = 32, CACHED = 1 << 15, HUGE_PAGE = 2 << 20 };
+enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS, FEW = 32, CACHED = 1 << 15 };
 
 void *qog_host_allocate(size_t bytes) {
-    if (bytes < HUGE_PAGE)
+    if (bytes < QOG_HUGE_PAGE)
         return malloc(bytes + 1);
-    bytes = (size_t)qog_round_up((int64_t)bytes, HUGE_PAGE);
-    void *room = aligned_alloc(HUGE_PAGE, bytes);
+    bytes = (size_t)qog_round_up((int64_t)bytes, QOG_HUGE_PAGE);
+    void *room = aligned_alloc(QOG_HUGE_PAGE, bytes);
     if (room)
         madvise(room, bytes, MADV_HUGEPAGE); /* only a hint */
     return room;

@@ -194,6 +194,10 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
 
 void qog_writer_sweep(qog_writer *writer) {
     qog_scope *s = writer->scope;
+    const qog_backend_ops *ops = s->job->backend->ops;
+    if (ops->claim && writer->target.address && !writer->claimed)
+        ops->claim(s, &writer->build->memory);
+    writer->claimed = writer->target.address != NULL;
     for (size_t k = 0; k < writer->sweeps.count; k++) {
         const qog_sweep *sweep = &writer->sweeps.items[k];
         for (qog_region part = sweep->region; part.first_row < sweep->region.end_row;
@@ -202,7 +206,7 @@ void qog_writer_sweep(qog_writer *writer) {
                 qog_writer_wait(writer);
             qog_scope_poll(s);
             part.end_row = qog_least(part.first_row + sweep->slice, sweep->region.end_row);
-            s->job->backend->ops->cells(s, sweep->program, &part, &sweep->target);
+            ops->cells(s, sweep->program, &part, &sweep->target);
         }
     }
     writer->sweeps.count = 0;

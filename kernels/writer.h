@@ -22,6 +22,7 @@ typedef struct qog_writer {
     qog_target target; /* until the view is opened, it only checks values against every type */
     qog_faults faults;
     QOG_GROWING(qog_sweep) sweeps; /* ready, and not yet started */
+    bool claimed;
 } qog_writer;
 
 qog_writer qog_writer_start(qog_scope *s, qog_build *build);

@@ -3,6 +3,7 @@
 
 #include "clock.h"
 #include "number.h"
+#include "pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,8 +79,7 @@ qog_status qog_cpu_create(qog_memory *memory) {
         if (memory->descriptor < 0 || ftruncate(memory->descriptor, memory->bytes) != 0)
             return refuse_memory(memory->bytes);
     }
-    void *address =
-        mmap(NULL, (size_t)memory->bytes, PROT_READ | PROT_WRITE, flags, memory->descriptor, 0);
+    void *address = qog_pages_map((size_t)memory->bytes, flags, memory->descriptor);
     if (address == MAP_FAILED)
         return refuse_memory(memory->bytes);
     madvise(address, (size_t)memory->bytes, MADV_HUGEPAGE); /* only a hint */

@@ -30,6 +30,7 @@ void qog_cpu_set(qog_scope *s, void *address, int byte, int64_t width, int64_t p
 qog_faults qog_cpu_finish(qog_scope *s);
 
 /* programs.c */
+void qog_cpu_claim(qog_scope *s, qog_memory *memory);
 void qog_cpu_fill(qog_scope *s, const qog_program *program, int64_t first, int64_t count,
                   void *const *outputs);
 void qog_cpu_cells(qog_scope *s, const qog_program *program, const qog_region *region,
@@ -54,10 +55,11 @@ void qog_cpu_tiles(qog_scope *s, const qog_memory *memory, const qog_geometry *g
 /* The rows that any back end has if its memory is the host's. */
 #define QOG_HOST_MEMORY_OPS                                                                       \
     .host_memory = true, .create = qog_cpu_create, .zero = qog_cpu_zero, .write = qog_cpu_write,  \
-    .publish = qog_cpu_publish, .free = qog_cpu_free, .enter = qog_cpu_enter,                     \
-    .borrow = qog_cpu_borrow, .give_back = qog_cpu_give_back, .copy = qog_cpu_copy,               \
-    .survey = qog_cpu_survey, .set = qog_cpu_set, .finish = qog_cpu_finish, .keep = qog_cpu_keep, \
-    .sort = qog_cpu_sort, .merge = qog_cpu_merge, .transpose = qog_cpu_transpose,                 \
-    .place = qog_cpu_place, .weave = qog_cpu_weave, .tiles = qog_cpu_tiles
+    .claim = qog_cpu_claim, .publish = qog_cpu_publish, .free = qog_cpu_free,                     \
+    .enter = qog_cpu_enter, .borrow = qog_cpu_borrow, .give_back = qog_cpu_give_back,             \
+    .copy = qog_cpu_copy, .survey = qog_cpu_survey, .set = qog_cpu_set, .finish = qog_cpu_finish, \
+    .keep = qog_cpu_keep, .sort = qog_cpu_sort, .merge = qog_cpu_merge,                           \
+    .transpose = qog_cpu_transpose, .place = qog_cpu_place, .weave = qog_cpu_weave,               \
+    .tiles = qog_cpu_tiles
 
 #endif

@@ -5,6 +5,7 @@
 #include "cuda/compiler.h"
 #include "emit.h"
 #include "frame.h"
+#include "pages.h"
 
 #include <omp.h>
 
@@ -119,6 +120,25 @@ static int64_t end_column(const qog_region *region, int64_t row) {
 static char *cell_address(const qog_target *target, int64_t row, int64_t column) {
     int64_t place = qog_target_row(target, row) + column;
     return (char *)target->address + place * (int64_t)qog_dtype_size(target->dtype);
+}
+
+/* Where huge pages cannot be had, small ones are taken as the cells are written. */
+void qog_cpu_claim(qog_scope *s, qog_memory *memory) {
+    qog_cpu_lane_of(s);
+    bool granted = memory->descriptor >= 0;
+    for (int64_t done = 0; granted && memory->bytes - done >= QOG_HUGE_PAGE;) {
+        int threads = threads_for(s, (double)(memory->bytes - done) / 8);
+        int64_t share = qog_least(QOG_CLAIM_BYTES, (memory->bytes - done) / threads);
+        share = qog_round_up(share, QOG_HUGE_PAGE);
+#pragma omp parallel for if (threads > 1) reduction(&& : granted)
+        for (int part = 0; part < threads; part++) {
+            int64_t first = done + part * share, bytes = qog_least(share, memory->bytes - first);
+            granted &=
+                bytes <= 0 || qog_pages_claim((char *)memory->address + first, (size_t)bytes);
+        }
+        done += threads * share;
+        qog_scope_poll(s);
+    }
 }
 
 /* Takes the pages of the band's rows, unless most of those would go unwritten. */

@@ -3,6 +3,7 @@
 
 #include "clock.h"
 #include "fail.h"
+#include "pages.h"
 
 #include <errno.h>
 #include <string.h>
@@ -18,7 +19,8 @@ static qog_status map_fresh(size_t bytes, int protection, char **address, double
     void *mapped = MAP_FAILED;
     if (descriptor >= 0 && ftruncate(descriptor, (off_t)bytes) == 0) {
         double start = qog_clock_seconds();
-        mapped = mmap(NULL, bytes, protection, MAP_SHARED, descriptor, 0);
+        mapped = protection & PROT_WRITE ? qog_pages_map(bytes, MAP_SHARED, descriptor)
+                                         : mmap(NULL, bytes, protection, MAP_SHARED, descriptor, 0);
         *seconds = qog_clock_seconds() - start;
     }
     int cause = errno;
@@ -58,10 +60,13 @@ static qog_status read_back(int64_t at, size_t bytes, void *host) {
 }
 
 static void set_all(int value) {
-#pragma omp parallel for num_threads(team)
-    for (int part = 0; part < team; part++) {
-        size_t from = size * (size_t)part / (size_t)team;
-        memset(memory + from, value, size * (size_t)(part + 1) / (size_t)team - from);
+    size_t share = (size / (size_t)team / QOG_HUGE_PAGE + 1) * QOG_HUGE_PAGE;
+    share = share < QOG_CLAIM_BYTES ? share : QOG_CLAIM_BYTES;
+#pragma omp parallel for num_threads(team) schedule(dynamic)
+    for (size_t from = 0; from < size; from += share) {
+        size_t bytes = size - from < share ? size - from : share;
+        qog_pages_claim(memory + from, bytes);
+        memset(memory + from, value, bytes);
     }
 }
 
