@@ -69,6 +69,7 @@ def converse(server, scratch):
     model.pool()
     for layout in "packed", "upper", "symmetric", "csr":
         model.view(layout, dtype="f32").close()
+    model.view("symmetric", dtype="f32", rows=range(2, 5)).close()
     with model.draft("packed", "i32") as draft:
         draft.seal("sealed", constant=0.5).close()
     server.build("binary x[2]\nminimize x[0] - 2 * x[0] * x[1]", name="turned", maximize=True)
@@ -98,7 +99,7 @@ def record(folder, scratch):
                 direct.stop(force=True)
     shutil.copytree(scratch / "state", folder / "state", ignore=shutil.ignore_patterns("lock"))
     (folder / "conversation.txt").write_text("".join(lines))
-    for library in "qog", "qog-solve":
+    for library in "qog", "qog-solve", "qog-cluster":
         command = ["nm", "-D", "--defined-only", "-j", f"build/lib/lib{library}.so.0"]
         (folder / f"lib{library}.txt").write_bytes(subprocess.check_output(command))
 

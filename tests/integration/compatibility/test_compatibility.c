@@ -15,7 +15,13 @@ static char *read_fixture(const char *name) {
 
 static void every_symbol_is_still_exported(void **state) {
     (void)state;
-    static const char *const libraries[] = {"libqog", "libqog-solve"};
+    static const char *const libraries[] = {
+        "libqog",
+        "libqog-solve",
+#ifdef QOG_TEST_CLUSTER
+        "libqog-cluster",
+#endif
+    };
     for (size_t k = 0; k < QOG_COUNT(libraries); k++) {
         const char *path = qog_test_format("%s../lib/%s.so.0", qog_test_program(""), libraries[k]);
         void *library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
