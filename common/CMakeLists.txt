@@ -4,7 +4,7 @@ add_library(qog_base OBJECT error.c shard.c types.c)
 target_link_libraries(qog_base PUBLIC qog_headers)
 
 # Helpers with no state. Whoever links them also links qog_base or libqog.
-add_library(qog_common STATIC arena.c cache.c number.c pages.c sized.c text.c)
+add_library(qog_common STATIC arena.c cache.c number.c pages.c path.c sized.c text.c)
 target_include_directories(qog_common PUBLIC .)
 target_link_libraries(qog_common PUBLIC qog_headers m)
 

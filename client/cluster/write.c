@@ -3,6 +3,7 @@
 
 #include "fail.h"
 #include "formats/output.h"
+#include "path.h"
 #include "plot/canvas.h"
 #include "sized.h"
 
@@ -87,7 +88,7 @@ qog_status qog_cluster_files_check(const qog_cluster_files *files) {
     const char *paths[] = {own.labels, own.trajectories, own.plot};
     for (size_t k = 0; k < QOG_COUNT(paths); k++) {
         const char *next = paths[(k + 1) % QOG_COUNT(paths)];
-        if (paths[k] && next && strcmp(paths[k], next) == 0)
+        if (paths[k] && next && (strcmp(paths[k], next) == 0 || qog_paths_collide(paths[k], next)))
             return QOG_FAIL(QOG_INVALID, "two outputs would go to %s; give each its own file",
                             strcmp(next, "-") == 0 ? "standard output" : next);
     }

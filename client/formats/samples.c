@@ -204,6 +204,9 @@ static qog_status read_samples(const char *text, int64_t bits, qog_model *model,
     qog_text_append(&found.values, "", 0);
     qog_status status = from_file ? qog_scan_open(&scanner, text + 1, listener)
                                   : qog_scan_open_text(&scanner, "the bits", text);
+    if (status == QOG_OK && from_file && qog_path_has_extension(text + 1, "tour"))
+        status = QOG_SCAN_FAIL(&scanner, "it holds a tour, not bits; give it to qog-solve --start, "
+                                         "or measure it with Python's evaluate_tour");
     if (status == QOG_OK)
         status =
             qog_npy_starts(&scanner.stream) ? read_array(&found) : read_text(&found, from_file);

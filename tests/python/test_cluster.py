@@ -36,6 +36,8 @@ class Clustering(ServerTest):
             dict(zip(frame.index, TRUTH, strict=True)),
         )
         self.assertEqual(plot.read_bytes()[1:4], b"PNG")
+        with self.assertRaisesRegex(qog.InvalidError, "is an input"):
+            qog.cluster(source, server=self.server, output=f"{FOLDER}/./in.csv")
         with self.assertWarnsRegex(qog.Notice, "leaving out column"):
             read = qog.cluster(source, server=self.server)
         told = json.loads(output_of([PROGRAMS / "qog-cluster", source, "--json"]))

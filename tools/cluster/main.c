@@ -7,7 +7,6 @@
 
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static qog_cluster_options options = {.size = sizeof options, .listener = &qog_console_listener};
 static qog_cluster_files files = {.size = sizeof files, .listener = &qog_console_listener};
@@ -47,12 +46,6 @@ static const qog_command command = {
     .most = 1,
     .tables = {table, qog_json_flag, qog_socket_flag}};
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 /* Returns whether one of them takes standard output. */
 static bool check_outputs(const char *input) {
     const char *paths[] = {files.labels, files.trajectories, files.plot};
@@ -62,9 +55,7 @@ static bool check_outputs(const char *input) {
     for (size_t k = 0; k < QOG_COUNT(paths); k++) {
         if (!paths[k])
             continue;
-        qog_flags_check_output(paths[k]);
-        if (is_same_file(paths[k], input))
-            qog_console_fail(QOG_INVALID, "%s holds the points; write to another file", paths[k]);
+        qog_flags_check_output(paths[k], input);
         takes |= strcmp(paths[k], "-") == 0;
     }
     return takes;

@@ -3,6 +3,7 @@
 
 #include "console.h"
 #include "fail.h"
+#include "path.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -71,7 +72,23 @@ void qog_flags_explain_input(void) {
     puts("\n'qogctl problems' lists the built-in problems.");
 }
 
-void qog_flags_check_output(const char *path) {
+static void check_not_input(const char *path, const char *input) {
+    if (qog_paths_collide(path, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
+        qog_console_fail(QOG_INVALID, "%s is an input, and would be lost; write to another file",
+                         path);
+}
+
+/* Any colon in KEY=FILE:COLUMN,... may be the one that ends the file's name. */
+static void check_not_data(const char *path, const char *pair) {
+    char file[PATH_MAX];
+    const char *sign = strchr(pair, '=');
+    snprintf(file, sizeof file, "%s", sign ? sign + 1 : "");
+    for (char *colon; access(file, F_OK) != 0 && (colon = strrchr(file, ':'));)
+        *colon = '\0';
+    check_not_input(path, file);
+}
+
+void qog_flags_check_output(const char *path, const char *input) {
     char copy[PATH_MAX];
     struct stat found;
     snprintf(copy, sizeof copy, "%s", path);
@@ -80,6 +97,10 @@ void qog_flags_check_output(const char *path) {
         qog_console_fail(QOG_INVALID, "-o - and --json both write standard output; give one");
     if (strcmp(path, "-") == 0)
         return;
+    if (exists && input)
+        check_not_input(path, input);
+    for (size_t k = 0; exists && k < qog_flags.data.count; k++)
+        check_not_data(path, qog_flags.data.words[k]);
     if (exists && S_ISDIR(found.st_mode))
         errno = EISDIR;
     else if (*path && access(exists ? path : dirname(copy), W_OK) == 0)

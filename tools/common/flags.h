@@ -29,8 +29,9 @@ qog_input_options qog_flags_input(const char *path);
  * `arguments` are qogd's flags, or NULL. */
 qog_status qog_flags_connect(qog_start start, const char *const *arguments, qog_server **server);
 
-/* Exits unless the file can be written: better now than after long work. */
-void qog_flags_check_output(const char *path);
+/* Exits unless the file can be written, and is neither `input`, which may be NULL, nor a file of
+ * --data: better now than after long work. */
+void qog_flags_check_output(const char *path, const char *input);
 
 /* For a qog_command's more_help: lists the formats and the built-in problems. */
 void qog_flags_explain_input(void);

@@ -91,9 +91,9 @@ qog_request qog_request_parse(int argc, char **argv, bool reports) {
                          "'%s' is not a sweep; write KEY=FROM:TO:COUNT, with COUNT from 1 to %d",
                          sweep, MOST_POINTS);
     if (request.output && reports)
-        qog_flags_check_output(request.output);
+        qog_flags_check_output(request.output, request.operand);
     if (request.plot && reports)
-        qog_flags_check_output(request.plot);
+        qog_flags_check_output(request.plot, request.operand);
     qog_status status = qog_search_flags_finish(&search);
     if (status != QOG_OK)
         qog_console_exit(status);

@@ -154,6 +154,9 @@ def cluster(
     files = _structs.cluster_files(**{name: encode(path) for name, path in paths.items()})
     call(library.cluster_files_check, ctypes.byref(files))
     is_file = isinstance(points, str | os.PathLike)
+    for path in filter(None, paths.values()):
+        if is_file and all(map(os.path.isfile, (path, points))) and os.path.samefile(path, points):
+            raise InvalidError(f"{path} is an input, and would be lost; write to another file")
     picks = columns.split(",") if isinstance(columns, str) else columns
     table = _read_file(points, picks) if is_file else _wrap_table(points, picks)
     needed = table.count if trajectories else _structs.CLUSTER_PLOT_TRACKS if plot else 0

@@ -110,9 +110,12 @@ static void bad_input_gets_its_cause_and_leaves_files_alone(void **unused) {
     assert_refused(QOG_RUN("qog-cluster", qog_test_write("two.csv", "x,y\n1,2\n3,4\n"), "-o", old),
                    "too few points to cluster (2)");
     assert_string_equal(qog_test_read(old, NULL), "kept");
-    assert_refused(QOG_RUN("qog-cluster", old, "-o", old), "holds the points");
+    assert_refused(QOG_RUN("qog-cluster", old, "-o", old), "is an input");
     assert_refused(QOG_RUN("qog-cluster", towns(), "--plot", "a.svg"), "use .png");
     assert_refused(QOG_RUN("qog-cluster", towns(), "-o", old, "--trajectories", old), "its own");
+    assert_refused(QOG_RUN("qog-cluster", towns(), "-o", qog_test_path("new.csv"), "--trajectories",
+                           qog_test_path("./new.csv")),
+                   "its own");
     assert_refused(QOG_RUN("qog-cluster", towns(), "--columns", "east,kind"), "4 holds text");
 }
 

@@ -302,6 +302,7 @@ static void bad_input_is_refused_with_its_cause(void **unused) {
     (void)unused;
     const char *circle = write_circle(), *svg = qog_test_path("never.svg");
     const char *three = qog_test_write("three.csv", "0,1,2\n1,0,3\n2,3,0\n");
+    QOG_RUN("qogctl", "load", three, "--problem", "tsp", "--name", "trio");
 #define TOUR(name, stops) qog_test_write(name ".tour", "TOUR_SECTION\n" stops "\n-1\n")
 #define TSP(...) QOG_LIST("qog-solve", "--problem", "tsp", "--method", "aco", __VA_ARGS__)
     const struct {
@@ -318,6 +319,9 @@ static void bad_input_is_refused_with_its_cause(void **unused) {
         {TSP(three, "--start", TOUR("zero", "0 1 2")), 2, "counts from 1"},
         {TSP(three, "--start", "00000000"), 2, "the start is not a tour"},
         {TSP(circle, "--plot", qog_test_path("route.png")), 2, "ends in .svg"},
+        {TSP(circle, "--plot", svg, "-o", qog_test_path("./never.svg")), 2, "its own file"},
+        {QOG_LIST("qogctl", "eval", "trio", "--bits", qog_test_format("@%s", TOUR("ok", "1 2 3"))),
+         2, "qog-solve --start"},
         {TSP(circle, "--rho", "1.5"), 2, "rho is 1.5"},
         {TSP(circle, "--alpha", "-1"), 2, "alpha is -1"},
         {TSP(circle, "--candidates", "129"), 5, "at most 128"},
@@ -329,6 +333,33 @@ static void bad_input_is_refused_with_its_cause(void **unused) {
         QOG_ASSERT_CONTAINS(output.err, cases[k].message);
         assert_int_equal(output.status, cases[k].status);
     }
+}
+
+static void an_output_never_replaces_an_input(void **unused) {
+    (void)unused;
+    const char *text = "a,b,c\n0,1,2\n1,0,3\n2,3,0\n", *table = qog_test_write("own.csv", text);
+    const char *again = qog_test_path("./own.csv");
+    const qog_test_command commands[] = {
+        {.arguments = TSP(table, "-o", again)},
+        {.arguments = TSP("--data", qog_test_format("distance=%s:a,b,c", table), "-o", again)},
+        {.arguments = TSP("-", "-o", again), .input = table}};
+    for (size_t k = 0; k < QOG_COUNT(commands); k++) {
+        qog_test_output output = qog_test_run(commands[k]);
+        assert_string_equal(qog_test_read(table, NULL), text);
+        QOG_ASSERT_CONTAINS(output.err, "is an input");
+        assert_int_equal(output.status, QOG_INVALID);
+    }
+}
+
+static void only_a_model_that_reports_a_tour_is_searched_for_one(void **unused) {
+    (void)unused;
+    const char *three = qog_test_write("three.csv", "0,1,2\n1,0,3\n2,3,0\n");
+    const char *tour = qog_test_path("longest.tour");
+    qog_test_output output = QOG_RUN("qog-solve", three, "--problem", "assignment", "-o", tour);
+    QOG_ASSERT_CONTAINS(output.err, "reports no tour");
+    assert_string_equal(output.out, "");
+    SOLVE(three, "--problem", "tsp", "--maximize", "-o", tour);
+    QOG_ASSERT_CONTAINS(qog_test_read(tour, NULL), "Length = 6\n");
 }
 
 static void a_problem_that_is_too_large_is_refused(void **unused) {
@@ -364,6 +395,8 @@ int test_tours(void) {
         cmocka_unit_test(display_data_and_geography_are_drawn),
         cmocka_unit_test(gaps_in_sparse_costs_get_a_warning),
         cmocka_unit_test(bad_input_is_refused_with_its_cause),
+        cmocka_unit_test(an_output_never_replaces_an_input),
+        cmocka_unit_test(only_a_model_that_reports_a_tour_is_searched_for_one),
         cmocka_unit_test(a_problem_that_is_too_large_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
