@@ -19,6 +19,10 @@ static const double FINE_ENOUGH = 0.25; /* the cut-off would drop what a finer b
 static const double TOO_COARSE = 2;     /* a packet so far off has little overlap with the basis */
 static const double WIDEST = 1e8;       /* beyond it, rounding would move the points */
 
+/* Past these, separate blobs begin to merge or split, and still settle. The mass is a multiple of
+ * its default; with that, a packet swings right across its well in a step of pi. */
+static const double HEAVIEST = 3, LONGEST_STEP = 3;
+
 static uint64_t hash_place(const double *place, int64_t dimensions) {
     uint64_t hash = 0;
     for (int64_t k = 0; k < dimensions; k++) {
@@ -67,6 +71,22 @@ static qog_status tell_duplicates(qog_run *run, int64_t distinct) {
                           "adds weight to its place, and gets the same label",
                           repeats, count, repeats == 1 ? "is a duplicate" : "are duplicates");
     return QOG_OK;
+}
+
+static void doubt_motion(const qog_run *run) {
+    const qog_cluster_report *report = &run->report;
+    double usual = 1 / (report->sigma * report->sigma), mass = report->mass / usual;
+    double longest = LONGEST_STEP * sqrt(fmin(1, mass));
+    if (mass > HEAVIEST || mass < 1 / HEAVIEST)
+        qog_listener_note(run->options.listener, QOG_WARNING,
+                          "the mass is %.3g times 1 / sigma^2, so clusters may merge or split; "
+                          "leave it out, or give one near %.3g",
+                          mass, usual);
+    else if (report->time_step > longest)
+        qog_listener_note(run->options.listener, QOG_WARNING,
+                          "in a time step of %g a point swings past its well, so clusters may "
+                          "merge or split; give one under %.2g",
+                          report->time_step, longest);
 }
 
 static qog_status rescale(qog_run *run) {
@@ -153,6 +173,7 @@ qog_status qog_basis_choose(qog_run *run) {
         QOG_TRY(qog_sigma_estimate(&run->points, distinct, count, &report->sigma));
     report->mass = options->mass > 0 ? options->mass : 1 / (report->sigma * report->sigma);
     report->time_step = options->time_step > 0 ? options->time_step : 1;
+    doubt_motion(run);
     QOG_TRY(qog_tracks_choose(run));
     QOG_TRY(rescale(run));
     QOG_TRY(pick(run, distinct, count));

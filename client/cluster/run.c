@@ -33,8 +33,9 @@ static qog_status check_options(const qog_cluster_options *options) {
     for (size_t k = 0; k < QOG_COUNT(numbers); k++) {
         double value = numbers[k].value;
         if (value != 0 && !(value >= numbers[k].least && value <= LARGEST_VALUE))
-            return QOG_FAIL(QOG_INVALID, "%s cannot be %g; give a number from %g to %g",
-                            numbers[k].name, value, numbers[k].least, LARGEST_VALUE);
+            return QOG_FAIL(QOG_INVALID, "%s cannot be %g; give %g or %s", numbers[k].name, value,
+                            value > LARGEST_VALUE ? LARGEST_VALUE : numbers[k].least,
+                            value > LARGEST_VALUE ? "less" : "more");
     }
     if (options->pca && !options->components)
         return QOG_FAIL(QOG_INVALID, "pca needs a number of components; give one");

@@ -134,6 +134,29 @@ static void a_basis_that_misses_points_is_warned_of_and_leaves_them_in_place(voi
     qog_cluster_report_free(report);
 }
 
+static void a_mass_or_a_step_that_merges_blobs_is_warned_of(void **unused) {
+    (void)unused;
+    static const struct {
+        double mass, step;
+        const char *note;
+    } cases[] = {{25, 1, "the mass is 100 times 1 / sigma^2"},
+                 {0.0025, 1, "give one near 0.25"},
+                 {0, 100, "give one under 3\n"},
+                 {0.09, 2, "give one under 1.8\n"},
+                 {0.5, 2, NULL}};
+    qog_points *points = blobs((blob_shape){30, 2, 3, 12, 1});
+    for (size_t k = 0; k < QOG_COUNT(cases); k++) {
+        qog_cluster_options options = {
+            .sigma = 2, .mass = cases[k].mass, .time_step = cases[k].step};
+        qog_cluster_report *report = cluster(server, points, options);
+        if (cases[k].note)
+            QOG_ASSERT_CONTAINS(notes, cases[k].note);
+        else
+            assert_true(!*notes && report->clusters == 3);
+        qog_cluster_report_free(report);
+    }
+}
+
 /* All the components together keep distances, and U's rows have length 1. */
 static void components_are_right_for_tall_and_wide_tables(void **unused) {
     (void)unused;
@@ -270,6 +293,7 @@ int test_answers(void) {
         cmocka_unit_test(units_offsets_and_constant_columns_change_nothing),
         cmocka_unit_test(duplicates_share_a_label_and_an_outlier_has_its_own),
         cmocka_unit_test(a_basis_that_misses_points_is_warned_of_and_leaves_them_in_place),
+        cmocka_unit_test(a_mass_or_a_step_that_merges_blobs_is_warned_of),
         cmocka_unit_test(components_are_right_for_tall_and_wide_tables),
         cmocka_unit_test(the_cpu_and_the_gpu_agree),
         cmocka_unit_test(work_is_batched_within_the_memory_limit_and_refused_past_it),
