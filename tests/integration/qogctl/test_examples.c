@@ -31,8 +31,9 @@ static const char *find_command(const char *model) {
 static void every_example_reaches_its_optimum(void **state) {
     (void)state;
     static const char *const optima[][2] = {
-        {"and-gate", "-10"}, {"bin-packing", "3"},   {"canada", "9"},  {"features", "1.445"},
-        {"job-shop", "15"},  {"portfolio", "0.115"}, {"roster", "46"}, {"teams", "84"}};
+        {"and-gate", "-10"},   {"bin-packing", "3"}, {"canada", "9"},
+        {"features", "1.445"}, {"job-shop", "15"},   {"portfolio", "0.115"},
+        {"roster", "46"},      {"teams", "84"},      {"route", "99.83748212797705"}};
     glob_t found;
     assert_int_equal(glob("examples/models/*.qog", 0, NULL, &found), 0);
     size_t models = found.gl_pathc;
