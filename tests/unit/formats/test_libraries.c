@@ -37,16 +37,15 @@ static void tsplib_keeps_coordinates_in_the_order_of_their_numbers(void **state)
 
 static void tsplib_reads_every_order_of_a_matrix(void **state) {
     (void)state;
-    static const char *const listings[][2] = {
-        {"FULL_MATRIX", "9 1 2 3 1 9 4 5 2 4\n9 6 3 5 6 9"},
-        {"UPPER_ROW", "1 2 3\n4 5\n6"},
-        {"LOWER_COL", "1 2 3 4 5 6"},
-        {"LOWER_ROW", "1\n2 4\n3 5 6"},
-        {"UPPER_COL", "1 2 4 3 5 6"},
-        {"UPPER_DIAG_ROW", "0 1 2 3 0 4 5 0 6 0"},
-        {"LOWER_DIAG_COL", "0 1 2 3 0 4 5 0 6 0"},
-        {"LOWER_DIAG_ROW", "0 1 0 2 4 0 3 5 6 0"},
-        {"UPPER_DIAG_COL", "0 1 0 2 4 0 3 5 6 0\nDISPLAY_DATA_SECTION\n1 0 0\n2 1 1\nEOF"}};
+    static const char *const listings[][2] = {{"FULL_MATRIX", "9 1 2 3 1 9 4 5 2 4\n9 6 3 5 6 9"},
+                                              {"UPPER_ROW", "1 2 3\n4 5\n6"},
+                                              {"LOWER_COL", "1 2 3 4 5 6"},
+                                              {"LOWER_ROW", "1\n2 4\n3 5 6"},
+                                              {"UPPER_COL", "1 2 4 3 5 6"},
+                                              {"UPPER_DIAG_ROW", "0 1 2 3 0 4 5 0 6 0"},
+                                              {"LOWER_DIAG_COL", "0 1 2 3 0 4 5 0 6 0"},
+                                              {"LOWER_DIAG_ROW", "0 1 0 2 4 0 3 5 6 0"},
+                                              {"UPPER_DIAG_COL", "0 1 0 2 4 0 3 5 6 0\nEOF"}};
     for (size_t k = 0; k < QOG_COUNT(listings); k++) {
         CHECK_READ({"m.tsp",
                     qog_test_format("TYPE: TSP (by me)\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EXPLICIT\n"
@@ -60,6 +59,11 @@ static void tsplib_reads_every_order_of_a_matrix(void **state) {
     assert_string_equal(qog_test_notes(), "");
     CHECK_READ({"m.tsp", LISTED("FULL_MATRIX") "0 1 2 3 0 4 5 6 0", wanted});
     QOG_ASSERT_CONTAINS(qog_test_notes(), "not symmetric");
+    CHECK_READ({"m.atsp",
+                "TYPE: ATSP\n" LISTED(
+                    "FULL_MATRIX") "0 1 2 3 0 4 5 6 0\nDISPLAY_DATA_SECTION\n1 0 0\n2 1 1\nEOF",
+                wanted});
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "passing over the places for drawing");
 }
 
 static void a_broken_tsplib_file_is_refused_with_its_line(void **state) {
