@@ -285,8 +285,11 @@ static const char *doubt_first_row(const survey *seen, int row) {
         return layout->width > 3 || (layout->width == 3 && first >= 1900) ? "empty its first cell"
                                                                           : NULL;
     bool square = qog_declared_square(seen->declared); /* then the shape tells */
-    return first == 0 && layout->width > 3 && seen->declared->rank == 2 && !square ? "remove it"
-                                                                                   : NULL;
+    /* A short row may count up by chance, but seldom does above fractions. */
+    qog_span below = cell_at(seen, row + 1, 0);
+    bool fraction = memchr(below.text, '.', below.length) || memchr(below.text, ',', below.length);
+    bool stands_out = layout->width > 3 || (layout->width > 1 && fraction);
+    return first == 0 && stands_out && seen->declared->rank == 2 && !square ? "remove it" : NULL;
 }
 
 /* Above a lone column, a mistyped number passes for a heading. */

@@ -58,6 +58,16 @@ static void a_column_that_may_hold_classes_is_warned_of(void **state) {
     assert_string_equal(qog_test_notes(), "");
 }
 
+static void a_data_frames_numbered_header_is_warned_of(void **state) {
+    (void)state;
+    SPELL("0,1\n5.5,6.25\n7.5,9\n", NULL);
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "if it is a header, remove it");
+    SPELL("0;1;2\n5,5;6,25;1\n7,5;9;3\n", NULL);
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "if it is a header, remove it");
+    assert_string_equal(SPELL("0,1\n5,6.25\n", NULL), "column_1|column_2=0 1 5 6.25");
+    assert_string_equal(qog_test_notes(), "");
+}
+
 static void arrays_are_read_dense_or_sparse_and_picked_by_number(void **state) {
     (void)state;
     const char *npy =
@@ -90,6 +100,7 @@ int main(void) {
         cmocka_unit_test(text_ids_and_classes_are_no_coordinates),
         cmocka_unit_test(a_column_that_counts_the_rows_labels_them_unless_it_is_picked),
         cmocka_unit_test(a_column_that_may_hold_classes_is_warned_of),
+        cmocka_unit_test(a_data_frames_numbered_header_is_warned_of),
         cmocka_unit_test(arrays_are_read_dense_or_sparse_and_picked_by_number),
         cmocka_unit_test(what_holds_no_points_is_refused),
     };
