@@ -46,11 +46,15 @@ static qog_expr gathered_at(matrix *m, qog_expr key) {
     return value;
 }
 
-/* `addend` is a formula in `entry`. */
-static void add_to_entries(qog_scope *s, qog_entries *entries, qog_expr entry, qog_expr addend) {
+/* Adds each listed cell's gathered value to its entry, so that the cell is narrowed only once. */
+static void add_gathered(matrix *m, qog_entries *entries) {
+    qog_scope *s = m->scope;
+    qog_expr entry = qog_expr_index(s, 0, entries->count - 1);
+    qog_expr key = qog_entries_load(s, entries->keys, entry, false, 0,
+                                    (m->bits << m->writer.target.shift) - 1);
     qog_expr listed =
         qog_entries_load(s, entries->values, entry, entries->real, -QOG_SUM_LIMIT, QOG_SUM_LIMIT);
-    qog_expr value = qog_add(s, addend, listed);
+    qog_expr value = qog_add(s, gathered_at(m, key), listed);
     if (value == listed)
         return;
     qog_task task = qog_task_make(s, entry, (qog_exprs){1, &value});
@@ -60,21 +64,6 @@ static void add_to_entries(qog_scope *s, qog_entries *entries, qog_expr entry, q
     qog_buffer_free(entries->values);
     entries->values = sums;
     entries->real = value->real;
-}
-
-/* Adds each listed cell's gathered value to its entry, so that the cell is narrowed only once. */
-static void add_gathered(matrix *m, qog_entries *entries) {
-    qog_scope *s = m->scope;
-    qog_expr entry = qog_expr_index(s, 0, entries->count - 1);
-    qog_expr key = qog_entries_load(s, entries->keys, entry, false, 0,
-                                    (m->bits << m->writer.target.shift) - 1);
-    add_to_entries(s, entries, entry, gathered_at(m, key));
-}
-
-static void make_real(qog_scope *s, qog_entries *entries) {
-    if (entries->count && !entries->real)
-        add_to_entries(s, entries, qog_expr_index(s, 0, entries->count - 1), qog_real(s, 0));
-    entries->real = true;
 }
 
 static qog_entries collect(matrix *m, const qog_listings *listings) {
@@ -239,8 +228,6 @@ static void write_sparse(matrix *m) {
     int shift = writer->target.shift;
     qog_entries *upper = entries_of(m);
     qog_entries *lower = lower_of(m);
-    if (upper->real != lower->real) /* in a shard, a sum has overflowed on one side only */
-        make_real(s, upper->real ? lower : upper);
     qog_entries_move(s, upper, backend);
     qog_entries_move(s, lower, backend);
 

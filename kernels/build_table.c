@@ -24,23 +24,32 @@ static void write_rows(table *t) {
     qog_writer_wait(&t->writer);
 }
 
+/* A shard's subscripts have the whole table's bounds, which decide whether a step is in f64. */
 static void arrange(qog_scope *s, table *t, qog_exprs subscripts, qog_expr value) {
     const qog_geometry *g = &t->writer.build->geometry;
+    int64_t shape[QOG_MAX_RANK];
+    memcpy(shape, g->shape, sizeof shape);
+    if (g->shard)
+        shape[0] = qog_index_size(subscripts.items[0]);
     int64_t last = g->rank ? g->shape[g->rank - 1] : 1;
-    bool natural = last >= NARROWEST && last <= WIDEST;
+    bool natural = last >= NARROWEST && last <= WIDEST && !(g->shard && g->rank == 1);
     t->width = natural ? last : WIDTH;
     int64_t rows = (t->size + t->width - 1) / t->width;
     if (rows > WIDEST)
         QOG_RAISE(s, QOG_LIMIT, "the table has over 2^30 rows; use a smaller one");
+    if (g->shard)
+        rows = (int64_t)fmin(ceil(qog_exprs_volume(subscripts) / (double)t->width), WIDEST);
     t->row = qog_expr_index(s, 0, rows - 1);
     t->column = qog_expr_index(s, 0, t->width - 1);
     qog_expr at[QOG_MAX_RANK];
     qog_expr position = qog_add(s, qog_multiply(s, t->row, qog_whole(s, t->width)), t->column);
-    qog_expr_unflatten(s, g->rank - natural, g->shape, natural ? t->row : position, at);
+    qog_expr_unflatten(s, g->rank - natural, shape, natural ? t->row : position, at);
     if (natural)
         at[g->rank - 1] = t->column;
-    if (g->rows.first)
-        at[0] = qog_add(s, at[0], qog_expr_parameter(s, false, (qog_value){g->rows.first}));
+    if (g->rows.first) {
+        qog_expr first = qog_expr_parameter(s, false, (qog_value){g->rows.first});
+        at[0] = qog_remainder(s, qog_add(s, at[0], first), qog_whole(s, shape[0]));
+    }
     t->value = qog_expr_rewrite(qog_substitution(s, subscripts, at), value);
 }
 

@@ -43,8 +43,11 @@ typedef struct qog_plan {
     void *context;
 } qog_plan;
 
-/* Lists, sorts and adds up the entries, in a fixed order. Keys are row << shift | column. Whole
- * sums that overflow are an error, or with `round` are done again as reals. */
+/* A whole sum has overflowed, as `fault` says. It returns only if all sums may be done again as
+ * reals. A shard's may not, since the other shards would never know to do the same. */
+void qog_sums_overflow(qog_scope *s, bool round, const char *fault);
+
+/* Lists, sorts and adds up the entries, in a fixed order. Keys are row << shift | column. */
 qog_entries qog_listings_collect(qog_scope *s, const qog_listings *listings, int shift, bool round);
 
 /* Reads the keys or the values of some entries, for which `entry` is an index. */

@@ -86,7 +86,9 @@ qog_expr qog_entries_load(qog_scope *s, const qog_buffer *buffer, qog_expr entry
     *(buffer->engine->ops->host_memory ? &column->host : &column->device) = buffer->address;
     qog_column_bound(column, real ? -INFINITY : (long double)low,
                      real ? INFINITY : (long double)high, !real);
-    return qog_expr_load(s, column, entry);
+    /* qog_expr_load would fold a lone entry. Its tighter bounds could then turn a step in f64 into
+     * one in integers, so that a cell's last bits would depend on how many others there are. */
+    return qog_expr_make(s, QOG_OP_LOAD, column, 1, &entry);
 }
 
 /* Adds the listing of only the picked slots, which it puts in `slots`. They stay in order, so that
@@ -125,6 +127,14 @@ static qog_entries list_wanted(qog_scope *s, const qog_listings *listings, int s
     return entries;
 }
 
+void qog_sums_overflow(qog_scope *s, bool round, const char *fault) {
+    s->approximated = true;
+    if (!round || s->for_shard)
+        QOG_RAISE(s, QOG_LIMIT, "%s; scale the data or the weights down, %s", fault,
+                  s->for_shard ? "since --round lets only a whole view compute that in f64"
+                               : "or pass --round to compute in f64");
+}
+
 qog_entries qog_listings_collect(qog_scope *s, const qog_listings *listings, int shift,
                                  bool round) {
     if (!listings->count)
@@ -141,10 +151,6 @@ qog_entries qog_listings_collect(qog_scope *s, const qog_listings *listings, int
         if (entries.engine->ops->merge(s, &entries) < 0)
             return entries;
         qog_entries_free(&entries);
-        s->approximated = true;
-        if (!round)
-            QOG_RAISE(s, QOG_LIMIT,
-                      "the terms of one cell add up past 2^62, which overflows; scale the data or "
-                      "the weights down, or pass --round to compute in f64");
+        qog_sums_overflow(s, round, "the terms of one cell add up past 2^62, which overflows");
     }
 }

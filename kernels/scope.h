@@ -26,6 +26,7 @@ typedef struct qog_scope {
     qog_status status;
     qog_timing timing;
     bool approximated; /* whole numbers overflowed, and were let through as reals */
+    bool for_shard;    /* it builds only some of a view's rows */
     bool on_host;      /* even large tasks stay off the device, so that they compile nothing */
 
     /* Expressions (expr.c). Those of the parent, which no longer changes, may be used here. */

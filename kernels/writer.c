@@ -267,13 +267,13 @@ void qog_writer_refuse(qog_writer *writer, qog_dtype dtype, const char *subject,
     bool approximate = fabs(value) >= 0x1p53;
     const char *shown =
         qog_scope_print(s, "%s%s", approximate ? "about " : "", qog_number_from_real(value).text);
+    const char *wider = s->for_shard ? "use a wider --dtype" : "use a wider --dtype or auto";
     if (!qog_holds_real(dtype, true, value))
-        QOG_RAISE(s, QOG_LIMIT,
-                  "%s is %s, which is outside the range of %s; use a wider --dtype, or auto",
-                  subject, shown, type);
+        QOG_RAISE(s, QOG_LIMIT, "%s is %s, which is outside the range of %s; %s", subject, shown,
+                  type, wider);
     QOG_RAISE(s, QOG_LIMIT, "%s is %s, which %s cannot hold exactly; %s, or pass --round", subject,
               shown, type,
               dtype != QOG_F64
-                  ? "use a wider --dtype or auto"
+                  ? wider
                   : "use --dtype i64 with the packed or upper layout, scale the model down");
 }

@@ -112,7 +112,7 @@ static qog_status build(const qog_job *job, qog_checked *model, const qog_view_r
                                    .dtype = request->dtype,
                                    .rows = request->rows,
                                    .shard = request->has_rows}}};
-    qog_scope scope = {.parent = &model->scope};
+    qog_scope scope = {.parent = &model->scope, .for_shard = request->has_rows};
     qog_status status = qog_scope_run(
         &scope, job, request->layout == QOG_TABLE ? build_table : build_matrix, &self);
     qog_scope_close(&scope);

@@ -158,7 +158,7 @@ static qog_vector compute_vector(qog_scope *s, const linear_plan *plan, int64_t 
             parts[k].values = compute_stripe(s, plan->stripes.items[k], range, &parts[k].real);
         vector.real |= parts[k].real;
     }
-    if (count == 1 && parts[0].values && !entries.count &&
+    if (count == 1 && parts[0].values && !entries.count && parts[0].real == vector.real &&
         plan->stripes.items[0]->var->bit_count == bits)
         return parts[0];
     for (vector.values = qog_values_create(s, size);; vector.real = true) {
@@ -173,11 +173,7 @@ static qog_vector compute_vector(qog_scope *s, const linear_plan *plan, int64_t 
         }
         if (fits)
             break;
-        s->approximated = true;
-        if (!round)
-            QOG_RAISE(s, QOG_LIMIT,
-                      "a bit's linear terms add up past 64 bits; scale the data or the weights "
-                      "down, or pass --round to compute in f64");
+        qog_sums_overflow(s, round, "a bit's linear terms add up past 64 bits");
     }
     qog_entries_free(&entries);
     return vector;

@@ -95,18 +95,65 @@ static void a_shard_adds_up_fractions_in_the_order_of_the_whole(void **state) {
     qog_model_close(model);
 }
 
-static void a_sum_that_overflows_on_one_side_of_a_shard_is_rounded(void **state) {
-    qog_model *model = load(*state, "binary x[4]\nminimize 3 * x[0] * x[1] + 5 * x[2] * x[3]\n"
-                                    "  + sum(k in 0..5) 2^60 * x[1 + k % 2] * x[2 - k % 2]\n");
-    qog_view_options options = VIEW(.layout = QOG_CSR, .rows = ROWS(1, 2));
-    refuse(model, options, QOG_LIMIT, "past 2^62");
+/* Cell (1, 2) overflows in the first model, and cell (1, 1) in the second. */
+static void a_sum_that_overflows_is_refused_by_its_shards_even_with_round(void **state) {
+    static const char *const sources[] = {
+        "binary x[4]\nminimize sum(k in 0..5) 2^60 * x[1 + k % 2] * x[2 - k % 2]\n",
+        "binary x[4]\nminimize sum(k in 0..19) (2^60 + k) * x[1 + k * k % 2]\n"};
+    for (size_t k = 0; k < QOG_COUNT(sources); k++) {
+        qog_model *model = load(*state, sources[k]);
+        for (qog_layout layout = QOG_PACKED; layout <= QOG_CSR; layout++) {
+            qog_view_options options = VIEW(.layout = layout, .round = true);
+            qog_view_release(acquire(model, options));
+            options.rows = ROWS(3, 4);
+            qog_view_release(acquire(model, options));
+            options.rows = ROWS(1, 2);
+            refuse(model, options, QOG_LIMIT, "only a whole view");
+        }
+        qog_model_close(model);
+    }
+}
+
+static void check_every_row(const session *open, const char *source, qog_view_options options) {
+    qog_model *model = load(open, source);
     snapshot whole;
-    QOG_ASSERT_OK(snapshot_acquire(model, VIEW(.layout = QOG_CSR, .round = true), &whole));
-    for (int64_t row = 1; row < 3; row++) {
-        qog_range rows = {row, row + 1};
-        QOG_ASSERT_OK(shard_check(model, VIEW(.round = true, .rows = &rows), rows, &whole));
+    QOG_ASSERT_OK(snapshot_acquire(model, options, &whole));
+    for (int64_t row = 0; row < whole.geometry.bits; row++) {
+        options.rows = ROWS(row, row + 1);
+        QOG_ASSERT_OK(shard_check(model, options, *options.rows, &whole));
     }
     snapshot_free(&whole);
+    qog_model_close(model);
+}
+
+/* The whole computes these in f64, though integers would do for some rows alone. */
+static void a_shard_rounds_each_step_as_the_whole_does(void **state) {
+    check_every_row(*state,
+                    "binary x[41]\nminimize sum(i in 0..39) "
+                    "((3001 + 90 * i)^5 + (4001 - 30 * i)^5) / 3 * x[i] * x[i + 1]\n",
+                    VIEW());
+    check_every_row(*state,
+                    "binary x[100]\nminimize sum(i) (2^53 + 1 + 2 * i) * x[i] + "
+                    "sum(k in 0..1) (k + 1) / 4 * x[k * k * 7]\n",
+                    VIEW(.dtype = QOG_I64, .round = true));
+}
+
+static void a_shard_of_a_table_rounds_each_step_as_the_whole_does(void **state) {
+    enum { LENGTH = 9000, PART = 4500 };
+    static double whole[LENGTH], part[PART];
+    qog_model *model =
+        load(*state, "let t[i in 0..8999] = (i^5 + (i + 7)^5) / 3\nbinary x\nminimize x\n");
+    qog_view_options options = VIEW(.layout = QOG_TABLE, .table = "t");
+    qog_view *view = acquire(model, options);
+    QOG_ASSERT_OK(qog_view_read(view, 0, sizeof whole, whole));
+    qog_view_release(view);
+    for (int64_t first = 0; first < LENGTH; first += PART) {
+        options.rows = ROWS(first, first + PART);
+        view = acquire(model, options);
+        QOG_ASSERT_OK(qog_view_read(view, 0, sizeof part, part));
+        qog_view_release(view);
+        assert_memory_equal(part, whole + first, sizeof part);
+    }
     qog_model_close(model);
 }
 
@@ -122,6 +169,7 @@ static void a_narrow_type_is_refused_by_the_shards_that_hold_the_cell(void **sta
         options.rows = ROWS(15, 25);
         refuse(model, options, QOG_LIMIT, "cell (20, 70),");
         QOG_ASSERT_CONTAINS(qog_error_message(), "is 301");
+        assert_false(qog_test_contains(qog_error_message(), "auto"));
         options.rows = ROWS(65, 100);
         refuse(model, options, QOG_LIMIT,
                layout >= QOG_SYMMETRIC ? "cell (20, 70)," : "cell (95, 95),");
@@ -324,7 +372,9 @@ int main(int count, char **arguments) {
     };
     const struct CMUnitTest singles[] = {
         SESSION_TEST(a_narrow_type_is_refused_by_the_shards_that_hold_the_cell, NULL),
-        SESSION_TEST(a_sum_that_overflows_on_one_side_of_a_shard_is_rounded, NULL),
+        SESSION_TEST(a_sum_that_overflows_is_refused_by_its_shards_even_with_round, "scatter"),
+        SESSION_TEST(a_shard_rounds_each_step_as_the_whole_does, NULL),
+        SESSION_TEST(a_shard_of_a_table_rounds_each_step_as_the_whole_does, NULL),
         SESSION_TEST(bad_ranges_are_refused_with_the_remedy, NULL),
         SESSION_TEST(a_shard_is_never_taken_for_the_whole_or_for_another, NULL),
         SESSION_TEST(a_table_is_cut_along_its_first_axis, NULL),
