@@ -86,7 +86,7 @@ static qog_entries *lower_of(matrix *m) {
     if (m->lower.engine)
         return &m->lower;
     int shift = m->writer.target.shift;
-    bool shard = m->writer.build->geometry.shard;
+    bool shard = m->writer.build->geometry.is_shard;
     qog_entries upper = shard ? collect(m, &m->plan->mirrored) : *entries_of(m);
     m->lower = qog_entries_create(s, upper.engine, upper.count, upper.real);
     upper.engine->ops->transpose(s, qog_entries_pairs(&m->lower), qog_entries_pairs(&upper), shift);
@@ -129,11 +129,11 @@ static void write_passes(matrix *m) {
          * shard has cells there whose images it has not checked. */
         qog_region below = {above.first_column, above.end_column, above.first_row,
                             above.end_row,      -QOG_UNBOUNDED,   0};
-        if (mirrored && g->shard)
+        if (mirrored && g->is_shard)
             exempt(m, lower_of(m));
         if (mirrored)
             qog_writer_cells(writer, pass->column, pass->row, pass->value, within_view(m, below),
-                             g->shard);
+                             g->is_shard);
     }
     qog_writer_sweep(writer);
 }
@@ -210,7 +210,7 @@ static void write_dense(matrix *m) {
     write_zeros(m);
     qog_writer_clear_gaps(&m->writer);
     qog_writer_place(&m->writer, entries_of(m));
-    if (g->layout == QOG_SYMMETRIC && g->shard)
+    if (g->layout == QOG_SYMMETRIC && g->is_shard)
         qog_writer_place(&m->writer, lower_of(m));
     /* The host computes the diagonal while the device writes the rest. */
     if (g->layout == QOG_SYMMETRIC) {
@@ -237,7 +237,7 @@ static void write_sparse(matrix *m) {
     char *base = writer->target.address;
     writer->target.address = NULL;
     qog_writer_place(writer, upper);
-    if (g->shard)
+    if (g->is_shard)
         qog_writer_place(writer, lower);
     qog_sparse_target target = {.values = base,
                                 .dtype = g->dtype,
@@ -263,7 +263,7 @@ void qog_build_matrix(qog_scope *s, qog_build *build, const qog_plan *plan) {
     const qog_geometry *g = &build->geometry;
     bool has_h = g->layout == QOG_SYMMETRIC || g->layout == QOG_CSR;
     qog_writer_note_rounding(&m.writer, &m.entries, g->dtype);
-    if (g->shard)
+    if (g->is_shard)
         qog_writer_note_rounding(&m.writer, &m.lower, g->dtype);
     qog_writer_note_rounding(&m.writer, &m.diagonal, has_h ? QOG_F64 : g->dtype);
     qog_scope_check(s, s->job->backend->ops->publish(&build->memory));

@@ -29,15 +29,15 @@ static void arrange(qog_scope *s, table *t, qog_exprs subscripts, qog_expr value
     const qog_geometry *g = &t->writer.build->geometry;
     int64_t shape[QOG_MAX_RANK];
     memcpy(shape, g->shape, sizeof shape);
-    if (g->shard)
+    if (g->is_shard)
         shape[0] = qog_index_size(subscripts.items[0]);
     int64_t last = g->rank ? g->shape[g->rank - 1] : 1;
-    bool natural = last >= NARROWEST && last <= WIDEST && !(g->shard && g->rank == 1);
+    bool natural = last >= NARROWEST && last <= WIDEST && !(g->is_shard && g->rank == 1);
     t->width = natural ? last : WIDTH;
     int64_t rows = (t->size + t->width - 1) / t->width;
     if (rows > WIDEST)
         QOG_RAISE(s, QOG_LIMIT, "the table has over 2^30 rows; use a smaller one");
-    if (g->shard)
+    if (g->is_shard)
         rows = (int64_t)fmin(ceil(qog_exprs_volume(subscripts) / (double)t->width), WIDEST);
     t->row = qog_expr_index(s, 0, rows - 1);
     t->column = qog_expr_index(s, 0, t->width - 1);

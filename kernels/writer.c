@@ -124,7 +124,7 @@ void qog_writer_open(qog_writer *writer, int64_t entries) {
     target->address = build->memory.address;
     target->dtype = g->dtype;
     target->packed = g->layout == QOG_PACKED;
-    target->mirrored = g->layout == QOG_SYMMETRIC && !g->shard;
+    target->mirrored = g->layout == QOG_SYMMETRIC && !g->is_shard;
     target->stride = g->layout == QOG_SYMMETRIC ? g->strides[0] : g->bits;
     target->origin = cells_before(g, target->stride, g->rows.first);
     target->checks = 1U << g->dtype;

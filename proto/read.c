@@ -50,7 +50,7 @@ qog_geometry qog_read_geometry(qog_heap *heap, const Qog__Geometry *geometry) {
                          .h_at = geometry->h_at,
                          .row_start_at = geometry->row_start_at,
                          .column_at = geometry->column_at,
-                         .shard = geometry->shard};
+                         .is_shard = geometry->is_shard};
     read.rank = read_axes(heap, geometry->shape, geometry->n_shape, read.shape);
     read_axes(heap, geometry->strides, geometry->n_strides, read.strides);
     if (geometry->rows)

@@ -39,7 +39,7 @@ Qog__Geometry *qog_write_geometry(qog_heap *heap, const qog_geometry *geometry) 
     rows.first = geometry->rows.first;
     rows.end = geometry->rows.end;
     wire.rows = QOG_KEEP(heap, rows);
-    wire.shard = geometry->shard;
+    wire.is_shard = geometry->is_shard;
     return QOG_KEEP(heap, wire);
 }
 

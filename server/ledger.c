@@ -32,8 +32,9 @@ static bool evict_oldest(qog_store *store) {
     qog_stored_view *view = QOG_ITEM(store->idle.after, qog_stored_view, in_queue);
     const qog_geometry *geometry = &view->built.geometry;
     qog_log("evicted a %s %s %s of %s@%" PRId64 " (%s)", qog_layout_name(geometry->layout),
-            qog_dtype_name(geometry->dtype), geometry->shard ? "shard" : "view", view->model->name,
-            view->model->version, qog_size_format((double)view->built.memory.bytes).text);
+            qog_dtype_name(geometry->dtype), geometry->is_shard ? "shard" : "view",
+            view->model->name, view->model->version,
+            qog_size_format((double)view->built.memory.bytes).text);
     qog_store_evict(store, view);
     sweep(store);
     return true;

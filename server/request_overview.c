@@ -9,7 +9,7 @@
 /* Whether it has every cell, and each reads as the double nearest to the model's. */
 static bool serves(const qog_stored_view *view) {
     const qog_built *built = &view->built;
-    return built->geometry.layout != QOG_TABLE && !built->geometry.shard &&
+    return built->geometry.layout != QOG_TABLE && !built->geometry.is_shard &&
            (!built->rounded || built->geometry.dtype == QOG_F64 || view->is_auto[true]);
 }
 

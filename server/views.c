@@ -14,7 +14,7 @@ static bool answers(const qog_stored_view *view, const qog_view_request *request
     if (built->geometry.layout != request->layout || view->protect != request->protect ||
         strcmp(view->table, request->table ? request->table : "") != 0)
         return false;
-    if (built->geometry.shard != request->has_rows ||
+    if (built->geometry.is_shard != request->has_rows ||
         (request->has_rows && !qog_range_equals(built->geometry.rows, request->rows)))
         return false;
     /* No type is narrower than i8. */

@@ -11,7 +11,7 @@
 static qog_dtype find_built(const qog_model_summary *summary, qog_layout layout) {
     for (size_t k = 0; k < summary->view_count; k++) {
         const qog_geometry *geometry = summary->views[k]->geometry;
-        if (geometry->layout == layout && !geometry->shard)
+        if (geometry->layout == layout && !geometry->is_shard)
             return geometry->dtype;
     }
     return QOG_AUTO;

@@ -31,7 +31,7 @@ static const qog_view_summary *find_view(const qog_model_summary *summary, qog_l
         const qog_view_summary *view = summary->views[k];
         qog_dtype dtype = view->geometry->dtype;
         int rank = (int)qog_dtype_size(dtype) * 64 + (int)dtype * 4 + (int)view->sharing;
-        if (view->geometry->layout == layout && !view->geometry->shard &&
+        if (view->geometry->layout == layout && !view->geometry->is_shard &&
             (!found || rank < least)) {
             found = view;
             least = rank;

@@ -175,7 +175,7 @@ typedef struct qog_geometry {
     /* A shard holds only `rows` of the matrix, or of a table's first axis. Its shape, `h` and
      * `row_start` then count from rows.first, and its columns still from 0. */
     qog_range rows;
-    bool shard; /* `rows` are not all of them */
+    bool is_shard; /* `rows` are not all of them */
 } qog_geometry;
 
 /* What building a view cost. */

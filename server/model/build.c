@@ -67,10 +67,10 @@ static void build_table(qog_scope *s, void *context) {
         qog_geometry *g = &self->build.geometry;
         g->rank = table->shape.rank;
         memcpy(g->shape, table->shape.lengths, sizeof table->shape.lengths);
-        if (g->shard && !g->rank)
+        if (g->is_shard && !g->rank)
             QOG_RAISE(s, QOG_INVALID,
                       "table '%s' is one number, and has no shards; ask for all of it", name);
-        if (g->shard)
+        if (g->is_shard)
             g->shape[0] = qog_range_size(g->rows);
         else
             g->rows.end = rows_of(&table->shape);
@@ -94,7 +94,7 @@ static void build_matrix(qog_scope *s, void *context) {
     building *self = context;
     qog_geometry *g = &self->build.geometry;
     g->bits = self->model->bits;
-    if (!g->shard)
+    if (!g->is_shard)
         g->rows.end = g->bits;
     qog_build_start(s, &self->build);
     qog_scope_check(s, qog_checked_weigh(s->job, self->model));
@@ -111,7 +111,7 @@ static qog_status build(const qog_job *job, qog_checked *model, const qog_view_r
                       .geometry = {.layout = request->layout,
                                    .dtype = request->dtype,
                                    .rows = request->rows,
-                                   .shard = request->has_rows}}};
+                                   .is_shard = request->has_rows}}};
     qog_scope scope = {.parent = &model->scope, .for_shard = request->has_rows};
     qog_status status = qog_scope_run(
         &scope, job, request->layout == QOG_TABLE ? build_table : build_matrix, &self);

@@ -287,9 +287,9 @@ qog_plan qog_checked_plan(qog_scope *s, const qog_checked *model, const qog_geom
     collect_shares(l);
     route_terms(l, view->layout == QOG_CSR);
     qog_listings all = l->plan.listings;
-    if (view->shard)
+    if (view->is_shard)
         l->plan.listings = qog_listings_within(s, &all, QOG_BY_ROW, view->rows);
-    if (view->shard && (view->layout == QOG_SYMMETRIC || view->layout == QOG_CSR))
+    if (view->is_shard && (view->layout == QOG_SYMMETRIC || view->layout == QOG_CSR))
         l->plan.mirrored = qog_listings_within(s, &all, QOG_BY_COLUMN, view->rows);
     return l->plan;
 }

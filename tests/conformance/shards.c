@@ -26,7 +26,7 @@ static qog_status check_geometry(const qog_geometry *g, qog_range rows, const sn
     int64_t values = values_before(whole, rows.end) - values_before(whole, rows.first);
     REQUIRE(g->layout == all->layout && g->dtype == all->dtype && g->bits == all->bits);
     REQUIRE(g->rows.first == rows.first && g->rows.end == rows.end);
-    REQUIRE(g->shard == (count < g->bits));
+    REQUIRE(g->is_shard == (count < g->bits));
     REQUIRE(g->rank == all->rank && g->shape[0] == (g->rank == 1 ? values : count));
     REQUIRE(g->shape[1] == all->shape[1] && !memcmp(g->strides, all->strides, sizeof g->strides));
     int64_t places[] = {g->h_at, g->row_start_at, g->column_at};

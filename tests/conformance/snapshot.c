@@ -60,7 +60,7 @@ static qog_status check_shape(const qog_geometry *g) {
     int64_t n = g->bits, size = (int64_t)qog_dtype_size(g->dtype);
     bool square = g->layout == QOG_UPPER || g->layout == QOG_SYMMETRIC;
     REQUIRE(size > 0 && g->rank == (square ? 2 : 1) && g->strides[g->rank - 1] == 1);
-    REQUIRE(!g->shard && g->rows.first == 0 && g->rows.end == n);
+    REQUIRE(!g->is_shard && g->rows.first == 0 && g->rows.end == n);
     REQUIRE(!square || (g->shape[0] == n && g->shape[1] == n && g->strides[0] >= n));
     REQUIRE(g->layout != QOG_PACKED || g->shape[0] == triangle_size(n));
     REQUIRE(g->layout != QOG_UPPER || g->strides[0] == n || n == 0);

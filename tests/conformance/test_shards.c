@@ -229,7 +229,7 @@ static void a_table_is_cut_along_its_first_axis(void **state) {
         VIEW(.layout = QOG_TABLE, .dtype = QOG_I8, .table = "t", .rows = ROWS(2, 4));
     qog_view *view = acquire(model, options);
     const qog_geometry *g = qog_view_describe(view)->geometry;
-    assert_true(g->shard && g->shape[0] == 2 && g->shape[1] == 3 && g->bytes == 6);
+    assert_true(g->is_shard && g->shape[0] == 2 && g->shape[1] == 3 && g->bytes == 6);
     int8_t values[6];
     QOG_ASSERT_OK(qog_view_read(view, 0, sizeof values, values));
     assert_memory_equal(values, ((int8_t[]){80, 81, 82, 120, 121, 122}), sizeof values);

@@ -91,7 +91,7 @@ static void print_constraint(const qog_constraint *constraint, bool weighed) {
 
 qog_rows_text qog_summary_rows(const qog_geometry *geometry) {
     qog_rows_text rows = {""};
-    if (geometry->shard)
+    if (geometry->is_shard)
         snprintf(rows.text, sizeof rows.text, ", rows %" PRId64 ":%" PRId64, geometry->rows.first,
                  geometry->rows.end);
     return rows;
@@ -220,7 +220,7 @@ static void write_constraints(qog_json *json, const qog_model_info *info) {
 }
 
 void qog_summary_write_rows(qog_json *json, const qog_geometry *geometry) {
-    if (!geometry->shard) {
+    if (!geometry->is_shard) {
         qog_json_null(json, "rows");
         return;
     }

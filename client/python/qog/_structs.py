@@ -141,7 +141,7 @@ geometry = struct(
     row_start_at=c_int64,
     column_at=c_int64,
     rows=row_range,
-    shard=c_bool,
+    is_shard=c_bool,
 )
 timing = struct(
     "timing", seconds=c_double, device_seconds=c_double, compile_seconds=c_double, compiles=c_int

@@ -171,7 +171,7 @@ def _read_view(view: Any) -> ViewSummary:
         sharing=_structs.SHARINGS[view.sharing],
         timing=record_of(Timing, view.timing.contents),
         holders=tuple(view.holders[: view.leases]),
-        rows=range(geometry.rows.first, geometry.rows.end) if geometry.shard else None,
+        rows=range(geometry.rows.first, geometry.rows.end) if geometry.is_shard else None,
     )
 
 

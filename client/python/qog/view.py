@@ -66,7 +66,7 @@ class Matrix(Resource):
 
     def __repr__(self) -> str:
         place = "closed" if self.closed else "cpu" if self.device is None else f"cuda:{self.device}"
-        rows = f"rows {self.rows.start}:{self.rows.stop} of " if self._geometry.shard else ""
+        rows = f"rows {self.rows.start}:{self.rows.stop} of " if self._geometry.is_shard else ""
         size = f"{rows}{self.bits} bits"
         return f"<qog.{type(self).__name__} {self.layout} {self.dtype}, {size}, {place}>"
 
