@@ -29,8 +29,9 @@ HEADERS = [header for folder in FOLDERS for header in Path(folder).rglob("*.h")]
 # The analyser walks hundreds of megabytes of small nodes, which huge pages make quicker.
 TUNING = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864"}
 # It follows each function's paths until it has seen this many states. Its own default is 225,000,
-# which takes nearly three times as long, and would push the whole run past a quarter of an hour.
-BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=40000"]
+# which takes several times as long, and would push the whole run past a quarter of an hour.
+STATES = os.environ.get("QOG_TIDY_STATES", "10000")
+BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={STATES}"]
 
 Command = dict[str, str]
 
@@ -60,7 +61,7 @@ def digest_of_inputs(paths: list[str]) -> str:
 def settings(folder: Path) -> str:
     ask = functools.partial(subprocess.check_output, text=True, cwd=folder)
     told = ask(["clang-tidy", "--version"]), ask(["clang-tidy", "--dump-config"])
-    return digest(*told, digest_of_file(__file__))
+    return digest(*told, STATES, digest_of_file(__file__))
 
 
 def commands_for(file: str, databases: list[list[Command]]) -> list[Command]:

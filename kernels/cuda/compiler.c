@@ -125,15 +125,22 @@ static const void *compile(qog_scope *s, const char *source, const char *const *
     return cubin;
 }
 
-const void *qog_compiler_cubin(qog_scope *s, const char *source, int architecture, bool fresh) {
+/* A `trial` is never run, so from 12.9 on it is not optimised. */
+static const void *find_cubin(qog_scope *s, const char *source, int architecture, bool fresh,
+                              bool trial) {
     qog_scope_check(s, qog_compiler_load());
     /* No fused multiply-add: every back end then rounds alike. */
     const char *options[] = {qog_scope_print(s, "--gpu-architecture=sm_%d", architecture),
-                             "--fmad=false", "--std=c++17", "--disable-warnings", "--minimal"};
-    /* The last one, from 12.4 on, saves parsing built-ins that no kernel uses. */
-    int count = (int)QOG_COUNT(options) - (nvrtc.major == 12 && nvrtc.minor < 4);
-    const char *key = qog_scope_print(s, "NVRTC %d.%d %s %s\n%s", nvrtc.major, nvrtc.minor,
-                                      options[0], options[1], source);
+                             "--fmad=false",
+                             "--std=c++17",
+                             "--disable-warnings",
+                             "--minimal",
+                             "--Ofast-compile=max"};
+    /* `--minimal`, from 12.4 on, saves parsing built-ins that no kernel uses. */
+    int version = nvrtc.major * 100 + nvrtc.minor;
+    int count = (int)QOG_COUNT(options) - (version < 1204) - (version < 1209 || !trial);
+    const char *key = qog_scope_print(s, "NVRTC %d.%d %s %s%s\n%s", nvrtc.major, nvrtc.minor,
+                                      options[0], options[1], trial ? " trial" : "", source);
     char path[PATH_MAX];
     bool cached =
         qog_cache_locate(qog_scope_print(s, "%" PRIx64 ".kernel", hash_of(key, strlen(key))), path);
@@ -149,6 +156,10 @@ const void *qog_compiler_cubin(qog_scope *s, const char *source, int architectur
     return cubin;
 }
 
+const void *qog_compiler_cubin(qog_scope *s, const char *source, int architecture, bool fresh) {
+    return find_cubin(s, source, architecture, fresh, false);
+}
+
 void qog_compiler_try(qog_scope *s, const char *source) {
-    qog_compiler_cubin(s, source, OLDEST_ARCHITECTURE, false);
+    find_cubin(s, source, OLDEST_ARCHITECTURE, false, true);
 }

@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { MODELS = 2000 }; /* the slower tests take a share of them */
+
 enum { LAYOUTS = QOG_CSR + 1, MOST_SERVERS = 3, SHOWN = 3, LISTED = 40 };
 
 /* One puzzle, loaded on each of the test's servers. */
@@ -183,7 +185,7 @@ static tally try_puzzles(int64_t models, session *servers, int count,
 
 static void every_state_of_a_random_model_means_what_its_source_says(void **state) {
     (void)state;
-    int64_t models = setting("QOG_TEST_MODELS", 2000);
+    int64_t models = setting("QOG_TEST_MODELS", MODELS);
     session servers[] = {session_open(TARGET_CPU, NULL), session_open(TARGET_CPU, "gather"),
                          session_open(TARGET_CPU, "scatter")};
     tally done = try_puzzles(models, servers, QOG_COUNT(servers), check_meaning);
@@ -202,15 +204,15 @@ static void a_random_model_has_the_same_bytes_on_the_cpu_and_the_target(void **s
     static const int64_t usual[] = {[TARGET_CPU] = 200, [TARGET_CUDA] = 96, [TARGET_NVRTC] = 20};
     session servers[] = {session_open(TARGET_CPU, "offload"),
                          session_open(the_target.kind, "offload")};
-    try_puzzles(setting("QOG_TEST_MODELS", usual[target_effort()]), servers, QOG_COUNT(servers),
-                check_bytes);
+    int64_t models = usual[target_effort()] * setting("QOG_TEST_MODELS", MODELS);
+    try_puzzles((models + MODELS - 1) / MODELS, servers, QOG_COUNT(servers), check_bytes);
 }
 
 static void the_shards_of_a_random_model_equal_the_whole(void **state) {
     (void)state;
     session servers[] = {session_open(TARGET_CPU, NULL), session_open(TARGET_CPU, "gather"),
                          session_open(TARGET_CPU, "scatter")};
-    try_puzzles((setting("QOG_TEST_MODELS", 2000) + 7) / 8, servers, QOG_COUNT(servers),
+    try_puzzles((setting("QOG_TEST_MODELS", MODELS) + 7) / 8, servers, QOG_COUNT(servers),
                 check_shards);
 }
 
