@@ -43,6 +43,7 @@ QOG_INLINE uint32_t qog_lanes_least(uint32_t value) {
 #define QOG_OVERLAP
 #endif
 
+/* NOLINTNEXTLINE(*-macro-parentheses): k is a name that it declares */
 #define QOG_LANES_EACH(k, count) for (int k = QOG_LANE; (k) < (count); (k) += QOG_LANES)
 
 typedef struct qog_ant {
