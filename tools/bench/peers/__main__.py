@@ -5,6 +5,7 @@ import contextlib
 import importlib.metadata
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -54,6 +55,7 @@ def find_versions() -> dict[str, str]:
 
 def main() -> int:
     arguments = read_arguments()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the server is stopped
     folder: Path = arguments.output
     folder.mkdir(parents=True, exist_ok=True)
     suites: dict[str, list[Row]] = {}

@@ -124,6 +124,7 @@ def run_peer(peer: Peer, settings: Settings, device_bytes: int) -> Iterator[Row]
     context = multiprocessing.get_context("spawn")
     results, far_end = context.Pipe(duplex=False)
     worker = context.Process(target=work, args=(peer, settings, device_bytes, far_end))
+    worker.daemon = True
     worker.start()
     far_end.close()
     try:
