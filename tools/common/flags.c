@@ -16,7 +16,7 @@ qog_shared_flags qog_flags;
 
 const qog_option qog_socket_flag[] = {
     {"socket", 0, QOG_OPTION_TEXT, &qog_flags.socket, "PATH",
-     "the server's socket (default: $QOG_SOCKET, else a private one)"},
+     "the server's socket (default: $QOG_SOCKET, else in your runtime folder)"},
     {0}};
 
 const qog_option qog_json_flag[] = {
@@ -94,7 +94,7 @@ void qog_flags_check_output(const char *path, const char *input) {
     snprintf(copy, sizeof copy, "%s", path);
     bool exists = stat(path, &found) == 0;
     if (strcmp(path, "-") == 0 && qog_flags.json)
-        qog_console_fail(QOG_INVALID, "-o - and --json both write standard output; give one");
+        qog_console_fail(QOG_INVALID, "the file - and --json both take standard output; give one");
     if (strcmp(path, "-") == 0)
         return;
     if (exists && input)

@@ -80,7 +80,7 @@ static qog_status read_search(qog_exchange *exchange, qog_search_flags *flags) {
                         "qog-http's --time-limit",
                         qog_number_from_double(limit).text);
     bool has_own_end = options->sweeps || options->stagnation ||
-                       (options->method && strcmp(options->method, "exact") == 0);
+                       (options->method && strcasecmp(options->method, "exact") == 0);
     if (options->seconds == 0)
         options->seconds = has_own_end || limit < USUAL_SECONDS ? limit : USUAL_SECONDS;
     return QOG_OK;

@@ -97,7 +97,6 @@ typedef struct input {
     double seconds;
 } input;
 
-/* The input is read first, so that a wrong file starts no server. */
 /* Whoever starts a server without meaning to would not otherwise look. */
 static void warn_of_problems(qog_server *server) {
     qog_server_info *info;
@@ -108,6 +107,7 @@ static void warn_of_problems(qog_server *server) {
     qog_free(info);
 }
 
+/* The input is read first, so that a wrong file starts no server. */
 static qog_status read_and_connect(qog_call *call, input *read) {
     qog_input_options options =
         qog_flags_input(call->operands->count ? call->operands->words[0] : NULL);

@@ -28,7 +28,7 @@ static void list_verbs(void) {
 static const qog_command program = {
     .name = "qogctl",
     .operands = "VERB ...",
-    .about = "Controls the QoG server, which builds QUBO matrices and shares them with solvers.",
+    .about = "Control the QoG server, which builds QUBO matrices and shares them with solvers.",
     .most = SIZE_MAX,
     .tables = {qog_socket_flag, qog_json_flag},
     .more_help = list_verbs};

@@ -47,20 +47,21 @@ const qog_verb qog_verb_status = {{"qogctl status", "",
                                   run_status};
 
 /* qogd checks these itself. */
-static const char *server_values[6];
-static const qog_option server_flags[] = {
+static const char *server_values[7];
+static const qog_option server_flags[QOG_COUNT(server_values) + 1] = {
     {"backend", 0, QOG_OPTION_TEXT, &server_values[0], "B",
      "auto (the default), cuda, opencl or cpu"},
-    {"device", 0, QOG_OPTION_TEXT, &server_values[1], "N|UUID", "which GPU"},
+    {"device", 0, QOG_OPTION_TEXT, &server_values[1], "N|UUID", "which GPU (default: the first)"},
     {"memory-limit", 0, QOG_OPTION_TEXT, &server_values[2], "SIZE",
-     "the most for all views, such as 8G"},
-    {"work-limit", 0, QOG_OPTION_TEXT, &server_values[3], "SECONDS",
-     "refuse builds that would take longer"},
-    {"state-dir", 0, QOG_OPTION_TEXT, &server_values[4], "DIR",
+     "for all views, such as 8G (default: half of the device's free memory)"},
+    {"host-limit", 0, QOG_OPTION_TEXT, &server_values[3], "SIZE",
+     "for models and their tables (default: half of the host's free memory)"},
+    {"work-limit", 0, QOG_OPTION_TEXT, &server_values[4], "SECONDS",
+     "refuse work estimated to take longer; 0 for no limit (default: 60)"},
+    {"state-dir", 0, QOG_OPTION_TEXT, &server_values[5], "DIR",
      "where models outlive the server; none keeps nothing (default: your state folder)"},
-    {"allow-group", 0, QOG_OPTION_TEXT, &server_values[5], "GROUP",
-     "let the group's members use this server too"},
-    {0}};
+    {"allow-group", 0, QOG_OPTION_TEXT, &server_values[6], "GROUP",
+     "let the group's members use this server too"}};
 
 static qog_status run_start(qog_call *call) {
     char names[QOG_COUNT(server_values)][24];

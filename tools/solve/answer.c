@@ -95,7 +95,7 @@ static void print_text(const qog_request *request, const qog_source *source,
                    tallies[point].exchanges);
         for (size_t rank = 0; rank < report->count; rank++) {
             if (report->count > 1)
-                printf("\n%-*s%zu of %zu\n", QOG_REPORT_COLUMN, "rank", rank + 1, report->count);
+                printf("\n%-*s%zu of %zu\n", QOG_REPORT_COLUMN, "result", rank + 1, report->count);
             qog_result_print(stdout, report->results[rank]);
         }
     }

@@ -1,6 +1,8 @@
 /* Starting and stopping, wrong usage and wrong input: a cause, a remedy and the right status. */
 #include "ctl.h"
 
+#include <string.h>
+
 static int use_own_socket(void **state) {
     (void)state;
     return setenv("QOG_SOCKET", qog_test_path("own.socket"), 1);
@@ -49,6 +51,16 @@ static void help_and_devices_need_no_server(void **state) {
         "\"cpu\"");
 }
 
+static void start_takes_every_flag_of_qogd(void **state) {
+    (void)state;
+    const char *own = CTL("start", "--help").out, *line = QOG_RUN("qogd", "--help").out;
+    int count = 0;
+    for (; (line = strstr(line + 1, " --")); count++)
+        QOG_ASSERT_CONTAINS(own, qog_test_format("%.*s ", 1 + (int)strcspn(line + 1, " "), line));
+    assert_true(count >= 10);
+    CTL_REFUSED(2, "give --host-limit", "start", "--host-limit", "much");
+}
+
 static void wrong_usage_is_status_2(void **state) {
     (void)state;
     qog_test_refuse(2, "a verb is missing", QOG_LIST("qogctl"));
@@ -87,6 +99,7 @@ int main(void) {
         WITHOUT_SERVER(start_returns_once_the_server_answers),
         WITHOUT_SERVER(load_starts_a_server_but_not_for_a_wrong_file),
         WITHOUT_SERVER(help_and_devices_need_no_server),
+        WITHOUT_SERVER(start_takes_every_flag_of_qogd),
         WITHOUT_SERVER(wrong_usage_is_status_2),
         QOG_WITH_SERVER(a_refusal_leaves_the_server_as_it_was),
     };
