@@ -96,7 +96,7 @@ qog_status qog_labels_assign(qog_run *run) {
         memcpy(run->trajectories, run->starts,
                (size_t)(report->tracks * dimensions) * sizeof(double));
     report->labels = labels;
-    report->centres = centres;
+    report->centers = centres;
     report->ends = run->points.values;
     return QOG_OK;
 }

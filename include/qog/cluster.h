@@ -52,7 +52,7 @@ typedef struct qog_cluster_report {
     int64_t clusters;
     const int64_t *labels; /* each point's cluster, from 0 for the largest */
     const int64_t *sizes;  /* of each cluster */
-    const double *centres; /* for each cluster, the mean place where its points ended */
+    const double *centers; /* for each cluster, the mean place where its points ended */
     const double *ends;    /* for each point, the place where it ended */
 
     int64_t duplicates; /* points that repeat an earlier one */

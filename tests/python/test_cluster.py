@@ -19,7 +19,7 @@ class Clustering(ServerTest):
         found = qog.cluster(np.asfortranarray(POINTS), server=self.server, tracks=10)
         np.testing.assert_array_equal(found.labels, TRUTH)
         np.testing.assert_array_equal(found.sizes, [40, 30, 20])
-        np.testing.assert_allclose(found.centres, [[0, 0], [12, 0], [0, 12]], atol=1)
+        np.testing.assert_allclose(found.centers, [[0, 0], [12, 0], [0, 12]], atol=1)
         np.testing.assert_array_equal(found.trajectories[0], POINTS[found.tracked])
         np.testing.assert_array_equal(found.trajectories[-1], found.ends[found.tracked])
         self.assertEqual(found.trajectories.shape, (found.frames + 1, 10, 2))

@@ -26,7 +26,7 @@ static void print_clusters(const qog_cluster_report *report) {
         printf("%-*" PRId64 "%-*" PRId64, QOG_REPORT_COLUMN, k, QOG_REPORT_COLUMN,
                report->sizes[k]);
         for (int64_t axis = 0; axis < report->dimensions && axis < MOST_AXES; axis++)
-            printf("%s%.5g", axis ? ", " : "", report->centres[k * report->dimensions + axis]);
+            printf("%s%.5g", axis ? ", " : "", report->centers[k * report->dimensions + axis]);
         puts(report->dimensions > MOST_AXES ? ", ..." : "");
     }
     if (report->clusters > MOST_CLUSTERS)
@@ -67,12 +67,12 @@ static void write_names(qog_json *json, const char *key, const char *const *name
     qog_json_close_array(json);
 }
 
-static void write_centres(qog_json *json, const qog_cluster_report *report) {
-    qog_json_open_array(json, "centres");
+static void write_centers(qog_json *json, const qog_cluster_report *report) {
+    qog_json_open_array(json, "centers");
     for (int64_t k = 0; k < report->clusters; k++) {
         qog_json_open_array(json, NULL);
         for (int64_t axis = 0; axis < report->dimensions; axis++)
-            qog_json_real(json, NULL, report->centres[k * report->dimensions + axis]);
+            qog_json_real(json, NULL, report->centers[k * report->dimensions + axis]);
         qog_json_close_array(json);
     }
     qog_json_close_array(json);
@@ -100,7 +100,7 @@ void qog_answer_write_json(const qog_points *points, const qog_cluster_report *r
     qog_json_close_object(&json);
     qog_json_whole(&json, "clusters", report->clusters);
     write_wholes(&json, "sizes", report->sizes, report->clusters);
-    write_centres(&json, report);
+    write_centers(&json, report);
     write_wholes(&json, "labels", report->labels, report->count);
     write_names(&json, "rows", points->rows, report->count);
     qog_json_close_object(&json);

@@ -40,7 +40,7 @@ class Clustering:
     sigma: float
     sizes: NDArray[np.int64]
     labels: NDArray[np.int64] = field(repr=False)
-    centres: NDArray[np.float64] = field(repr=False)
+    centers: NDArray[np.float64] = field(repr=False)
     ends: NDArray[np.float64] = field(repr=False)
     columns: tuple[str, ...] | None
     rows: tuple[str, ...] | None = field(repr=False)
@@ -114,7 +114,7 @@ def _read_report(report: Any, points: Any) -> Clustering:
         report,
         sizes=array_of(report.sizes, report.clusters),
         labels=array_of(report.labels, report.count),
-        centres=places(report.centres, report.clusters),
+        centers=places(report.centers, report.clusters),
         ends=places(report.ends, report.count),
         columns=names(points.columns, points.dimensions),
         rows=names(points.rows, points.count),

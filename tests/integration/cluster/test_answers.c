@@ -78,7 +78,7 @@ static void separate_blobs_come_out_right_with_no_options(void **unused) {
         assert_string_equal(notes, "");
         assert_int_equal(report->clusters, shapes[k].blobs);
         assert_int_equal(report->sizes[0], shapes[k].count / shapes[k].blobs);
-        ASSERT_NEAR(report->centres[0], 0, 1.5);
+        ASSERT_NEAR(report->centers[0], 0, 1.5);
         qog_cluster_report_free(report);
     }
 }
