@@ -88,6 +88,8 @@ qog_status qog_cluster_files_check(const qog_cluster_files *files) {
     const char *paths[] = {own.labels, own.trajectories, own.plot};
     for (size_t k = 0; k < QOG_COUNT(paths); k++) {
         const char *next = paths[(k + 1) % QOG_COUNT(paths)];
+        /* A pipe or a device is not replaced, and so collides with nothing, but its reader could
+         * not tell two outputs apart. */
         if (paths[k] && next && (strcmp(paths[k], next) == 0 || qog_paths_collide(paths[k], next)))
             return QOG_FAIL(QOG_INVALID, "two outputs would go to %s; give each its own file",
                             strcmp(next, "-") == 0 ? "standard output" : next);

@@ -1,9 +1,12 @@
 /* qog-cluster as a user runs it, and its suite in qog-bench. */
 #include "clustering.h"
 
+#include <fcntl.h>
 #include <jansson.h>
 #include <png.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char *towns(void) {
     return qog_test_write("towns.csv", "name,id,east,kind,=north\n"
@@ -116,6 +119,11 @@ static void bad_input_gets_its_cause_and_leaves_files_alone(void **unused) {
     assert_refused(QOG_RUN("qog-cluster", towns(), "-o", qog_test_path("new.csv"), "--trajectories",
                            qog_test_path("./new.csv")),
                    "its own");
+    const char *pipe = qog_test_path("pipe");
+    assert_int_equal(mkfifo(pipe, 0600), 0);
+    int reader = open(pipe, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    assert_refused(QOG_RUN("qog-cluster", towns(), "-o", pipe, "--trajectories", pipe), "its own");
+    close(reader);
     assert_refused(QOG_RUN("qog-cluster", towns(), "--columns", "east,kind"), "4 holds text");
 }
 
