@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,19 +16,20 @@
 
 enum { PATIENCE_SECONDS = 300, CANNOT_RUN = 127 };
 
-const char *qog_test_program(const char *name) {
-    if (strchr(name, '/'))
-        return name;
+/* This program is BUILD/test/NAME. */
+static const char *in_build(const char *folder, const char *name) {
     char self[PATH_MAX] = "";
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
         QOG_TEST_FAIL("cannot find this program: %s", strerror(errno));
-    /* This program is BUILD/test/NAME. */
-    for (int up = 0; up < 2; up++) {
-        char *slash = strrchr(self, '/');
-        if (slash)
-            *slash = '\0';
-    }
-    return qog_test_format("%s/bin/%s", self, name);
+    return qog_test_format("%s/%s/%s", dirname(dirname(self)), folder, name);
+}
+
+const char *qog_test_program(const char *name) {
+    return strchr(name, '/') ? name : in_build("bin", name);
+}
+
+const char *qog_test_companion(const char *name) {
+    return in_build("test", name);
 }
 
 static size_t list_length(const char *const *list) {

@@ -68,6 +68,9 @@ int qog_test_count_files(int64_t pid);
 /* The path of a program in the build's bin folder. A name with a slash is returned as it is. */
 const char *qog_test_program(const char *name);
 
+/* The path of a file that is built for the tests alone, beside them. */
+const char *qog_test_companion(const char *name);
+
 typedef struct qog_test_command {
     const char *const *arguments;   /* the program, as for qog_test_program, comes first */
     const char *const *environment; /* "KEY=VALUE" sets and "KEY" unsets; may be NULL */

@@ -126,7 +126,7 @@ qog_status search_model(const bench *context, qog_model *model, qog_solve_option
     *found = (outcome){.objective = best->feasible ? best->objective.value : NAN,
                        .reached = report->end == QOG_SOLVE_TARGET,
                        .seconds = report->seconds_to_best,
-                       .sweeps_a_second =
+                       .sweeps_per_second =
                            (double)report->replicas * (double)report->sweeps / report->seconds};
     qog_status status = check_answer(model, best);
     qog_solve_report_free(report);

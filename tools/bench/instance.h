@@ -51,7 +51,7 @@ typedef struct outcome {
     double objective; /* NAN if nothing feasible was found */
     bool reached;     /* the target */
     double seconds;   /* until the best was found */
-    double sweeps_a_second;
+    double sweeps_per_second;
 } outcome;
 
 /* Searches with --seed added to the options' seed, for the options' time over --shrink. The answer

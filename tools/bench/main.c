@@ -3,13 +3,17 @@
 
 #include "console.h"
 #include "flags.h"
+#include "json.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 enum { GPU_BITS = 30000, CPU_BITS = 10000, MOST_BITS = 1000000 };
 
-/* A suite may have several rows, of which the first has the summary. */
+static const bench_case no_cases[1];
+
+/* A suite may have several rows, of which the first has the summary. That of one with no cases says
+ * how to build it. */
 static const struct suite {
     const char *name, *summary;
     const bench_case *cases;
@@ -24,6 +28,11 @@ static const struct suite {
     {"tours", "the ant colony's answers to TSPLIB's instances, and its speed", tour_cases},
 #ifdef QOG_HAVE_CLUSTER
     {"cluster", "clustering, against its bare linear algebra and against the CPU", cluster_cases},
+#else
+    {"cluster",
+     "not built; install libopenblas-dev and liblapacke-dev, and build with "
+     "-DQOG_CLUSTER=ON",
+     no_cases},
 #endif
     {"soak", "killed clients and servers, crowds and long runs: nothing is lost or leaked",
      soak_cases},
@@ -34,16 +43,17 @@ static bench versus;
 static bool list_only;
 
 static const qog_option options[] = {
-    {"backend", 0, QOG_OPTION_TEXT, &context.backend, "NAME",
+    {"backend", 0, QOG_OPTION_TEXT, &context.backend, "B",
      "auto (the default), cuda, opencl or cpu"},
-    {"device", 0, QOG_OPTION_TEXT, &context.device, "N|UUID", "the GPU to use"},
-    {"versus", 0, QOG_OPTION_TEXT, &versus.backend, "NAME",
+    {"device", 0, QOG_OPTION_TEXT, &context.device, "N|UUID", "which GPU (default: the first)"},
+    {"versus", 0, QOG_OPTION_TEXT, &versus.backend, "B",
      "time dense builds against this back end, instead of a fill"},
-    {"runs", 0, QOG_OPTION_COUNT, &context.runs, "N", "the most timed runs for a median (15)"},
+    {"runs", 0, QOG_OPTION_COUNT, &context.runs, "N",
+     "the most timed runs for a median (default: 15)"},
     {"bits", 0, QOG_OPTION_COUNT, &context.dense_bits, "N",
-     "of dense cases (GPU 30000, CPU 10000)"},
+     "of dense cases (default: 30000 on a GPU, 10000 on the CPU)"},
     {"shrink", 0, QOG_OPTION_COUNT, &context.shrink, "K", "divide each case's bits or time by K"},
-    {"seed", 0, QOG_OPTION_WHOLE, &context.seed, "N", "of the searches (0)"},
+    {"seed", 0, QOG_OPTION_WHOLE, &context.seed, "N", "of the searches (default: 0)"},
     {"list", 0, QOG_OPTION_FLAG, &list_only, NULL, "name the chosen cases, and run none"},
     {0},
 };
@@ -59,25 +69,31 @@ static void explain_suites(void) {
 static const qog_command command = {
     .name = "qog-bench",
     .operands = "[SUITE[/CASE]...]",
-    .about = "Checks and then times QoG on this machine, beside plain ways of doing the same work.",
+    .about = "Check and then time QoG on this machine, beside plain ways of doing the same work.",
     .most = SIZE_MAX,
     .tables = {options, qog_json_flag},
     .more_help = explain_suites,
 };
 
-static bool matches(const char *word, const struct suite *suite, const bench_case *item) {
+static bool names_suite(const char *word, const struct suite *suite) {
     size_t length = strlen(suite->name);
-    return strncmp(word, suite->name, length) == 0 &&
-           (!word[length] ||
-            (word[length] == '/' && fnmatch(word + length + 1, item->name, 0) == 0));
+    return strncmp(word, suite->name, length) == 0 && (!word[length] || word[length] == '/');
 }
 
-static bool names_a_case(const char *word) {
-    for (const struct suite *suite = suites; suite < suites + QOG_COUNT(suites); suite++)
+static bool matches(const char *word, const struct suite *suite, const bench_case *item) {
+    const char *slash = strchr(word, '/');
+    return names_suite(word, suite) && (!slash || fnmatch(slash + 1, item->name, 0) == 0);
+}
+
+static qog_status check_word(const char *word) {
+    for (const struct suite *suite = suites; suite < suites + QOG_COUNT(suites); suite++) {
+        if (suite->cases == no_cases && names_suite(word, suite))
+            return QOG_FAIL(QOG_LIMIT, "the suite %s is %s", suite->name, suite->summary);
         for (const bench_case *item = suite->cases; item->name; item++)
             if (matches(word, suite, item))
-                return true;
-    return false;
+                return QOG_OK;
+    }
+    return QOG_FAIL(QOG_INVALID, "there is no suite or case '%s'; --list names them all", word);
 }
 
 static bool is_chosen(const qog_words *words, const struct suite *suite, const bench_case *item) {
@@ -133,6 +149,29 @@ static qog_status start(void) {
     return status;
 }
 
+static void list_case(qog_json *json, const struct suite *suite, const bench_case *item) {
+    if (!qog_flags.json) {
+        printf("%s/%s\n", suite->name, item->name);
+        return;
+    }
+    qog_json_open_object(json, NULL);
+    qog_json_string(json, "suite", suite->name);
+    qog_json_string(json, "name", item->name);
+    qog_json_close_object(json);
+}
+
+static void list_chosen(const qog_words *words) {
+    qog_json json = {.stream = stdout};
+    if (qog_flags.json)
+        qog_json_open_array(&json, NULL);
+    for (const struct suite *suite = suites; suite < suites + QOG_COUNT(suites); suite++)
+        for (const bench_case *item = suite->cases; item->name; item++)
+            if (is_chosen(words, suite, item))
+                list_case(&json, suite, item);
+    if (qog_flags.json)
+        qog_json_close_array(&json);
+}
+
 /* A case that fails does not stop the others. */
 static qog_status run_chosen(const qog_words *words) {
     int failed = 0;
@@ -140,10 +179,6 @@ static qog_status run_chosen(const qog_words *words) {
         for (const bench_case *item = suite->cases; item->name; item++) {
             if (!is_chosen(words, suite, item))
                 continue;
-            if (list_only) {
-                printf("%s/%s\n", suite->name, item->name);
-                continue;
-            }
             report_case_begin(suite->name, item->name);
             qog_status status = run_case(&context, item);
             report_case_end(status);
@@ -158,13 +193,18 @@ static qog_status run_chosen(const qog_words *words) {
 int main(int argc, char **argv) {
     soak_play_peer(argc, argv);
     const qog_words *words = qog_command_parse(&command, argc, argv);
-    for (size_t at = 0; at < words->count; at++)
-        if (!names_a_case(words->words[at]))
-            qog_console_fail(QOG_INVALID, "there is no suite or case \"%s\"; --list names them all",
-                             words->words[at]);
+    for (size_t at = 0; at < words->count; at++) {
+        qog_status status = check_word(words->words[at]);
+        if (status != QOG_OK)
+            qog_console_exit(status);
+    }
+    if (list_only) {
+        list_chosen(words);
+        qog_console_exit(QOG_OK);
+    }
     if (context.dense_bits > MOST_BITS)
         qog_console_fail(QOG_LIMIT, "--bits is too large; give at most %d", MOST_BITS);
-    qog_status status = list_only ? QOG_OK : start();
+    qog_status status = start();
     if (status == QOG_OK)
         status = run_chosen(words);
     if (context.server)

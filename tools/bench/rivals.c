@@ -61,7 +61,7 @@ static qog_status run_paper(bench *context, const bench_case *item, problem *mad
 static qog_status read_trial(qog_model *model, char *text, outcome *found) {
     char *rest = text;
     found->seconds = strtod(rest, &rest);
-    found->sweeps_a_second = strtod(rest, &rest) / found->seconds;
+    found->sweeps_per_second = strtod(rest, &rest) / found->seconds;
     size_t count = 0, bits = (size_t)qog_model_bits(model);
     for (; *rest; rest++) {
         if (*rest == '0' || *rest == '1')
@@ -114,12 +114,12 @@ static qog_status compare_annealers(const bench *context, const char *path, qog_
         QOG_TRY(search_model(context, model, options, &found[1]));
         for (int side = 0; side < 2; side++) {
             cuts[side] += found[side].objective;
-            rates[side] += found[side].sweeps_a_second;
+            rates[side] += found[side].sweeps_per_second;
         }
     }
     report_figure("threads", context->threads);
-    report_figure("sweeps_a_second", round(rates[1] / trials));
-    report_figure("their_sweeps_a_second", round(rates[0] / trials));
+    report_figure("sweeps_per_second", round(rates[1] / trials));
+    report_figure("their_sweeps_per_second", round(rates[0] / trials));
     report_goal("speedup_ratio", rates[1] / rates[0], GOAL_AT_LEAST, 4);
     report_goal("average_cut", cuts[1] / trials, GOAL_AT_LEAST, cuts[0] / trials);
     return QOG_OK;

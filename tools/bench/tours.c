@@ -58,11 +58,11 @@ static void report_search(const task *asked, const instance *row, const watch *s
     report_figure("length", length);
     if (asked->plain) {
         report_figure("gap_share", instance_gap(row, length));
-        report_goal("tours_a_second", rate, GOAL_AT_LEAST, asked->goal);
+        report_goal("tours_per_second", rate, GOAL_AT_LEAST, asked->goal);
     } else {
         report_goal("gap_share", instance_gap(row, length), GOAL_AT_MOST, asked->goal);
         report_goal("within_goal_seconds", seen->near_seconds, GOAL_AT_MOST, asked->seconds);
-        report_figure("tours_a_second", report->sweeps > 1 ? rate : 0);
+        report_figure("tours_per_second", report->sweeps > 1 ? rate : 0);
     }
     report_figure("first_tour_seconds", loading + seen->first_seconds);
     report_figure("found_after_seconds", loading + report->seconds_to_best);

@@ -65,9 +65,18 @@ static void cases_are_chosen_by_name_or_pattern(void **state) {
     (void)state;
     assert_string_equal(QOG_RUN("qog-bench", "--list", "handoff/small", "build/tsp-*").out,
                         "build/tsp-f64\nbuild/tsp-f32\nhandoff/small\n");
+    assert_string_equal(QOG_RUN("qog-bench", "--list", "--json", "handoff/small").out,
+                        "[{\"suite\": \"handoff\", \"name\": \"small\"}]\n");
     qog_test_output output = QOG_RUN("qog-bench", "build", "build/nothing");
     assert_int_equal(output.status, QOG_INVALID);
     QOG_ASSERT_CONTAINS(output.err, "build/nothing");
+}
+
+static void a_suite_that_is_not_built_says_how_to_get_it(void **state) {
+    (void)state;
+    qog_test_output output = QOG_RUN(qog_test_companion("bench_without_cluster"), "cluster/stages");
+    assert_int_equal(output.status, QOG_LIMIT);
+    QOG_ASSERT_CONTAINS(output.err, "cluster is not built; install libopenblas-dev");
 }
 
 static void a_case_that_fails_is_reported_and_the_others_run(void **state) {
@@ -192,6 +201,7 @@ int main(void) {
         cmocka_unit_test(every_listed_case_passes_its_check_and_has_its_figures),
         cmocka_unit_test(a_dense_build_is_timed_against_another_back_end),
         cmocka_unit_test(cases_are_chosen_by_name_or_pattern),
+        cmocka_unit_test(a_suite_that_is_not_built_says_how_to_get_it),
         cmocka_unit_test(a_case_that_fails_is_reported_and_the_others_run),
         cmocka_unit_test(a_goal_is_met_or_missed_by_the_table_of_best_values),
         cmocka_unit_test(a_sweep_passes_its_check_and_is_timed),
