@@ -7,7 +7,7 @@ find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
 add_library(
   qog_formats OBJECT
   # Text in: bytes, lines, fields, numbers.
-  infile.c recoder.c scanner.c sniff.c fields.c decimal.c span.c
+  infile.c recoder.c scanner.c sniff.c fields.c decimal.c diagonal.c span.c
   # Tables.
   numbers.c entries.c names.c unicode.c layout.c sheet.c context.c table.c grid.c keyed.c
   edges.c

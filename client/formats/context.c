@@ -167,6 +167,14 @@ const char *qog_context_first_table(qog_context *context) {
     return next_declaration(&walk, &name, &rest) ? keep(context, name) : NULL;
 }
 
+bool qog_context_skips_diagonal(const qog_context *context, const char *name) {
+    if (context->model)
+        return strcmp(context->model->tour_table, name) == 0 && *name;
+    const qog_problem *tsp;
+    return context->recipe->source && qog_problem_find("tsp", &tsp) == QOG_OK &&
+           strcmp(context->recipe->source, tsp->source) == 0;
+}
+
 static bool is_replaced(const qog_context *context, const char *name) {
     for (size_t k = 0; k < context->file_count; k++) {
         if (strcmp(context->files[k].shape.name, name) == 0)

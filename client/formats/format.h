@@ -28,6 +28,7 @@ typedef struct qog_reading {
     bool instance_given;
     const char *const *settings; /* each KEY=VALUE, which is applied afterwards; or NULL */
     bool for_data;               /* the table is for --data, and so for a model that may be any */
+    bool skips_diagonal;         /* the model never uses the table's diagonal */
 } qog_reading;
 
 /* Puts `text` in the place of `old` in the recipe's source, or at its end if `old` is "". */

@@ -86,7 +86,8 @@ static qog_status read_scanner(const qog_input_options *options, qog_context *co
                            .settings = options->settings,
                            .guessed = !options->format,
                            .asked = options->problem,
-                           .instance_given = options->instance};
+                           .instance_given = options->instance,
+                           .skips_diagonal = table && qog_context_skips_diagonal(context, table)};
     const qog_format *format = guess.format;
     QOG_TRY(options->problem ? choose_for_problem(options, &reading, &guess, &format)
                              : qog_format_confirm(scanner, &guess));

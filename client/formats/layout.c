@@ -6,61 +6,62 @@
 
 #include <stdlib.h>
 
-enum { LOOKED_ROWS = 24 };
-
 typedef struct survey {
     qog_scanner *scanner;
     const qog_array *declared;
     const char *picks;
+    bool skips_diagonal;
     qog_sheet_layout *layout;
-    qog_fields fields;
-    int count;
-    int64_t starts[LOOKED_ROWS + 1]; /* of each row in `fields` */
-    bool any_numbers;                /* some column holds numbers */
+    qog_sheet_head head;
+    bool any_numbers; /* some column holds numbers */
 } survey;
 
-qog_status qog_fields_append_row(qog_fields *fields, qog_scanner *scanner) {
-    for (qog_span field; qog_scan_field(scanner, &field);) {
-        if (fields->count == fields->capacity) {
-            int64_t capacity = 2 * fields->capacity + 16;
-            qog_span *spans = realloc(fields->spans, (size_t)capacity * sizeof *spans);
-            if (!spans)
-                return QOG_NO_MEMORY();
-            fields->spans = spans;
-            fields->capacity = capacity;
-        }
-        fields->spans[fields->count++] = field;
+qog_status qog_fields_append(qog_fields *fields, qog_span field) {
+    if (fields->count == fields->capacity) {
+        int64_t capacity = 2 * fields->capacity + 16;
+        qog_span *spans = realloc(fields->spans, (size_t)capacity * sizeof *spans);
+        if (!spans)
+            return QOG_NO_MEMORY();
+        fields->spans = spans;
+        fields->capacity = capacity;
     }
+    fields->spans[fields->count++] = field;
+    return QOG_OK;
+}
+
+qog_status qog_fields_append_row(qog_fields *fields, qog_scanner *scanner) {
+    for (qog_span field; qog_scan_field(scanner, &field);)
+        QOG_TRY(qog_fields_append(fields, field));
     return QOG_OK;
 }
 
 /* The rows are read twice, since the first reading may move the scanner's buffer. */
 static qog_status look(survey *seen) {
-    seen->count = 0;
-    seen->fields.count = 0;
+    seen->head.count = 0;
+    seen->head.fields.count = 0;
     qog_hold hold = qog_scan_hold(seen->scanner);
-    while (seen->count < LOOKED_ROWS && qog_scan_row(seen->scanner))
-        seen->count++;
+    while (seen->head.count < QOG_HEAD_ROWS && qog_scan_row(seen->scanner))
+        seen->head.count++;
     qog_scan_rewind(seen->scanner, hold);
     hold = qog_scan_hold(seen->scanner);
     qog_status status = seen->scanner->status;
-    for (int row = 0; status == QOG_OK && row < seen->count; row++) {
+    for (int row = 0; status == QOG_OK && row < seen->head.count; row++) {
         qog_scan_row(seen->scanner);
-        status = qog_fields_append_row(&seen->fields, seen->scanner);
-        seen->starts[row + 1] = seen->fields.count;
+        status = qog_fields_append_row(&seen->head.fields, seen->scanner);
+        seen->head.starts[row + 1] = seen->head.fields.count;
     }
     qog_scan_rewind(seen->scanner, hold);
     return status;
 }
 
 static int64_t length_of(const survey *seen, int row) {
-    return seen->starts[row + 1] - seen->starts[row] - seen->layout->margin;
+    return seen->head.starts[row + 1] - seen->head.starts[row] - seen->layout->margin;
 }
 
 static qog_span cell_at(const survey *seen, int row, int64_t column) {
     if (column >= length_of(seen, row))
         return qog_span_of("");
-    return seen->fields.spans[seen->starts[row] + seen->layout->margin + column];
+    return seen->head.fields.spans[seen->head.starts[row] + seen->layout->margin + column];
 }
 
 bool qog_cell_is_truth(qog_span cell) {
@@ -75,21 +76,22 @@ static bool is_word(qog_span cell) {
 static void measure(survey *seen) {
     qog_sheet_layout *layout = seen->layout;
     int64_t margin = INT64_MAX;
-    for (int row = seen->count / 2; row < seen->count; row++) {
+    for (int row = seen->head.count / 2; row < seen->head.count; row++) {
         int64_t empty = 0;
         while (empty < length_of(seen, row) - 1 && !cell_at(seen, row, empty).length)
             empty++;
         margin = empty < margin ? empty : margin;
     }
-    for (int row = 0; row < seen->count / 2; row++) { /* only a title may stand in the margin */
+    for (int row = 0; row < seen->head.count / 2;
+         row++) { /* only a title may stand in the margin */
         for (int64_t column = 0; column < margin && length_of(seen, row) > margin; column++)
             margin = cell_at(seen, row, column).length ? column : margin;
     }
     layout->margin = margin;
     int most = 0;
-    for (int row = seen->count / 2; row < seen->count; row++) {
+    for (int row = seen->head.count / 2; row < seen->head.count; row++) {
         int same = 0;
-        for (int other = 0; other < seen->count; other++)
+        for (int other = 0; other < seen->head.count; other++)
             same += length_of(seen, other) == length_of(seen, row);
         if (same > most || (same == most && length_of(seen, row) > layout->width)) {
             most = same;
@@ -108,11 +110,11 @@ static int64_t count_filled(const survey *seen, int row) {
 /* Doubled tabs make rows look longer than they are. Rows without them show the width. */
 static void discount_tabs(survey *seen) {
     int64_t widest = 0;
-    for (int row = 0; row < seen->count; row++) {
+    for (int row = 0; row < seen->head.count; row++) {
         if (count_filled(seen, row) == length_of(seen, row) && length_of(seen, row) > widest)
             widest = length_of(seen, row);
     }
-    if (widest < seen->layout->width && widest == count_filled(seen, seen->count - 1))
+    if (widest < seen->layout->width && widest == count_filled(seen, seen->head.count - 1))
         seen->layout->width = widest;
 }
 
@@ -121,7 +123,7 @@ static bool has_decimal_commas(const survey *seen) {
     int rows[3] = {0, 0, 0}; /* by length */
     if (seen->declared->rank != 1 || seen->scanner->separator != ',' || seen->scanner->mark)
         return false;
-    for (int row = 0; row < seen->count; row++) {
+    for (int row = 0; row < seen->head.count; row++) {
         int64_t length = length_of(seen, row);
         qog_span first = cell_at(seen, row, 0);
         qog_span second = cell_at(seen, row, 1);
@@ -144,7 +146,7 @@ static qog_status find_text_columns(survey *seen, int first) {
     seen->any_numbers = false;
     for (int64_t column = 0; column < layout->width; column++) {
         int lead = 0; /* of words over numbers */
-        for (int row = first; row < seen->count; row++) {
+        for (int row = first; row < seen->head.count; row++) {
             qog_span cell = cell_at(seen, row, column);
             lead += is_word(cell) ? 1 : cell.length ? -1 : 0;
         }
@@ -246,7 +248,7 @@ static bool has_digit_over_numbers(const survey *seen, int row) {
 /* The first row of data. The last row always is one, and so is a mistyped one under a header. */
 static int find_start(const survey *seen) {
     int start = 0;
-    for (int row = 0; row < seen->count - 1; row++) {
+    for (int row = 0; row < seen->head.count - 1; row++) {
         if (names_a_pick(seen, row))
             return row + 1;
         bool under_header = start && length_of(seen, start - 1) == seen->layout->width;
@@ -276,7 +278,7 @@ static qog_status take_header(survey *seen, int row) {
  * to settle it if the first row of data may be such a header. */
 static const char *doubt_first_row(const survey *seen, int row) {
     const qog_sheet_layout *layout = seen->layout;
-    if (layout->header.count || row + 1 >= seen->count)
+    if (layout->header.count || row + 1 >= seen->head.count)
         return NULL;
     double first = count_start(seen, row, layout->text[0]);
     if (isnan(first))
@@ -305,16 +307,18 @@ static qog_status find_layout(survey *seen) {
     qog_scanner *scanner = seen->scanner;
     qog_sheet_layout *layout = seen->layout;
     QOG_TRY(look(seen));
-    if (!seen->count)
+    if (!seen->head.count)
         return QOG_SCAN_FAIL(scanner, "it is empty; check that it is the right file");
     if (has_decimal_commas(seen)) {
         scanner->separator = ';';
         QOG_TRY(look(seen));
     }
+    if (seen->skips_diagonal)
+        QOG_TRY(qog_diagonal_fill(&seen->head, scanner, &layout->diagonal));
     measure(seen);
     if (scanner->separator == '\t')
         discount_tabs(seen);
-    QOG_TRY(find_text_columns(seen, seen->count - (seen->count + 2) / 3));
+    QOG_TRY(find_text_columns(seen, seen->head.count - (seen->head.count + 2) / 3));
     int start = find_start(seen);
     if (start)
         QOG_TRY(take_header(seen, start - 1));
@@ -333,11 +337,15 @@ static qog_status find_layout(survey *seen) {
 }
 
 qog_status qog_sheet_survey(qog_scanner *scanner, const char *picks, const qog_array *declared,
-                            qog_sheet_layout *layout) {
-    *layout = (qog_sheet_layout){0};
-    survey seen = {.scanner = scanner, .declared = declared, .picks = picks, .layout = layout};
+                            bool skips_diagonal, qog_sheet_layout *layout) {
+    *layout = (qog_sheet_layout){.diagonal = -1};
+    survey seen = {.scanner = scanner,
+                   .declared = declared,
+                   .picks = picks,
+                   .skips_diagonal = skips_diagonal && !picks,
+                   .layout = layout};
     qog_status status = find_layout(&seen);
-    free(seen.fields.spans);
+    free(seen.head.fields.spans);
     return status;
 }
 

@@ -47,8 +47,9 @@ static bool parse_shape(const char *text, qog_npy *array, int64_t *count) {
     return *text == ')';
 }
 
+/* Unless `gap_stride` is 0, each multiple of it is a place where NaN or an infinity reads as 0. */
 static qog_status read_cells(qog_infile *stream, qog_element type, int64_t count,
-                             qog_numbers *cells) {
+                             int64_t gap_stride, qog_numbers *cells) {
     enum { BATCH = 2048 };
     unsigned char bytes[BATCH * sizeof(double)];
     while (cells->count < count) {
@@ -56,6 +57,8 @@ static qog_status read_cells(qog_infile *stream, qog_element type, int64_t count
         QOG_TRY(qog_binary_read(stream, bytes, batch * type.size));
         for (size_t k = 0; k < batch; k++) {
             qog_decimal number = qog_element_decode(bytes + k * type.size, type);
+            if (!isfinite(number.real) && gap_stride && cells->count % gap_stride == 0)
+                number = qog_decimal_from_whole(0);
             if (!isfinite(number.real))
                 return QOG_FAIL(QOG_INVALID,
                                 "%s: element %" PRId64 " is not a finite number; replace it",
@@ -85,7 +88,7 @@ static qog_status read_header(qog_infile *stream, char *header, size_t room) {
     return qog_binary_read(stream, header, length);
 }
 
-qog_status qog_npy_read(qog_infile *stream, qog_npy *array) {
+qog_status qog_npy_read(qog_infile *stream, bool skips_diagonal, qog_npy *array) {
     char header[4096];
     qog_element type;
     int64_t count;
@@ -99,7 +102,8 @@ qog_status qog_npy_read(qog_infile *stream, qog_npy *array) {
     if (!parse_shape(find_value(header, "shape"), array, &count))
         return QOG_FAIL(QOG_INVALID, "%s: the shape is damaged or has over %d axes; save it again",
                         stream->name, QOG_MAX_RANK);
-    QOG_TRY(read_cells(stream, type, count, &array->cells));
+    bool has_gaps = skips_diagonal && array->rank == 2 && array->shape[0] == array->shape[1];
+    QOG_TRY(read_cells(stream, type, count, has_gaps ? array->shape[0] + 1 : 0, &array->cells));
     if (*find_value(header, "fortran_order") != 'T')
         return QOG_OK;
     int64_t stored[QOG_MAX_RANK];
@@ -110,7 +114,7 @@ qog_status qog_npy_read(qog_infile *stream, qog_npy *array) {
 
 static qog_status read_npy(const qog_reading *reading) {
     qog_npy array;
-    qog_status status = qog_npy_read(&reading->scanner->stream, &array);
+    qog_status status = qog_npy_read(&reading->scanner->stream, reading->skips_diagonal, &array);
     if (status == QOG_OK && !reading->asked &&
         (array.rank != 2 || array.shape[0] != array.shape[1]))
         status = QOG_SCAN_FAIL(reading->scanner, "the array is not a square matrix, so it is no "

@@ -12,6 +12,8 @@ typedef struct qog_npy {
 } qog_npy;
 
 bool qog_npy_starts(const qog_infile *stream);
-qog_status qog_npy_read(qog_infile *stream, qog_npy *array);
+
+/* With `skips_diagonal`, NaN and infinities on a square array's diagonal read as zeros. */
+qog_status qog_npy_read(qog_infile *stream, bool skips_diagonal, qog_npy *array);
 
 #endif

@@ -185,7 +185,7 @@ static qog_status read_text(gathering *found, bool from_file) {
 
 static qog_status read_array(gathering *found) {
     qog_npy array;
-    qog_status status = qog_npy_read(&found->scanner->stream, &array);
+    qog_status status = qog_npy_read(&found->scanner->stream, false, &array);
     int64_t length = array.rank ? array.shape[array.rank - 1] : 1;
     if (status == QOG_OK && array.cells.count != found->bits &&
         (length != found->bits || !array.cells.count))

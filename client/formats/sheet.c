@@ -14,7 +14,7 @@ typedef struct reader {
     qog_sheet *sheet;
     qog_sheet_layout layout;
     qog_fields fields;
-    bool measurements;
+    bool measurements, skips_diagonal;
 } reader;
 
 static int64_t source_of(const reader *from, int64_t column) {
@@ -185,13 +185,16 @@ static qog_status read_cell(reader *from, int64_t column) {
     qog_sheet *sheet = from->sheet;
     int64_t source = source_of(from, column);
     int64_t at = from->layout.margin + source;
-    if (at >= from->fields.count || !from->fields.spans[at].length) {
+    qog_span cell = at < from->fields.count ? from->fields.spans[at] : qog_span_of("");
+    if (from->layout.diagonal >= 0 && at == from->layout.diagonal + sheet->rows &&
+        qog_cell_is_gap(cell))
+        cell = qog_span_of("0");
+    if (!cell.length) {
         const char *name = sheet->header.count ? sheet->header.names[column] : "";
         return QOG_SCAN_FAIL(from->scanner,
                              "the cell in column %" PRId64 "%s%s%s is empty; fill it in", at + 1,
                              *name ? " (" : "", name, *name ? ")" : "");
     }
-    qog_span cell = from->fields.spans[at];
     qog_decimal number = {.is_whole = true};
     if (qog_sheet_is_text(sheet, column)) {
         QOG_TRY(qog_names_intern(&sheet->keys[column], cell, &number.whole));
@@ -249,9 +252,32 @@ static qog_status read_row(reader *from) {
     return QOG_OK;
 }
 
+static void doubt_total(const reader *from) {
+    const qog_sheet *sheet = from->sheet;
+    qog_number number;
+    const char *last = from->measurements && sheet->aside_count
+                           ? sheet->aside[0].names.names[sheet->rows - 1]
+                           : qog_sheet_label(sheet, sheet->rows - 1, 0, &number);
+    if (qog_span_is_among(qog_span_of(last), "total totals total: sum"))
+        qog_scan_note(from->scanner, QOG_WARNING,
+                      "taking the row '%s' for data; remove it if it adds up the others", last);
+}
+
+/* Gaps that do not end in the last cell were no diagonal, and so are not zeros. */
+static qog_status check_diagonal(const reader *from) {
+    const qog_sheet_layout *layout = &from->layout;
+    int64_t columns = layout->margin + layout->width - layout->diagonal;
+    if (layout->diagonal < 0 || columns == from->sheet->rows)
+        return QOG_OK;
+    return QOG_SCAN_FAIL(from->scanner,
+                         "there are %" PRId64 " rows of distances, but %" PRId64
+                         " columns from the first gap on; complete the table",
+                         from->sheet->rows, columns);
+}
+
 static qog_status read_rows(reader *from, const char *picks, const qog_array *declared) {
     qog_sheet *sheet = from->sheet;
-    QOG_TRY(qog_sheet_survey(from->scanner, picks, declared, &from->layout));
+    QOG_TRY(qog_sheet_survey(from->scanner, picks, declared, from->skips_diagonal, &from->layout));
     qog_text composed = {0}; /* as the header's names are */
     if (picks)
         qog_text_print(&composed, "%s", picks);
@@ -272,14 +298,8 @@ static qog_status read_rows(reader *from, const char *picks, const qog_array *de
         QOG_TRY(read_row(from));
     }
     QOG_TRY(from->scanner->status);
-    qog_number number;
-    const char *last = from->measurements && sheet->aside_count
-                           ? sheet->aside[0].names.names[sheet->rows - 1]
-                           : qog_sheet_label(sheet, sheet->rows - 1, 0, &number);
-    if (qog_span_is_among(qog_span_of(last), "total totals total: sum"))
-        qog_scan_note(from->scanner, QOG_WARNING,
-                      "taking the row '%s' for data; remove it if it adds up the others", last);
-    return QOG_OK;
+    doubt_total(from);
+    return check_diagonal(from);
 }
 
 static qog_status read_sheet(reader from, const char *picks, const qog_array *declared) {
@@ -292,8 +312,10 @@ static qog_status read_sheet(reader from, const char *picks, const qog_array *de
 }
 
 qog_status qog_sheet_read(qog_scanner *scanner, const char *picks, const qog_array *declared,
-                          qog_sheet *sheet) {
-    return read_sheet((reader){.scanner = scanner, .sheet = sheet}, picks, declared);
+                          bool skips_diagonal, qog_sheet *sheet) {
+    return read_sheet(
+        (reader){.scanner = scanner, .sheet = sheet, .skips_diagonal = skips_diagonal}, picks,
+        declared);
 }
 
 qog_status qog_sheet_read_measurements(qog_scanner *scanner, const char *picks, qog_sheet *sheet) {

@@ -34,10 +34,10 @@ typedef struct qog_sheet {
     qog_aside aside[QOG_MOST_ASIDE];
 } qog_sheet;
 
-/* `picks` is NULL, or lists columns by name or by number from 1, such as "cost,3". Free the sheet
- * even if this fails. */
+/* `picks` is NULL, or lists columns by name or by number from 1, such as "cost,3". With
+ * `skips_diagonal`, a diagonal of gaps reads as zeros. Free the sheet even if this fails. */
 qog_status qog_sheet_read(qog_scanner *scanner, const char *picks, const qog_array *declared,
-                          qog_sheet *sheet);
+                          bool skips_diagonal, qog_sheet *sheet);
 
 /* The same for columns of numbers alone. With no picks, those of ids or classes are left out too.
  * Both kinds are set aside, in the file's order and as they are spelled. */
@@ -67,12 +67,13 @@ typedef struct qog_sheet_layout {
     int64_t margin; /* empty columns at the left */
     int64_t width;  /* after those */
     qog_names header;
-    bool *text; /* for each column */
+    bool *text;       /* for each column */
+    int64_t diagonal; /* the file's column in which a diagonal of gaps starts, or -1 */
 } qog_sheet_layout;
 
 /* Leaves the scanner before the first row of data. */
 qog_status qog_sheet_survey(qog_scanner *scanner, const char *picks, const qog_array *declared,
-                            qog_sheet_layout *layout);
+                            bool skips_diagonal, qog_sheet_layout *layout);
 void qog_sheet_layout_free(qog_sheet_layout *layout);
 
 /* The fields of one row, or of several. All zeros is an empty list. */
@@ -81,10 +82,29 @@ typedef struct qog_fields {
     int64_t count, capacity;
 } qog_fields;
 
+qog_status qog_fields_append(qog_fields *fields, qog_span field);
+
 /* Adds what is left of the scanner's row. */
 qog_status qog_fields_append_row(qog_fields *fields, qog_scanner *scanner);
 
 /* TRUE or FALSE, in any case, which stand for 1 and 0. */
 bool qog_cell_is_truth(qog_span cell);
+
+enum { QOG_HEAD_ROWS = 24 };
+
+/* A sheet's first rows. */
+typedef struct qog_sheet_head {
+    qog_fields fields;
+    int count;
+    int64_t starts[QOG_HEAD_ROWS + 1]; /* of each row in `fields` */
+} qog_sheet_head;
+
+/* diagonal.c */
+
+/* Whether it is empty, or says that there is no number, as "-" and "inf" do. */
+bool qog_cell_is_gap(qog_span cell);
+
+/* If these rows have a diagonal of gaps, puts zeros there, and gives the column of the first. */
+qog_status qog_diagonal_fill(qog_sheet_head *head, qog_scanner *scanner, int64_t *first_column);
 
 #endif

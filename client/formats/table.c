@@ -18,7 +18,8 @@ qog_status qog_tables_add_sheet(qog_context *context, const char *name, qog_scan
     context->files = files;
     qog_table_file *file = &files[context->file_count++];
     *file = (qog_table_file){.shape = declared};
-    return qog_sheet_read(scanner, picks, &declared, &file->sheet);
+    return qog_sheet_read(scanner, picks, &declared, qog_context_skips_diagonal(context, name),
+                          &file->sheet);
 }
 
 static qog_status read_file(qog_context *context, const qog_array *declared, qog_scanner *scanner,
@@ -43,8 +44,9 @@ static qog_status read_file(qog_context *context, const qog_array *declared, qog
                              "a file in the %s format has no columns to pick; leave out "
                              "':%s'",
                              guess.format->info.name, picks);
-    return guess.format->read(&(qog_reading){scanner, context->recipe, declared->name, 1,
-                                             .guessed = true, .asked = true, .for_data = true});
+    return guess.format->read(&(qog_reading){
+        scanner, context->recipe, declared->name, 1, .guessed = true, .asked = true,
+        .for_data = true, .skips_diagonal = qog_context_skips_diagonal(context, declared->name)});
 }
 
 static qog_status check_once(const qog_context *context, const char *name) {

@@ -38,6 +38,9 @@ const char *qog_context_first_table(qog_context *context);
 /* Fails if the model has no such table. */
 qog_status qog_context_declaration(qog_context *context, const char *name, qog_array *declared);
 qog_axis qog_context_axis(qog_context *context, const qog_array *declared, int axis);
+
+/* Whether the table is known to be a tour problem's distances, whose diagonal is never used. */
+bool qog_context_skips_diagonal(const qog_context *context, const char *name);
 void qog_context_free(qog_context *context);
 
 static inline bool qog_declared_square(const qog_array *declared) {

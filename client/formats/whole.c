@@ -13,7 +13,7 @@ static qog_match probe(qog_scanner *scanner) {
 
 static qog_status read_whole(const qog_reading *reading) {
     qog_table_file file = {.shape = {.name = reading->table, .rank = 2, .axes = {"n", "n"}}};
-    qog_status status = qog_sheet_read(reading->scanner, NULL, &file.shape, &file.sheet);
+    qog_status status = qog_sheet_read(reading->scanner, NULL, &file.shape, false, &file.sheet);
     qog_context context = {.recipe = reading->recipe};
     if (status == QOG_OK && reading->guessed && file.sheet.width == 3 &&
         qog_table_names_keys(&file))

@@ -55,6 +55,16 @@ class Tours(ServerTest):
             self.assertEqual(result.tour, np.roll(tour, -np.argmin(tour)).tolist())
         self.assertRaises(qog.InvalidError, model.evaluate_tour, [0] * N)
 
+    def test_the_diagonal_needs_no_numbers(self):
+        gapped = DISTANCES + np.diag(np.full(N, np.inf))
+        pd.DataFrame(gapped).replace(np.inf, np.nan).to_csv(FOLDER / "gapped.csv")
+        model = self.server.load(problem="tsp", distance=gapped, private=True)
+        for same in (model, model.set(distance=FOLDER / "gapped.csv")):
+            np.testing.assert_array_equal(same.table("distance"), DISTANCES)
+        self.assertEqual(gapped[0, 0], np.inf)
+        gapped[0, 1] = np.inf
+        self.assertRaises(qog.InvalidError, model.set, distance=gapped)
+
     def test_a_route_is_drawn_as_well_formed_svg(self):
         source = qog.problems()["tsp"].source + "data display[n, 2]\n"
         model = self.server.load(source, distance=DISTANCES, display=PLACES, private=True)

@@ -1,6 +1,7 @@
 """Tables from NumPy, SciPy, pandas, networkx and the array libraries."""
 
 import numbers
+import os
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -111,6 +112,17 @@ def _graph_for(problem: str | None, graph: Any) -> Table:
     return _from_graph(graph)
 
 
+def _without_gaps(name: str, distances: Any) -> Table:
+    """A tour never uses the diagonal, where NaN or an infinity is a custom."""
+    table = table_of(name, distances)
+    values = numbers_of(name, table.values)
+    if table.subscripts is not None or values.ndim != 2 or np.isfinite(values.diagonal()).all():
+        return table
+    values = values.copy()
+    np.fill_diagonal(values, 0)
+    return Table(values, table.shape, table.labels)
+
+
 def read_squares(
     data: Mapping[str, Any], squares: Collection[str], problem: str | None
 ) -> dict[str, Any]:
@@ -123,6 +135,8 @@ def read_squares(
                 _refuse_reversed(data[name])
         elif is_a(data[name], "networkx", "Graph"):
             read[name] = _graph_for(problem, data[name])
+        elif problem == "tsp" and not isinstance(data[name], str | os.PathLike):
+            read[name] = _without_gaps(name, data[name])
     return read
 
 

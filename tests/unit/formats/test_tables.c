@@ -1,6 +1,9 @@
 /* Tables for --data: grids, labels, picked columns and rows of keys. */
 #include "reading.h"
 
+#include <math.h>
+#include <string.h>
+
 /* Reads `text` as the table t of a model with these declarations. `picks` follows the path. */
 static const char *read_as(const char *declarations, const char *text, const char *picks) {
     return READ(.path = qog_test_write("m.qog", declarations),
@@ -36,6 +39,64 @@ static void a_header_and_a_first_column_label_the_axes(void **state) {
     assert_string_equal(read_as(grid, "id,Mon,Tue\n17,1,2\n5,3,4\n", ""),
                         "t[17|5,Mon|Tue]=1 2 3 4");
     assert_string_equal(read_as(grid, "Ann,1,2\nBo,3,4\n", ""), "t[Ann|Bo,2]=1 2 3 4");
+}
+
+static const char *read_distances(const char *text) {
+    return READ(.path = qog_test_write("d.csv", text), .problem = "tsp");
+}
+
+/* `form` has a * for each gap. */
+static const char *with_gaps(const char *form, const char *gap) {
+    const char *star = strchr(form, '*');
+    return star ? qog_test_format("%.*s%s%s", (int)(star - form), form, gap,
+                                  with_gaps(star + 1, gap))
+                : form;
+}
+
+static void the_diagonal_of_distances_needs_no_numbers(void **state) {
+    (void)state;
+    static const char *const gaps[] = {"-", "inf", "NaN", "x", "\xe2\x80\x94", ""};
+    static const qog_test_example forms[] = {
+        {"", "*,1,2\n3,*,4\n5,6,*\n", "3,3"},
+        {"", "*\t1\t2\n3\t*\t4\n5\t6\t*\n", "3,3"},
+        {"", ",A,B,X\nA,*,1,2\nB,3,*,4\nX,5,6,*\n", "A|B|X,A|B|X"},
+        {"", "In km\nfrom;A;B;C\nA;*;1;2\nB;3;*;4\nC;5;6;*\n", "A|B|C,A|B|C"},
+        {"", "A\t*\t1\t2\nB\t3\t*\t4\nC\t5\t6\t*\n", "A|B|C,3"},
+        {"", "A,B,C\n*,1,2\n3,*,4\n5,6,*\n", "3,A|B|C"},
+        {"", ",0,1,2\n0,*,1,2\n1,3,*,4\n2,5,6,*\n", "3,3"},
+        {"", ",1,2,3\n1,*,1,2\n2,3,*,4\n3,5,6,*\n", "1|2|3,1|2|3"},
+        {"blanks", "* 1 2\n3 * 4\n5 6 *\n", "3,3"}};
+    for (size_t k = 0; k < sizeof forms / sizeof *forms; k++) {
+        for (size_t g = 0; g < sizeof gaps / sizeof *gaps - !!*forms[k].name; g++)
+            assert_string_equal(read_distances(with_gaps(forms[k].text, gaps[g])),
+                                qog_test_format("distance[%s]=0 1 2 3 0 4 5 6 0", forms[k].wanted));
+    }
+    const char *longer = ""; /* than the rows that are surveyed */
+    for (int k = 0; k < 900; k++)
+        longer = qog_test_format("%s%s%c", longer, k % 31 ? "7" : "", k % 30 == 29 ? '\n' : ',');
+    assert_string_equal(read_distances(longer), "distance[30,30]=900 values");
+    const double cells[] = {INFINITY, 1, 2, NAN};
+    const char *array = qog_test_write_npy(
+        "d.npy", "{'descr': '<f8', 'fortran_order': False, 'shape': (2, 2)}", cells, sizeof cells);
+    assert_string_equal(
+        READ(.problem = "tsp", .data = QOG_LIST(qog_test_format("distance=%s", array))),
+        "distance[2,2]=0 1 2 0");
+    QOG_ASSERT_CONTAINS(READ(.path = array), "not a finite number");
+}
+
+static void no_other_gap_reads_as_zero(void **state) {
+    (void)state;
+    static const char *const texts[] = {"-,1,2\n3,-,-\n5,6,-\n", ",1,2\n3,,4\n,6,\n",
+                                        "0,inf,2\n3,0,inf\n5,6,0\n", "-,1,2\n3,-,4\n",
+                                        ",7,8,9\n7,-,1,2\n8,3,-,4\n9,5,6,-\n"};
+    for (size_t k = 0; k < sizeof texts / sizeof *texts; k++)
+        QOG_ASSERT_CONTAINS(read_distances(texts[k]), "!2 ");
+    QOG_ASSERT_CONTAINS(read_as(square, "-,1,2\n3,-,4\n5,6,-\n", ""), "!2 ");
+    qog_test_notes();
+    read_distances(",1,2,3\n1,,4,5\n2,4,,6\n3,5,6,\n");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "for the cities' numbers");
+    read_distances(",7,8,9\n7,,4,5\n8,4,,6\n9,5,6,\n");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "for distances");
 }
 
 static void labels_keep_their_text(void **state) {
@@ -271,6 +332,8 @@ static void a_table_can_be_read_into_a_recipe_of_ones_own(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_header_and_a_first_column_label_the_axes),
+        cmocka_unit_test(the_diagonal_of_distances_needs_no_numbers),
+        cmocka_unit_test(no_other_gap_reads_as_zero),
         cmocka_unit_test(labels_keep_their_text),
         cmocka_unit_test(a_vector_may_be_a_row_or_a_column),
         cmocka_unit_test(columns_are_picked_by_name_or_number),
