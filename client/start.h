@@ -8,7 +8,4 @@
  * connection. The greeting on it tells how the start went. `arguments` may be NULL. */
 qog_status qog_server_spawn(qog_server *server, const char *socket, const char *const *arguments);
 
-/* In the runtime folder. */
-#define QOG_LOG_NAME "qogd.log"
-
 #endif

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <sys/un.h>
 
+/* The standard error of a server that was started in the background, in the runtime folder. */
+#define QOG_LOG_NAME "qogd.log"
+
 typedef struct qog_path {
     char text[PATH_MAX];
 } qog_path;

@@ -42,10 +42,12 @@ static qog_status run(const qog_daemon_options *options, bool *contended) {
     if ((options->is_private || options->detach) && !has_starter(options))
         return QOG_FAIL(QOG_INVALID,
                         "--private, --joinable and --detach are for libqog; use `qogctl start`");
-    if (options->is_private)
+    if (options->is_private) {
         qog_log_silence();
-    else if (options->detach)
+    } else if (options->detach) {
         QOG_TRY(detach());
+        qog_log_bound();
+    }
     return qog_daemon_run(options, contended);
 }
 

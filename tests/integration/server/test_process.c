@@ -83,6 +83,20 @@ static int stop_detached(void **state) {
     return end_server(state);
 }
 
+static void a_full_log_makes_way_for_a_new_one(void **state) {
+    (void)state;
+    QOG_ASSERT_OK(qog_server_connect(CONNECT(.start = QOG_START_SHARED), &server));
+    for (int round = 1; round <= 2; round++) {
+        int full = (4 << 20) + round;
+        assert_int_equal(truncate(runtime_file("qogd.log"), full), 0);
+        qog_model_close(load_pattern("logged", 5, 1));
+        struct stat file;
+        assert_true(stat(runtime_file("qogd.log.1"), &file) == 0 && file.st_size == full);
+        QOG_ASSERT_CONTAINS(qog_test_read(runtime_file("qogd.log"), NULL), "loaded logged@");
+    }
+    QOG_ASSERT_OK(qog_model_drop(server, "logged"));
+}
+
 static void a_shared_server_is_detached_and_stops_when_asked(void **state) {
     (void)state;
     int ends[2];
@@ -205,6 +219,7 @@ int main(int count, char **arguments) {
         BARE_TEST(a_joinable_server_outlasts_its_guests_and_ends_with_its_starter),
         BARE_TEST(a_failed_start_gives_the_reason),
         cmocka_unit_test_teardown(a_shared_server_is_detached_and_stops_when_asked, stop_detached),
+        cmocka_unit_test_teardown(a_full_log_makes_way_for_a_new_one, stop_detached),
         cmocka_unit_test_teardown(racing_starters_end_up_with_one_server, stop_detached),
         TEST(the_socket_is_private_and_has_one_server),
         TEST(a_stale_socket_is_replaced),
