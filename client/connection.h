@@ -44,6 +44,7 @@ struct qog_model {
     uint64_t pin;
     int64_t version, bits;
     qog_sense sense;
+    bool by_version; /* it was opened as NAME@VERSION */
     char name[];
 };
 

@@ -17,8 +17,9 @@ qog_status qog_model_adopt(qog_server *server, const qog_incoming *reply, qog_mo
         qog_server_let_go(server, pin->id);
         return model ? QOG_NO_MEMORY() : QOG_OK;
     }
-    *created = (qog_model){qog_server_retain(server), pin->id, pin->version, pin->bits,
-                           (qog_sense)pin->sense};
+    *created = (qog_model){
+        qog_server_retain(server), pin->id, pin->version, pin->bits, (qog_sense)pin->sense,
+        .by_version = false};
     memcpy(created->name, pin->name, name_bytes);
     *model = created;
     return QOG_OK;
@@ -52,14 +53,33 @@ qog_status qog_model_load(qog_server *server, const qog_recipe *recipe, const ch
     return qog_model_finish(server, status, &reply, model);
 }
 
+static qog_status send_changes(const qog_model *parent, const qog_recipe *changes, Qog__Load load,
+                               qog_model **next) {
+    load.parent = parent->pin;
+    qog_incoming reply;
+    qog_status status = qog_model_send(parent->server, changes, NULL, load, &reply);
+    return qog_model_finish(parent->server, status, &reply, next);
+}
+
 qog_status qog_model_set(qog_model *model, const qog_recipe *changes, bool shared,
                          qog_model **next) {
+    enum { MOST_TRIES = 1000 }; /* each that fails lost to another change, which was made */
     Qog__Load load = QOG__LOAD__INIT;
-    load.parent = model->pin;
     load.shared = shared;
-    qog_incoming reply;
-    qog_status status = qog_model_send(model->server, changes, NULL, load, &reply);
-    return qog_model_finish(model->server, status, &reply, next);
+    load.if_latest = shared && *model->name && !model->by_version;
+    qog_status status = send_changes(model, changes, load, next);
+    for (int tries = 1; status == QOG_NOT_FOUND && load.if_latest; tries++) {
+        if (tries == MOST_TRIES)
+            return QOG_FAIL(QOG_LIMIT,
+                            "others changed '%s' %d times while this change was being made; try "
+                            "again when they have done",
+                            model->name, MOST_TRIES);
+        qog_model *latest;
+        QOG_TRY(qog_model_open(model->server, model->name, &latest));
+        status = send_changes(latest, changes, load, next);
+        qog_model_close(latest);
+    }
+    return status;
 }
 
 static Qog__Named named(const char *name) {
@@ -73,7 +93,10 @@ qog_status qog_model_open(qog_server *server, const char *name, qog_model **mode
     Qog__Named wanted = named(name);
     qog_incoming reply;
     qog_status status = qog_server_call(server, &QOG_REQUEST(OPEN, open, &wanted), NULL, &reply);
-    return qog_model_finish(server, status, &reply, model);
+    QOG_TRY(qog_model_finish(server, status, &reply, model));
+    if (model)
+        (*model)->by_version = strchr(wanted.name, '@');
+    return QOG_OK;
 }
 
 qog_status qog_model_drop(qog_server *server, const char *name) {

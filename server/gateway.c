@@ -75,8 +75,9 @@ qog_status qog_task_check(const qog_task *task) {
 static void let_go(qog_task *task) {
     qog_store_release_view(task->store, task->view);
     qog_store_release(task->store, task->model);
+    qog_store_release(task->store, task->parent);
     task->view = NULL;
-    task->model = NULL;
+    task->model = task->parent = NULL;
 }
 
 static void run(qog_work *work) {

@@ -28,6 +28,17 @@ qog_status qog_task_create_model(qog_task *task, const qog_source *source, const
     return QOG_OK;
 }
 
+static qog_status check_latest(const qog_stored_model *model) {
+    if (model->latest)
+        return QOG_OK;
+    return QOG_FAIL(QOG_NOT_FOUND, "%s@%" PRId64 " is no longer the latest; open '%s' again",
+                    model->name, model->version, model->name);
+}
+
+qog_status qog_task_check_parent(const qog_task *task) {
+    return task->parent ? check_latest(task->parent) : QOG_OK;
+}
+
 /* The process that asked, or 0 if it has gone. */
 static int asker(const qog_task *task) {
     return qog_list_empty(&task->waiters)
@@ -53,6 +64,8 @@ void qog_gateway_drop(qog_gateway *gateway, qog_stored_model *model, int pid) {
 static qog_status hand_over(qog_task *task, qog_session *session, qog_response *response) {
     qog_stored_model *model = task->model;
     qog_hold *pin;
+    if (!model->listed)
+        QOG_TRY(qog_task_check_parent(task));
     QOG_TRY(qog_session_hold(session, model, NULL, &pin));
     write_pin(pin, response);
     qog_status status = response->frame.heap.status;
@@ -105,7 +118,14 @@ qog_status qog_handle_load(qog_call *call) {
         QOG_TRY(qog_name_check(load->name));
     if (load->view)
         QOG_TRY(qog_choice_read(call, load->view, &choice));
-    return qog_task_run(call, &loading, parent, &choice);
+    bool guarded = parent && load->if_latest;
+    if (guarded)
+        QOG_TRY(check_latest(parent));
+    qog_task *task;
+    QOG_TRY(qog_task_create(call, &loading, parent, &choice, &task));
+    task->parent = guarded ? qog_store_retain(parent) : NULL;
+    qog_task_start(task);
+    return QOG_OK;
 }
 
 static qog_status give_pin(qog_session *session, qog_stored_model *model, qog_response *response) {

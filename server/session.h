@@ -78,6 +78,7 @@ struct qog_task {
     /* The task holds these until it ends. */
     qog_stored_model *model;
     qog_stored_view *view;
+    qog_stored_model *parent; /* if set, `model` takes its name only while this one has it */
 
     qog_view_request choice; /* its table's name is the task's own */
     bool built;              /* the view is new, and no waiter has been told so yet */
@@ -132,6 +133,9 @@ qog_status qog_handle_drop(qog_call *call);
 
 /* On the worker: makes task->model a new version, not yet published, from the source. */
 qog_status qog_task_create_model(qog_task *task, const qog_source *source, const char *name);
+
+/* Fails if task->parent has been replaced or dropped. */
+qog_status qog_task_check_parent(const qog_task *task);
 
 /* These change a name in memory, and tell the log and the watchers. */
 void qog_task_publish(qog_task *task);

@@ -54,6 +54,8 @@ static qog_status write_tables(qog_task *task) {
 static qog_status commit(qog_task *task) {
     pthread_mutex_lock(&task->store->lock);
     qog_status status = qog_task_check(task);
+    if (status == QOG_OK)
+        status = qog_task_check_parent(task);
     task->committed = status == QOG_OK;
     pthread_mutex_unlock(&task->store->lock);
     return status;

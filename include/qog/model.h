@@ -47,8 +47,9 @@ QOG_API qog_status qog_model_load(qog_server *server, const qog_recipe *recipe, 
 QOG_API qog_status qog_model_open(qog_server *server, const char *name, qog_model **model);
 QOG_API void qog_model_close(qog_model *model);
 
-/* Applies the parameters and tables of `changes` to this version's recipe. The result is the
- * name's next version, or a private model if `shared` is false. */
+/* Applies the parameters and tables of `changes`. Unless `shared`, that makes a private model from
+ * this version. Otherwise it makes the name's next version from its latest, so that nobody else's
+ * change is lost; or from this one, if it was opened as NAME@VERSION. `next` may be NULL. */
 QOG_API qog_status qog_model_set(qog_model *model, const qog_recipe *changes, bool shared,
                                  qog_model **next);
 

@@ -147,18 +147,6 @@ void qog_summary_warn(const qog_model_summary *summary) {
         qog_console_note(QOG_WARNING, "%s", summary->info->warnings[k]);
 }
 
-void qog_summary_warn_if_overtaken(const char *operand, const qog_model *model,
-                                   const qog_model *next, const qog_listener *listener) {
-    if (strchr(operand, '@') || qog_model_version(next) == qog_model_version(model) + 1)
-        return;
-    char message[512];
-    snprintf(message, sizeof message,
-             "'%s' was changed meanwhile, and version %" PRId64 " is made from version %" PRId64
-             ", without that change; make it again if it is wanted",
-             qog_model_name(next), qog_model_version(next), qog_model_version(model));
-    listener->note(listener->context, QOG_WARNING, message);
-}
-
 static void open_array_object(qog_json *json, const qog_array *array) {
     qog_json_open_object(json, NULL);
     qog_json_string(json, "name", array->name);

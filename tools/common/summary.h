@@ -26,10 +26,6 @@ void qog_summary_print_parts(const qog_model_summary *summary);
 /* On standard error. */
 void qog_summary_warn(const qog_model_summary *summary);
 
-/* Warns if `next`, which was made from the latest version of `operand`, did not follow that one. */
-void qog_summary_warn_if_overtaken(const char *operand, const qog_model *model,
-                                   const qog_model *next, const qog_listener *listener);
-
 /* Adds to an open object. */
 void qog_summary_write_members(qog_json *json, const qog_model_summary *summary);
 

@@ -18,7 +18,7 @@ target_link_libraries(qog_http_form PUBLIC qog_cli PkgConfig::MICROHTTPD
                                     PRIVATE PkgConfig::JANSSON ZLIB::ZLIB)
 
 add_library(qog_http STATIC address.c daemon.c download.c exchange.c metrics.c models.c routes.c
-                            solutions.c token.c turns.c)
+                            solutions.c token.c)
 qog_embed(qog_http qog_openapi_text openapi.json)
 target_link_libraries(qog_http PUBLIC qog_http_form qog_cli_search Threads::Threads)
 

@@ -2,7 +2,6 @@
 #include "overview.h"
 #include "routes.h"
 #include "summary.h"
-#include "turns.h"
 
 #include <inttypes.h>
 
@@ -106,10 +105,7 @@ qog_status qog_http_load(qog_exchange *exchange) {
     QOG_TRY(qog_form_read(&exchange->form, table));
     qog_recipe *recipe;
     QOG_TRY(read_input(exchange, filename, stem, sizeof stem, &recipe));
-    qog_turn turn;
-    qog_turn_begin(&turn, name);
     qog_status status = qog_model_load(exchange->server, recipe, name, &exchange->model);
-    qog_turn_end(&turn);
     qog_recipe_free(recipe);
     QOG_TRY(status);
     exchange->code = MHD_HTTP_CREATED;
@@ -135,7 +131,7 @@ qog_status qog_http_read_changes(qog_exchange *exchange, qog_recipe **changes) {
     return qog_input_read_changes(&input, exchange->model, changes);
 }
 
-static qog_status make_next_version(qog_exchange *exchange) {
+qog_status qog_http_set(qog_exchange *exchange) {
     QOG_TRY(qog_model_open(exchange->server, exchange->operand, &exchange->model));
     qog_recipe *changes;
     QOG_TRY(qog_http_read_changes(exchange, &changes));
@@ -146,26 +142,13 @@ static qog_status make_next_version(qog_exchange *exchange) {
     qog_status status = qog_model_set(exchange->model, changes, true, &next);
     qog_recipe_free(changes);
     QOG_TRY(status);
-    qog_summary_warn_if_overtaken(exchange->operand, exchange->model, next, &exchange->listener);
     qog_model_close(exchange->model);
     exchange->model = next;
-    return QOG_OK;
-}
-
-qog_status qog_http_set(qog_exchange *exchange) {
-    qog_turn turn;
-    qog_turn_begin(&turn, exchange->operand);
-    qog_status status = make_next_version(exchange);
-    qog_turn_end(&turn);
-    return status == QOG_OK ? report(exchange, false, false) : status;
+    return report(exchange, false, false);
 }
 
 qog_status qog_http_drop(qog_exchange *exchange) {
-    qog_turn turn;
-    qog_turn_begin(&turn, exchange->operand);
-    qog_status status = qog_model_drop(exchange->server, exchange->operand);
-    qog_turn_end(&turn);
-    QOG_TRY(status);
+    QOG_TRY(qog_model_drop(exchange->server, exchange->operand));
     qog_json_open_object(&exchange->json, NULL);
     qog_json_string(&exchange->json, "dropped", exchange->operand);
     qog_json_close_object(&exchange->json);

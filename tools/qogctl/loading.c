@@ -233,8 +233,6 @@ static qog_status run_set(qog_call *call) {
     qog_status status = qog_model_set(call->model, changes, true, &next);
     qog_recipe_free(changes);
     QOG_TRY(status);
-    qog_summary_warn_if_overtaken(call->operands->words[0], call->model, next,
-                                  &qog_console_listener);
     qog_model_close(call->model);
     call->model = next;
     return report(next, NULL);

@@ -138,7 +138,9 @@ class Model(Resource):
         data: Mapping[str, Any] | None = None,
         **more: Any,
     ) -> "Model":
-        """Changes parameters and tables. That makes the name's next version, or a private copy."""
+        """Changes parameters and tables. That makes the name's next version from its latest, or
+        from this one if it was opened as NAME@VERSION. With `private`, it makes a copy of this one.
+        """
         given = {**(data or {}), **more}
         summary = self._summary()
         info = summary.info.contents

@@ -148,7 +148,7 @@ static void a_changed_table_of_keys_takes_its_axes_from_the_model(void **state) 
 }
 
 /* The slow one has opened the model by the time that it opens its table, which is a pipe. */
-static void a_set_that_another_overtakes_says_what_it_left_out(void **state) {
+static void a_set_that_another_overtakes_keeps_both_changes(void **state) {
     (void)state;
     CTL("load", qog_test_write("race.qog", "param k = 1\ndata gain[2] = 1\nbinary x[2]\n"
                                            "minimize k * sum(i) gain[i] * x[i]\n"));
@@ -161,10 +161,8 @@ static void a_set_that_another_overtakes_says_what_it_left_out(void **state) {
     assert_string_equal(CTL("set", "race", "k=5").err, "");
     fputs("2\n3\n", table);
     fclose(table);
-    QOG_ASSERT_CONTAINS(
-        qog_test_wait(&slow).err,
-        "warning: 'race' was changed meanwhile, and version 3 is made from version 1");
-    assert_string_equal(CTL("export", "race").out, "2,0\n0,3\n");
+    assert_string_equal(qog_test_wait(&slow).err, "");
+    assert_string_equal(CTL("export", "race").out, "10,0\n0,15\n");
 }
 
 static void standard_input_is_an_input(void **state) {
@@ -185,7 +183,7 @@ int main(void) {
         QOG_WITH_SERVER(a_failed_export_leaves_the_old_file),
         QOG_WITH_SERVER(tables_are_matched_by_label_and_results_carry_the_labels),
         QOG_WITH_SERVER(a_changed_table_of_keys_takes_its_axes_from_the_model),
-        QOG_WITH_SERVER(a_set_that_another_overtakes_says_what_it_left_out),
+        QOG_WITH_SERVER(a_set_that_another_overtakes_keeps_both_changes),
         QOG_WITH_SERVER(standard_input_is_an_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

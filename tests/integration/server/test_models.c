@@ -1,6 +1,7 @@
 /* Models: names, versions, tables, reports, the pool and events. */
 #include "fixture.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 static void assert_model_is(qog_model *model, int64_t version, double w) {
@@ -88,6 +89,91 @@ static double objective_of(qog_model *model, const uint8_t *solution) {
     double objective = list->results[0]->objective.value;
     qog_free(list);
     return objective;
+}
+
+static void a_shared_change_starts_from_the_latest_unless_a_version_is_named(void **state) {
+    (void)state;
+    qog_model *first = load_pattern("p", 3, 1), *named = open_model("p@1"), *next;
+    qog_model_close(load_pattern("p", 4, 1));
+    qog_model *made[] = {reweigh(first, 5, true), reweigh(first, 6, false),
+                         reweigh(named, 7, true)};
+    for (int k = 0; k < 3; k++)
+        assert_int_equal(qog_model_bits(made[k]), k ? 3 : 4);
+    assert_model_is(made[0], 3, 5);
+    assert_model_is(made[1], 1, 6);
+    assert_model_is(made[2], 4, 7);
+    QOG_ASSERT_OK(qog_model_drop(server, "p"));
+    QOG_ASSERT_STATUS(qog_model_set(first, NULL, true, &next), QOG_NOT_FOUND);
+    assert_true(!next && status_now().models == 0);
+    qog_model_close(first);
+    qog_model_close(named);
+}
+
+enum { SETTERS = 4, ROUNDS = 10 };
+
+typedef struct setter {
+    pthread_t thread;
+    int number;
+    qog_model *model;
+    qog_status status;
+} setter;
+
+/* Each change is to a parameter of its own, so one that is lost stays lost. */
+static void *set_own_parameters(void *argument) {
+    setter *self = argument;
+    for (int round = 0; round < ROUNDS && self->status == QOG_OK; round++) {
+        char name[16];
+        snprintf(name, sizeof name, "p%d", self->number * ROUNDS + round);
+        qog_recipe *changes;
+        self->status = qog_recipe_create(NULL, NULL, &changes);
+        if (self->status == QOG_OK)
+            self->status = qog_recipe_set_number(changes, name, 1);
+        if (self->status == QOG_OK)
+            self->status = qog_model_set(self->model, changes, true, NULL);
+        qog_recipe_free(changes);
+    }
+    return NULL;
+}
+
+static void race_to_change_one_model(void) {
+    const char *params = "", *sum = "0";
+    for (int k = 0; k < SETTERS * ROUNDS; k++) {
+        params = qog_test_format("%sparam p%d = 0\n", params, k);
+        sum = qog_test_format("%s + p%d", sum, k);
+    }
+    qog_model_close(
+        load_source(qog_test_format("%sbinary x\nminimize x * (%s)", params, sum), "r"));
+    setter setters[SETTERS];
+    for (int k = 0; k < SETTERS; k++) {
+        qog_server *own;
+        setters[k] = (setter){.number = k};
+        QOG_ASSERT_OK(qog_server_connect(CONNECT(.socket = daemon_under_test.socket), &own));
+        QOG_ASSERT_OK(qog_model_open(own, "r", &setters[k].model));
+        qog_server_close(own);
+    }
+    for (int k = 0; k < SETTERS; k++)
+        assert_int_equal(pthread_create(&setters[k].thread, NULL, set_own_parameters, &setters[k]),
+                         0);
+    for (int k = 0; k < SETTERS; k++) {
+        pthread_join(setters[k].thread, NULL);
+        qog_model_close(setters[k].model);
+        assert_int_equal(setters[k].status, QOG_OK);
+    }
+    qog_model *last = open_model("r");
+    assert_int_equal(qog_model_version(last), 1 + SETTERS * ROUNDS);
+    assert_int_equal(objective_of(last, (uint8_t[]){1}), SETTERS * ROUNDS);
+    qog_model_close(last);
+}
+
+static void changes_made_at_once_all_count(void **state) {
+    (void)state;
+    race_to_change_one_model();
+}
+
+static void changes_saved_at_once_all_count(void **state) {
+    (void)state;
+    start_server(QOG_LIST("--state-dir", qog_test_path("raced")));
+    race_to_change_one_model();
 }
 
 static void large_tables_labels_and_samples_make_the_round_trip(void **state) {
@@ -286,6 +372,9 @@ int main(int count, char **arguments) {
         TEST(dropping_removes_the_name_and_nothing_else),
         TEST(wrong_names_and_recipes_use_up_nothing),
         TEST(the_list_is_sorted_and_shows_views),
+        TEST(a_shared_change_starts_from_the_latest_unless_a_version_is_named),
+        TEST(changes_made_at_once_all_count),
+        BARE_TEST(changes_saved_at_once_all_count),
         TEST(large_tables_labels_and_samples_make_the_round_trip),
         TEST(a_recipe_may_have_more_large_tables_than_a_frame_has_descriptors),
         TEST(the_structure_and_the_weights_are_reported),
