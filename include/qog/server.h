@@ -38,7 +38,7 @@ typedef struct qog_connect_options {
 typedef struct qog_server_info {
     const char *version;
     const char *socket;
-    const char *backend; /* "cuda" or "cpu" */
+    const char *backend; /* "cuda", "opencl" or "cpu" */
     const char *device;  /* the GPU's or the processor's name */
     const char *reason;  /* why `auto` chose the CPU, or "" */
     int64_t pid;

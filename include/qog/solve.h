@@ -143,7 +143,7 @@ QOG_API int qog_result_compare(qog_sense sense, const qog_result *a, const qog_r
 
 typedef struct qog_method {
     const char *name;
-    const char *about;
+    const char *summary;
 } qog_method;
 
 /* The methods, "auto" first. Past the last, NULL. */

@@ -23,6 +23,7 @@ class Tours(ServerTest):
         index = pd.Index(names, tupleize_cols=False)
         table = pd.DataFrame(DISTANCES, index, index)
         model = self.server.load(problem="tsp", name="ring", distance=table)
+        self.assertEqual(model.describe().tour_table, "distance")
         report = model.solve(stagnation=3, candidates=10, rho=0.25)
         self.assertEqual((report.method, report.end), ("aco", "stagnation"))
         self.assertEqual((report.candidates, report.rho, report.solution.size), (10, 0.25, 0))

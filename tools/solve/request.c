@@ -16,7 +16,7 @@ enum { MOST_POINTS = 10000 };
 static void explain(void) {
     puts("\nMethods:");
     for (size_t k = 0; qog_method_at(k); k++)
-        printf("  %-10s%s\n", qog_method_at(k)->name, qog_method_at(k)->about);
+        printf("  %-10s%s\n", qog_method_at(k)->name, qog_method_at(k)->summary);
     qog_flags_explain_input();
 }
 

@@ -272,7 +272,7 @@ overview = struct(
 overview_options = options("overview_options", side=c_int64)
 plot_options = options("plot_options", path=text, pixels=c_int64)
 
-method = struct("method", name=text, about=text)
+method = struct("method", name=text, summary=text)
 solve_progress = struct(
     "solve_progress",
     method=text,

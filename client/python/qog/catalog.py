@@ -36,6 +36,12 @@ class Problem:
     source: str
 
 
+@dataclass(frozen=True)
+class Method:
+    name: str
+    summary: str
+
+
 def _rows(row_at: Any, struct: Any) -> list[Any]:
     addresses = itertools.takewhile(bool, map(row_at, itertools.count()))
     return [struct.from_address(address) for address in addresses]
@@ -57,6 +63,6 @@ def problems() -> dict[str, Problem]:
     return {decode(row.name): record_of(Problem, row) for row in rows}
 
 
-def methods() -> dict[str, str]:
-    """The solvers' names, each with a line about it."""
-    return {decode(row.name): decode(row.about) for row in _rows(lib.method_at, _structs.method)}
+def methods() -> dict[str, Method]:
+    rows = _rows(lib.method_at, _structs.method)
+    return {decode(row.name): record_of(Method, row) for row in rows}

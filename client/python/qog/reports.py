@@ -111,6 +111,9 @@ class Summary:
     tables: tuple[Shape, ...]
     views: tuple[ViewSummary, ...]
     warnings: tuple[str, ...]
+    tour_table: str
+    """Its table of distances, if it is exactly a tour problem; or else "", and the obstacle."""
+    tour_obstacle: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,6 +209,8 @@ def read_summary(summary: Any, books: Books) -> Summary:
         tables=tuple(Shape(**_shape_fields(t, axes)) for t in items(info.tables, info.table_count)),
         views=tuple(map(_read_view, items(summary.views, summary.view_count))),
         warnings=tuple(read_warnings(info)),
+        tour_table=decode(info.tour_table),
+        tour_obstacle=decode(info.tour_obstacle),
     )
 
 

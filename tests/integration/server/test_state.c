@@ -98,7 +98,7 @@ static void a_new_weight_does_not_write_the_tables_again(void **state) {
         qog_model_close(reweigh(first, w, true));
     qog_model_close(first);
     kill_and_restart();
-    qog_model *restored = open_model("p");
+    qog_model *restored = open_model("p@3");
     qog_model_close(reweigh(restored, 4, true));
     assert_int_equal(facts_of(saved_path("*/table-0")).st_ino, facts_of(witness).st_ino);
     QOG_ASSERT_OK(qog_model_drop(server, "p"));
