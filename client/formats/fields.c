@@ -77,6 +77,15 @@ static bool is_comment(const qog_scanner *scanner, qog_span line) {
     return qog_is_among(qog_to_lower(first), scanner->comments);
 }
 
+static void remember_comment(qog_scanner *scanner, qog_span line) {
+    if (scanner->separator == ' ' || !qog_is_digit(line.text[line.length - 1]))
+        return;
+    scanner->comment_line = scanner->line;
+    scanner->comment_fields = 1;
+    for (size_t k = 0; k < line.length; k++)
+        scanner->comment_fields += line.text[k] == scanner->separator;
+}
+
 static void drop_empty_last_fields(qog_scanner *scanner) {
     const char *start = scanner->at;
     const char *end = scanner->end;
@@ -101,8 +110,12 @@ bool qog_scan_row(qog_scanner *scanner) {
             return true;
         if (line.length && !qog_is_digit(*line.text))
             line = qog_span_trim(line);
-        if (!line.length || is_comment(scanner, line))
+        if (!line.length)
             continue;
+        if (is_comment(scanner, line)) {
+            remember_comment(scanner, line);
+            continue;
+        }
         if (scanner->separator != ' ' && memchr(line.text, '"', line.length)) {
             for (int lines = 1; lines < MOST_LINES_IN_A_ROW && ends_in_quotes(scanner); lines++) {
                 if (!qog_scan_extend_line(scanner))

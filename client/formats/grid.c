@@ -18,14 +18,26 @@ typedef struct grid {
     bool *counted;
 } grid;
 
+/* A vector has room for only one of two columns. */
+static bool picks_label_and_value(const grid *table) {
+    const qog_sheet *sheet = table->sheet;
+    if (table->declared->rank != 1 || sheet->width != 2 || sheet->rows < 2)
+        return false;
+    qog_listener_note(sheet->listener, QOG_NOTICE, "%s: taking the column '%.*s' for labels",
+                      sheet->path, QOG_LABEL(sheet->header.names[0]));
+    return true;
+}
+
 /* Whether a first column of numbers is an index, rather than data. */
 static bool is_index(const grid *table) {
     const qog_sheet *sheet = table->sheet;
-    if (!sheet->header.count || sheet->picked || sheet->width < 2 || sheet->text[0])
+    if (!sheet->header.count || sheet->width < 2 || sheet->text[0])
         return false;
     if (qog_declared_square(table->declared) && sheet->width == sheet->rows)
         return false;
     qog_span corner = qog_span_of(sheet->header.names[0]);
+    if (sheet->picked)
+        return qog_heading_is_id(corner) || picks_label_and_value(table);
     return !corner.length || qog_heading_is_index(corner, table->declared);
 }
 
@@ -107,7 +119,7 @@ static qog_status fail_on_text(const qog_sheet *sheet, int64_t column) {
     return QOG_FAIL(QOG_INVALID,
                     "%s: column %" PRId64 " holds text, such as '%.*s'; correct it, or pick the "
                     "columns of numbers with FILE:COLUMN,...",
-                    sheet->path, column + 1, QOG_LABEL(first));
+                    sheet->path, sheet->sources.items[column].whole + 1, QOG_LABEL(first));
 }
 
 /* Moves the labels out of the sheet, and leaves it the numbers alone. */

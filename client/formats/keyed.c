@@ -82,10 +82,13 @@ static qog_status place(shared_axis *axis, const qog_sheet *sheet, int64_t row, 
         if (axis->known.firm && axis->known.labels && *position >= axis->known.length) {
             QOG_TRY(
                 qog_label_refuse_twin(sheet->path, label, axis->known.labels, axis->known.owner));
+            bool may_be_header =
+                !row && !sheet->header.count && sheet->width == 2 && sheet->text[1];
             return QOG_FAIL(QOG_INVALID,
                             "%s has the label '%.*s', which table '%s' does not; spell it the "
-                            "same in both",
-                            sheet->path, QOG_LABEL(label), axis->known.owner);
+                            "same in both%s",
+                            sheet->path, QOG_LABEL(label), axis->known.owner,
+                            may_be_header ? ", or if that row is a header, make it 'from,to'" : "");
         }
     }
     axis->length = *position >= axis->length ? *position + 1 : axis->length;

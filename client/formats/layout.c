@@ -169,8 +169,20 @@ bool qog_heading_is_key(qog_span heading, const qog_array *declared) {
                                       "dst node1 node2");
 }
 
+bool qog_heading_is_id(qog_span heading) {
+    static const char unnamed[] = "Unnamed: "; /* pandas' name for an index that it read back */
+    const char *end = heading.text + heading.length;
+    bool ends_in_id = heading.length > 2 &&
+                      qog_span_is_among(qog_span_between(end - 2, end), "id") &&
+                      (!qog_is_letter(end[-3]) || (end[-2] == 'I' && end[-3] >= 'a'));
+    return ends_in_id ||
+           (heading.length >= sizeof unnamed &&
+            memcmp(heading.text, unnamed, strlen(unnamed)) == 0) ||
+           qog_span_is_among(heading, "# id index idx rowid rowname rownames name label labels");
+}
+
 bool qog_heading_is_index(qog_span heading, const qog_array *declared) {
-    return qog_span_is_among(heading, "id index rownames name label") ||
+    return qog_heading_is_id(heading) ||
            (heading.length > 1 && qog_heading_is_key(heading, declared));
 }
 
@@ -225,7 +237,7 @@ static bool is_heading(const survey *seen, int row) {
     if (!seen->any_numbers)
         return qog_heading_is_key(corner, seen->declared) &&
                qog_heading_is_key(cell_at(seen, row, 1), seen->declared);
-    if (layout->text[0] && length > 2 && qog_span_is_among(corner, "id index name label"))
+    if (layout->text[0] && length > 2 && qog_heading_is_id(corner))
         return true;
     if (layout->text[0] && corner.length > 1 && qog_heading_is_key(corner, seen->declared))
         return true;

@@ -21,7 +21,8 @@ typedef struct qog_scanner {
     char separator;       /* ',', ';', '|', a tab, or ' ' for any run of blanks */
     const char *comments; /* characters that start a comment line, as "# " always does */
     char mark;            /* the file's decimal mark, once it is known */
-    bool doubted;         /* the listener has heard of an ambiguous number */
+    int64_t comment_line, comment_fields; /* the last comment that ended in a digit, as rows do */
+    bool doubted;                         /* the listener has heard of an ambiguous number */
 
     /* Private. */
     struct qog_recoder *recoder;

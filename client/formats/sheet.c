@@ -136,12 +136,7 @@ static bool names_ids(const qog_sheet_layout *layout, int64_t source) {
     qog_span name = qog_span_of(layout->header.names[source]);
     if (!name.length)
         return source == 0;
-    const char *end = name.text + name.length;
-    bool ends_in_id = name.length > 2 && qog_span_is_among(qog_span_between(end - 2, end), "id") &&
-                      (!qog_is_letter(end[-3]) || (end[-2] == 'I' && end[-3] >= 'a'));
-    return ends_in_id || strncmp(name.text, "Unnamed: ", strlen("Unnamed: ")) == 0 ||
-           qog_span_is_among(name, "# id index idx rowid rowname rownames name label labels class "
-                                   "cluster target");
+    return qog_heading_is_id(name) || qog_span_is_among(name, "class cluster target");
 }
 
 static qog_status pick_measurements(reader *from, const char *picks) {
@@ -252,6 +247,18 @@ static qog_status read_row(reader *from) {
     return QOG_OK;
 }
 
+/* A label such as "# 2" makes a comment of its row. */
+static void doubt_comment(const reader *from, int64_t first_line) {
+    const qog_scanner *scanner = from->scanner;
+    if (scanner->comment_line > first_line && from->layout.text[0] &&
+        scanner->comment_fields == from->layout.margin + from->layout.width)
+        qog_listener_note(from->sheet->listener, QOG_WARNING,
+                          "%s:%" PRId64
+                          ": passing over this line as a comment; if it is a row, put "
+                          "its label in double quotes",
+                          from->sheet->path, scanner->comment_line);
+}
+
 static void doubt_total(const reader *from) {
     const qog_sheet *sheet = from->sheet;
     qog_number number;
@@ -288,8 +295,8 @@ static qog_status read_rows(reader *from, const char *picks, const qog_array *de
     qog_text_free(&composed);
     QOG_TRY(status);
     bool doubted = from->layout.width > 1; /* in a lone column, an empty cell is a blank line */
-    for (int64_t line = from->scanner->line; qog_scan_row(from->scanner);
-         line = from->scanner->line) {
+    int64_t first_line = from->scanner->line;
+    for (int64_t line = first_line; qog_scan_row(from->scanner); line = from->scanner->line) {
         if (!doubted && (sheet->rows || sheet->header.count) && from->scanner->line > line + 1) {
             qog_scan_note(from->scanner, QOG_WARNING,
                           "passing over the line before this; if it is an empty cell, fill it in");
@@ -298,6 +305,7 @@ static qog_status read_rows(reader *from, const char *picks, const qog_array *de
         QOG_TRY(read_row(from));
     }
     QOG_TRY(from->scanner->status);
+    doubt_comment(from, first_line);
     doubt_total(from);
     return check_diagonal(from);
 }

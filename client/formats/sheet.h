@@ -59,7 +59,10 @@ const char *qog_sheet_label(const qog_sheet *sheet, int64_t row, int64_t column,
 /* Whether a column's heading says that it holds keys, as "from" does, or an axis's name. */
 bool qog_heading_is_key(qog_span heading, const qog_array *declared);
 
-/* Whether it says that a column of numbers names the rows, as "id" does. */
+/* Whether it says that a column of numbers names the rows, as "id" and "Employee ID" do. */
+bool qog_heading_is_id(qog_span heading);
+
+/* Either of those, unless it is one letter. */
 bool qog_heading_is_index(qog_span heading, const qog_array *declared);
 
 /* Where a sheet's parts lie (layout.c). */

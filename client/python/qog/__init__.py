@@ -27,7 +27,17 @@ from .errors import (
 from .events import Event, Watch
 from .model import Model
 from .recipe import Recipe
-from .reports import Constraint, Overview, Shape, Status, Structure, Summary, Timing, Variable, ViewSummary
+from .reports import (
+    Constraint,
+    Overview,
+    Shape,
+    Status,
+    Structure,
+    Summary,
+    Timing,
+    Variable,
+    ViewSummary,
+)
 from .results import Result, Violation
 from .server import Server, connect
 from .solving import Progress, Report

@@ -99,6 +99,30 @@ static void no_other_gap_reads_as_zero(void **state) {
     QOG_ASSERT_CONTAINS(qog_test_notes(), "for distances");
 }
 
+static void a_column_of_ids_is_never_data(void **state) {
+    (void)state;
+    static const char *const corners[] = {"Employee ID", "user_id", "staffId", "Unnamed: 0", "idx"};
+    for (size_t k = 0; k < sizeof corners / sizeof *corners; k++) {
+        const char *text = qog_test_format("%s,Mon,Tue\n17,1,2\n5,3,4\n", corners[k]);
+        assert_string_equal(read_as(grid, text, ""), "t[17|5,Mon|Tue]=1 2 3 4");
+        assert_string_equal(read_as(grid, text, ":1,Tue,Mon"), "t[17|5,Tue|Mon]=2 1 4 3");
+    }
+    assert_string_equal(read_as(grid, "Paid,Owed\n17,1\n5,3\n", ""), "t[2,Paid|Owed]=17 1 5 3");
+    const char *items = "SKU,Price,Kind\n1001,12,tool\n1007,30,tool\n";
+    assert_string_equal(read_as(vector, items, ":SKU,Price"), "t[1001|1007]=12 30");
+    QOG_ASSERT_CONTAINS(read_as(vector, items, ":Kind"), "column 3 holds text");
+}
+
+static void a_row_that_passes_for_a_comment_is_mentioned(void **state) {
+    (void)state;
+    qog_test_notes();
+    assert_string_equal(read_as(vector, "Item,Price\n#1,4\n# 2,30\nC,5\n", ""), "t[#1|C]=4 5");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "t.csv:3: passing over this line");
+    assert_string_equal(read_as(vector, "# May,2024\nItem,Price\n\"# 2\",30\nC,5\n", ""),
+                        "t[# 2|C]=30 5");
+    assert_string_equal(qog_test_notes(), "");
+}
+
 static void labels_keep_their_text(void **state) {
     (void)state;
     assert_string_equal(
@@ -334,6 +358,8 @@ int main(void) {
         cmocka_unit_test(a_header_and_a_first_column_label_the_axes),
         cmocka_unit_test(the_diagonal_of_distances_needs_no_numbers),
         cmocka_unit_test(no_other_gap_reads_as_zero),
+        cmocka_unit_test(a_column_of_ids_is_never_data),
+        cmocka_unit_test(a_row_that_passes_for_a_comment_is_mentioned),
         cmocka_unit_test(labels_keep_their_text),
         cmocka_unit_test(a_vector_may_be_a_row_or_a_column),
         cmocka_unit_test(columns_are_picked_by_name_or_number),
