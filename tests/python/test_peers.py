@@ -42,13 +42,13 @@ class Peers(unittest.TestCase):
         n = 300
         matrix = np.triu(np.random.default_rng(1).integers(-9, 9, (n, n)))
         rows, columns = np.triu_indices(n)
-        right = fingerprint.of_upper(matrix.astype(float))
-        self.assertEqual(fingerprint.of_packed(matrix[rows, columns].astype(np.int8), n), right)
+        right = fingerprint.of_matrix(matrix.astype(float), n)
+        self.assertEqual(fingerprint.of_matrix(matrix[rows, columns].astype(np.int8), n), right)
         self.assertEqual(fingerprint.of_entries(n, columns, rows, matrix[rows, columns]), right)
         for place in (0, 0), (5, 299), (299, 299), (299, 0):
             wrong = matrix.astype(float)
             wrong[place] += 2**-40
-            self.assertNotEqual(fingerprint.of_upper(wrong), right)
+            self.assertNotEqual(fingerprint.of_matrix(wrong, n), right)
 
     def test_a_peer_with_another_matrix_fails_and_loses_its_figures(self):
         def row(peer, size, *marks):
@@ -62,10 +62,8 @@ class Peers(unittest.TestCase):
         self.assertIn("skipped", row("NumPy", 200, 1, 2))
 
     def test_a_missing_peer_is_skipped_by_name(self):
-        peer = building.Peer("Absent", "none.None", needs=("numpy", "no_such.package"))
-        settings = harness.Settings((), (), (), (), runs=1, patience=1, gpu=False, threads=1)
         self.assertEqual(
-            list(building.run_peer(peer, settings, 0)),
+            list(harness.run_apart("Absent", ("numpy", "no_such.package"), print)),
             [{"peer": "Absent", "skipped": "no_such.package is not installed"}],
         )
 

@@ -5,22 +5,23 @@ import contextlib
 import importlib.metadata
 import json
 import os
-import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 import qog
 
 from . import building, handoff, instances, report, solving
-from .harness import Row, Settings, missing, private_server
+from .harness import Row, Settings, exit_on_sigterm, missing
 
 SUITES = {"build": building.run, "handoff": handoff.run, "solve": solving.run}
 PACKAGES = ("numpy", "numba", "cupy-cuda12x", "cupy-cuda13x", "torch", "dimod", "pyqubo")
 SOLVERS = ("dwave-samplers", "openjij", "simulated-bifurcation")
+DEVICE_SHARE = 0.97
 
 
 def counts(text: str) -> tuple[int, ...]:
-    return tuple(sorted(int(word) for word in text.split(",")))
+    return tuple(sorted({int(word) for word in text.split(",")}))
 
 
 def read_arguments() -> argparse.Namespace:
@@ -32,12 +33,18 @@ def read_arguments() -> argparse.Namespace:
     add("--bits", type=counts, default=(), help="sizes (build: 100 to 100000; handoff: 10000)")
     add("--consumers", type=counts, default=(), help="for handoff (1,4,16,64)")
     add("--problem", action="append", choices=instances.MAKERS, help="for build (all five)")
+    add("--instance", action="append", choices=solving.INSTANCES, help="for solve (all five)")
     add("--peer", action="append", default=[], help="only QoG and the peers whose names start so")
     add("--runs", type=int, default=15, help="the most for a median (15)")
     add("--patience", type=float, default=20, help="seconds past which a case is skipped (20)")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.suites if name not in SUITES]:
         parser.error(f"there is no suite {unknown[0]}; choose from {', '.join(SUITES)}")
+    names = [*building.list_names(), *handoff.list_ways(gpu=True), *solving.SOLVERS]
+    for word in arguments.peer:
+        if not any(name.lower().startswith(word.lower()) for name in names):
+            families = "; ".join(dict.fromkeys(name.partition(",")[0] for name in names))
+            parser.error(f"no peer's name starts with {word}; choose from {families}")
     if min(arguments.bits, default=100) < 100:
         parser.error("--bits has a size under 100; give larger ones")
     if min(arguments.runs, *arguments.consumers, arguments.patience) <= 0:
@@ -53,36 +60,82 @@ def find_versions() -> dict[str, str]:
     return versions
 
 
-def main() -> int:
-    arguments = read_arguments()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the server is stopped
-    folder: Path = arguments.output
-    folder.mkdir(parents=True, exist_ok=True)
-    suites: dict[str, list[Row]] = {}
-    with private_server(arguments.backend) as server:
-        status, threads = server.status(), len(os.sched_getaffinity(0))
-        facts = {"device": status.device, "threads": threads, "versions": find_versions()}
-        settings = Settings(
-            bits=arguments.bits,
-            consumers=arguments.consumers,
-            problems=tuple(arguments.problem or instances.MAKERS),
-            only=tuple(arguments.peer),
-            runs=arguments.runs,
-            patience=arguments.patience,
-            gpu=status.backend == "cuda",
-            threads=threads,
-        )
-        for name in arguments.suites or SUITES:
-            suites[name] = SUITES[name](server, settings)
-            (folder / "peers.json").write_text(json.dumps(facts | suites, indent=1) + "\n")
+def survey(arguments: argparse.Namespace) -> tuple[Settings, dict[str, Any]]:
+    """What to measure, and the facts that head the report."""
+    with qog.connect(start="private", backend=arguments.backend) as server:
+        status = server.status()
+    settings = Settings(
+        bits=arguments.bits,
+        consumers=arguments.consumers,
+        problems=tuple(dict.fromkeys(arguments.problem or instances.MAKERS)),
+        instances=tuple(dict.fromkeys(arguments.instance or solving.INSTANCES)),
+        only=tuple(arguments.peer),
+        runs=arguments.runs,
+        patience=arguments.patience,
+        gpu=status.backend == "cuda",
+        threads=len(os.sched_getaffinity(0)),
+        device_bytes=int(2 * status.bytes_limit * DEVICE_SHARE),  # the default limit is half
+    )
+    return settings, {
+        "command": ["tools/compare", *sys.argv[1:]],
+        "device": status.device,
+        "threads": settings.threads,
+        "versions": find_versions(),
+    }
+
+
+def tell(row: Row) -> None:
+    """Shows progress, since a whole run takes minutes."""
+    figures = (value for key, value in row.items() if key != "fingerprints")
+    shown = (f"{value:.6g}" if isinstance(value, float) else str(value) for value in figures)
+    print(*shown, sep="  ", file=sys.stderr, flush=True)
+
+
+def replace(path: Path, text: str) -> None:
+    partial = path.with_suffix(".partial")
+    partial.write_text(text)
+    partial.replace(path)
+
+
+def present(facts: dict[str, Any], suites: dict[str, list[Row]], folder: Path) -> None:
     tables = "\n".join(report.write_markdown(facts, suites))
-    (folder / "peers.md").write_text(tables)
-    print(tables)
+    replace(folder / "peers.md", tables)
+    print(tables, flush=True)
     if reason := missing(["matplotlib"]):
         print(f"No chart: {reason}", file=sys.stderr)
     else:
-        report.draw_chart(f"{status.device}, {threads} threads", suites, folder / "peers.png")
+        title = f"{facts['device']}, {facts['threads']} threads"
+        report.draw_chart(title, suites, folder / "peers.png")
+
+
+def compare(arguments: argparse.Namespace) -> int:
+    """A run that is stopped keeps what it had measured."""
+    folder: Path = arguments.output
+    folder.mkdir(parents=True, exist_ok=True)
+    settings, facts = survey(arguments)
+    suites: dict[str, list[Row]] = {}
+    try:
+        for name in dict.fromkeys(arguments.suites or SUITES):
+            with contextlib.closing(SUITES[name](settings)) as rows:
+                for row in rows:
+                    tell(row)
+                    suites.setdefault(name, []).append(row)
+                    replace(folder / "peers.json", json.dumps(facts | suites, indent=1) + "\n")
+    finally:
+        if suites:
+            present(facts, suites, folder)
     return any("failed" in row for rows in suites.values() for row in rows)
+
+
+def main() -> int:
+    exit_on_sigterm()
+    try:
+        return compare(read_arguments())
+    except KeyboardInterrupt:
+        return 130
+    except (qog.Error, OSError) as error:
+        print(f"tools/compare: {error}", file=sys.stderr)
+        return 1
 
 
 if __name__ == "__main__":

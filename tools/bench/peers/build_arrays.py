@@ -1,7 +1,8 @@
 """Building an upper triangular matrix by hand with NumPy, CuPy or PyTorch.
 
-Each problem is written once, in what the three have in common: blocks are assigned through a view
-with four axes, and dense cells are written in one pass, straight into the result.
+Each problem is written once, in what the three have in common. Blocks are assigned through strided
+views, dense cells are written in one pass straight into the result, and what does not depend on the
+weight is made beforehand. The tables of distances and flows are 0 on their diagonals.
 """
 
 import importlib
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .builder import Builder
+from .harness import Settings
 from .instances import Instance, slack_weights
 
 
@@ -17,10 +19,12 @@ class Arrays(Builder):
     def __init__(self, library: str, gpu: bool) -> None:
         self.library, self.gpu = library, gpu
         self.xp: Any = importlib.import_module(library)
-        if library == "torch":
-            self.xp.set_default_dtype(self.xp.float64)
-            self.xp.set_default_device("cuda" if gpu else "cpu")
-        self.xp.zeros(1)
+        self.kind: dict[str, Any] = {"dtype": self.xp.float64}
+        if library == "torch":  # a default device would slow every call
+            self.kind["device"] = "cuda" if gpu else "cpu"
+
+    def start(self, settings: Settings) -> None:
+        self.xp.zeros(1, **self.kind)
         self.wait()
 
     def wait(self) -> None:
@@ -30,9 +34,20 @@ class Arrays(Builder):
             self.xp.cuda.synchronize()
 
     def prepare(self, instance: Instance) -> None:
+        """Few launches suit a GPU, and short bands the CPU's cache."""
         super().prepare(instance)
-        self.tables = {name: self.xp.asarray(table) for name, table in instance.tables.items()}
-        self.each = self.xp.arange(instance.side or instance.bits)
+        tables, side, n = dict(instance.tables), instance.side, instance.bits
+        if side:
+            tables["later"] = np.triu(np.ones((side, side)), 1)
+            tables["own"] = tables["later"] - np.identity(side)
+        if instance.problem == "knapsack":
+            slack = slack_weights(instance.total)
+            tables["size"] = np.concatenate((tables["size"], slack))
+            tables["profit"] = np.pad(tables["profit"], (0, len(slack)))
+        self.tables = {name: self.xp.asarray(table, **self.kind) for name, table in tables.items()}
+        self.step = min(max(n // 8, 2048) if self.gpu else 256, n)
+        if not side and self.library != "torch":
+            self.below = self.xp.tri(self.step, k=-1, dtype=bool)
 
     def build(self, weight: int) -> Any:
         matrix = getattr(self, self.instance.problem)(float(weight), **self.tables)
@@ -40,99 +55,102 @@ class Arrays(Builder):
         return matrix
 
     def clear(self) -> None:
-        self.tables = {}
+        self.tables, self.below = {}, None
         if self.library == "cupy":
             self.xp.get_default_memory_pool().free_all_blocks()
         elif self.library == "torch" and self.gpu:
             self.xp.cuda.empty_cache()
 
-    def later(self) -> Any:
-        """Ones above the diagonal."""
-        return self.xp.triu(self.xp.ones((self.instance.side,) * 2), 1)
+    def diagonal(self, array: Any, first: int = 0, second: int = 1, offset: int = 0) -> Any:
+        """A writable view, whose last axis runs along the diagonal of those two."""
+        view = array.diagonal(offset, first, second)
+        if self.library == "numpy":
+            view.flags.writeable = True
+        return view
 
     def blocks(self) -> Any:
-        return self.xp.zeros((self.instance.side,) * 4)
+        return self.xp.zeros((self.instance.side,) * 4, **self.kind)
 
     def square(self, blocks: Any) -> Any:
         return blocks.reshape(self.instance.side**2, -1)
 
-    def add_permutation(self, blocks: Any, weight: float) -> None:
-        each, pairs = self.each, 2 * weight * self.later()
-        blocks[:, each, :, each] += pairs
-        blocks[each, :, each, :] = pairs - 2 * weight * self.xp.eye(len(each))
+    def set_groups(self, blocks: Any, in_columns: Any, in_rows: Any) -> None:
+        """The cells of two bits in one column of the square of bits, and of two in one row."""
+        self.diagonal(blocks, 1, 3)[...] = in_columns[:, :, None]
+        self.diagonal(blocks, 0, 2)[...] = in_rows[:, :, None]
 
-    def assignment(self, weight: float, cost: Any) -> Any:
-        each, later, blocks = self.each, self.later(), self.blocks()
-        blocks[:, each, :, each] = weight * later
-        blocks[each, :, each, :] = 2 * weight * later
-        matrix, diagonal = self.square(blocks), self.xp.arange(len(each) ** 2)
-        matrix[diagonal, diagonal] = cost.reshape(-1) - weight
+    def assignment(self, weight: float, cost: Any, later: Any, own: Any) -> Any:
+        blocks = self.blocks()
+        self.set_groups(blocks, weight * later, 2 * weight * later)
+        matrix = self.square(blocks)
+        self.xp.subtract(cost.reshape(-1), weight, out=self.diagonal(matrix))
         return matrix
 
-    def tsp(self, weight: float, distance: Any) -> Any:
-        each, blocks = self.each, self.blocks()
-        blocks[each[:-1], :, each[1:], :] = distance
+    def tsp(self, weight: float, distance: Any, later: Any, own: Any) -> Any:
+        blocks = self.blocks()
+        self.diagonal(blocks, 0, 2, offset=1)[...] = distance[:, :, None]
         blocks[0, :, -1, :] = distance.T
-        self.add_permutation(blocks, weight)
-        matrix, rest = self.square(blocks), self.xp.arange(1, len(each) ** 2)
-        matrix[rest, rest] += matrix[0, 1:]  # the first bit is fixed at 1
+        self.set_groups(blocks, 2 * weight * later, 2 * weight * own)
+        matrix = self.square(blocks)
+        linear = self.diagonal(matrix)[1:]
+        linear += matrix[0, 1:]  # the first bit is fixed at 1
         return matrix[1:, 1:]
 
-    def qap(self, weight: float, flow: Any, distance: Any) -> Any:
-        """A GPU is best off with one launch, and a CPU with leaving the zeros alone."""
-        pairs = 2 * self.xp.triu(flow, 1)[:, None, :, None]
-        blocks = self.xp.empty((len(flow),) * 4) if self.gpu else self.blocks()
-        if self.gpu:
-            self.xp.multiply(pairs, distance[None, :, None, :], out=blocks)
-        for i in range(0 if self.gpu else len(flow)):
-            self.xp.multiply(pairs[i, :, i:], distance[:, None, :], out=blocks[i, :, i:])
-        self.add_permutation(blocks, weight)
-        return self.square(blocks)
+    def qap(self, weight: float, flow: Any, distance: Any, later: Any, own: Any) -> Any:
+        """Each band of facilities is one product, from its first block on the diagonal onwards."""
+        side, pairs = len(flow), 2 * flow * later
+        matrix, bands = self.bands(max(self.step // side, 1) * side)
+        blocks = matrix.reshape((side,) * 4)
+        for band in bands:
+            first, end = band.start // side, band.stop // side
+            factors, cells = pairs[first:end, None, first:, None], blocks[first:end, :, first:]
+            self.xp.multiply(factors, distance[:, None, :], out=cells)
+        self.set_groups(blocks, 2 * weight * later, 2 * weight * own)
+        return matrix
 
-    def bands(self) -> tuple[Any, list[slice]]:
-        """A matrix that is zero below bands of rows. Few launches suit a GPU, the cache a CPU."""
+    def bands(self, step: int) -> tuple[Any, list[slice]]:
+        """A matrix that is zero to the left of each band of rows. A CPU gets zeros for nothing."""
         n = self.instance.bits
-        step = max(n // 8, 2048) if self.gpu else 256
-        matrix = self.xp.empty((n, n)) if self.gpu else self.xp.zeros((n, n))
+        matrix = (self.xp.empty if self.gpu else self.xp.zeros)((n, n), **self.kind)
         bands = [slice(first, first + step) for first in range(0, n, step)]
         for band in bands[1:] if self.gpu else ():
             matrix[band, : band.start] = 0
         return matrix, bands
 
+    def clear_below(self, square: Any) -> None:
+        if self.library == "torch":
+            square.triu_()
+        else:
+            self.xp.copyto(square, 0.0, where=self.below[: len(square), : len(square)])
+
     def knapsack(self, weight: float, profit: Any, size: Any) -> Any:
-        capacity, xp = self.instance.total, self.xp
-        slack = xp.asarray(np.array(slack_weights(capacity), dtype=float))
-        a = xp.concatenate((size, slack))
-        doubled = 2 * weight * a[:, None]
-        matrix, bands = self.bands()
+        doubled = 2 * weight * size[:, None]
+        matrix, bands = self.bands(self.step)
         for band in bands:
-            xp.multiply(doubled[band], a[band.start :], out=matrix[band, band.start :])
-            matrix[band, band] = xp.triu(matrix[band, band])
-        linear = weight * a * (a - 2 * capacity)
-        linear[: len(profit)] -= profit
-        matrix[self.each, self.each] = linear
+            self.xp.multiply(doubled[band], size[band.start :], out=matrix[band, band.start :])
+            self.clear_below(matrix[band, band])
+        self.diagonal(matrix)[...] = weight * size * (size - 2 * self.instance.total) - profit
         return matrix
 
     def portfolio(self, weight: float, cov: Any, mu: Any) -> Any:
         """Risk and gain count half each."""
-        matrix, bands = self.bands()
+        matrix, bands = self.bands(self.step)
         for band in bands:
             self.xp.add(cov[band, band.start :], 2 * weight, out=matrix[band, band.start :])
-            matrix[band, band] = self.xp.triu(matrix[band, band])
-        linear = (cov[self.each, self.each] - mu) / 2 + weight * (1 - 2 * self.instance.total)
-        matrix[self.each, self.each] = linear
+            self.clear_below(matrix[band, band])
+        linear = (cov.diagonal() - mu) / 2 + weight * (1 - 2 * self.instance.total)
+        self.diagonal(matrix)[...] = linear
         return matrix
 
 
 class Kronecker(Arrays):
-    """A QAP as textbooks write it."""
+    """A QAP as textbooks write it: a product for the objective, and one for each constraint."""
 
-    def qap(self, weight: float, flow: Any, distance: Any) -> Any:
-        xp, pairs = self.xp, 2 * weight * self.later()
-        same = xp.eye(len(flow))
-        matrix = xp.kron(2 * xp.triu(flow, 1), distance)
-        matrix += xp.kron(pairs, same)
-        matrix += xp.kron(same, pairs - 2 * weight * same)
+    def qap(self, weight: float, flow: Any, distance: Any, later: Any, own: Any) -> Any:
+        xp, same = self.xp, later - own
+        matrix = xp.kron(2 * flow * later, distance)
+        matrix += xp.kron(2 * weight * later, same)
+        matrix += xp.kron(same, 2 * weight * own)
         return matrix
 
 

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-import qog
-
 from . import fingerprint
 from .builder import Builder
+from .harness import Settings, start_server
 from .instances import Instance
 
 
 class Qog(Builder):
     def __init__(self, layout: str, dtype: str) -> None:
         self.layout, self.dtype = layout, dtype
-        self.server = qog.connect(start="never")
+
+    def start(self, settings: Settings) -> None:
+        self.server = start_server(settings)
         self.server.load("binary x\nminimize x").view(protect=False).close()
 
     def prepare(self, instance: Instance) -> None:
@@ -22,18 +23,19 @@ class Qog(Builder):
         self.model = self.server.load(problem=instance.problem, data=instance.tables | more)
 
     def build(self, weight: int) -> Any:
+        """The new version of the model goes with its view, so that closing it is not timed."""
         names = ["lambda1", "lambda2"] if self.instance.problem == "assignment" else ["penalty"]
-        with self.model.set(data=dict.fromkeys(names, weight)) as model:
-            return model.view(self.layout, self.dtype, protect=False)
+        model = self.model.set(data=dict.fromkeys(names, weight))
+        return model.view(self.layout, self.dtype, protect=False), model
 
     def fingerprint(self, matrix: Any) -> int:
-        if self.layout == "upper":
-            return fingerprint.of_upper(matrix.Q)
-        return fingerprint.of_packed(matrix.Q, matrix.bits)
+        view, _ = matrix
+        return fingerprint.of_matrix(view.Q, view.bits)
 
     def details(self, matrix: Any) -> dict[str, Any]:
-        seconds = matrix.timing.device_seconds
-        return {"dtype": str(matrix.dtype), "bytes": matrix.nbytes, "device_seconds": seconds}
+        view, _ = matrix
+        seconds = view.timing.device_seconds
+        return {"dtype": str(view.dtype), "bytes": view.nbytes, "device_seconds": seconds}
 
     def clear(self) -> None:
         """The server frees the last view after it has answered, so ask it something more."""

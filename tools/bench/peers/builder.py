@@ -3,11 +3,13 @@
 from typing import Any
 
 from . import fingerprint
+from .harness import Settings
 from .instances import Instance
 
 
 class Builder:
-    """Making one imports its library and starts its device, neither of which is timed."""
+    def start(self, settings: Settings) -> None:
+        """Starts its device or its server. Like importing its library, that is not timed."""
 
     def prepare(self, instance: Instance) -> None:
         """Takes the tables to where the builder wants them. Only the cold time includes it."""
@@ -18,7 +20,7 @@ class Builder:
         raise NotImplementedError
 
     def fingerprint(self, matrix: Any) -> int:
-        return fingerprint.of_upper(matrix)
+        return fingerprint.of_matrix(matrix, self.instance.bits)
 
     def details(self, matrix: Any) -> dict[str, Any]:
         """More keys for its row."""

@@ -1,21 +1,20 @@
 """The suite `build`: each peer builds the same instances, in a process of its own."""
 
 import importlib
-import multiprocessing
-import statistics
+import json
+import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import qog
-
 from . import instances
 from .builder import Builder
-from .harness import Row, Settings, free_host_bytes, missing, run_bench, tell
+from .harness import Row, Settings, free_host_bytes, run_apart
 
 BITS = (100, 1000, 10_000, 30_000, 100_000)
 FIRST_WEIGHT = 200
+FILL, KERNEL = "A fill", "Dissertation's kernel"
 
 
 @dataclass(frozen=True)
@@ -37,17 +36,17 @@ class Peer:
 
 def list_peers(gpu: bool) -> list[Peer]:
     """The first is the one whose matrix the others must equal."""
-    qog_class, arrays, kron = "build_qog.Qog", "build_arrays.Arrays", "build_arrays.Kronecker"
+    qog, arrays, kron = "build_qog.Qog", "build_arrays.Arrays", "build_arrays.Kronecker"
     reader = ("cupy",) if gpu else ()  # of the fingerprints
     cupy, torch, qap = ("cupy",), ("torch", *reader), ("qap",)
     numba, ocean = "build_numba.Numba", "build_ocean."
-    peers = [
-        Peer("QoG", qog_class, ("upper", "f64"), reader, gpu),
-        Peer("QoG, packed", qog_class, ("packed", "f64"), reader, gpu, "packed", 4),
-        Peer("QoG, packed and narrow", qog_class, ("packed", "auto"), reader, gpu, "packed", 4),
-        Peer("CuPy", arrays, ("cupy", True), cupy, True, bytes_per_cell=8.5),
-        Peer("CuPy, kron", kron, ("cupy", True), cupy, True, bytes_per_cell=24, problems=qap),
-        Peer("PyTorch", arrays, ("torch", gpu), torch, gpu, bytes_per_cell=8.5),
+    return [
+        Peer("QoG", qog, ("upper", "f64"), reader, gpu),
+        Peer("QoG, packed", qog, ("packed", "f64"), reader, gpu, "packed", 4),
+        Peer("QoG, packed and narrow", qog, ("packed", "auto"), reader, gpu, "packed", 4),
+        Peer("CuPy", arrays, ("cupy", True), cupy, True, bytes_per_cell=8.05),
+        Peer("CuPy, kron", kron, ("cupy", True), cupy, True, bytes_per_cell=16, problems=qap),
+        Peer("PyTorch", arrays, ("torch", gpu), torch, gpu, bytes_per_cell=8.05),
         Peer("PyTorch, kron", kron, ("torch", gpu), torch, gpu, bytes_per_cell=16, problems=qap),
         Peer("Numba", numba, (False,), ("numba",)),
         Peer("Numba, lazy zeros", numba, (True,), ("numba",)),
@@ -56,7 +55,10 @@ def list_peers(gpu: bool) -> list[Peer]:
         Peer("dimod", ocean + "Dimod", (), ("dimod",), layout="bqm", bytes_per_cell=150),
         Peer("PyQUBO", ocean + "Pyqubo", (), ("pyqubo",), layout="bqm", bytes_per_cell=1000),
     ]
-    return [peer for peer in peers if gpu or not peer.on_gpu]
+
+
+def list_names() -> list[str]:
+    return [*(peer.name for peer in list_peers(gpu=True)), FILL, KERNEL]
 
 
 def time_instance(builder: Builder, instance: instances.Instance, settings: Settings) -> Row:
@@ -65,19 +67,20 @@ def time_instance(builder: Builder, instance: instances.Instance, settings: Sett
     builder.prepare(instance)
     matrix = builder.build(FIRST_WEIGHT)
     cold = time.perf_counter() - began
-    marks, warm = [builder.fingerprint(matrix)], list[float]()
-    while not warm or (len(warm) < settings.runs and sum(warm) < settings.patience / 4):
+    marks, warm, spent = [builder.fingerprint(matrix)], list[Row](), 0.0
+    while len(warm) < settings.runs and spent < settings.patience / 4:
         del matrix
         time.sleep(0.015 + instance.bits**2 * 1e-11)  # drivers clear freed memory meanwhile
         began = time.perf_counter()
         matrix = builder.build(FIRST_WEIGHT + 1 + len(warm))
-        warm.append(time.perf_counter() - began)
+        seconds = time.perf_counter() - began
+        spent += seconds
+        warm.append({"warm_seconds": seconds, **builder.details(matrix)})
         marks += [builder.fingerprint(matrix)] if len(warm) == 1 else []
-    details = builder.details(matrix)
     del matrix
     builder.clear()
-    times = {"cold_seconds": cold, "warm_seconds": statistics.median(warm)}
-    return {**times, **details, "fingerprints": marks}
+    median = sorted(warm, key=lambda run: run["warm_seconds"])[(len(warm) - 1) // 2]
+    return {"cold_seconds": cold, **median, "fingerprints": [f"{mark:016x}" for mark in marks]}
 
 
 def find_obstacle(peer: Peer, problem: str, bits: int, device_bytes: int) -> str | None:
@@ -90,15 +93,16 @@ def find_obstacle(peer: Peer, problem: str, bits: int, device_bytes: int) -> str
     return f"it needs {host / 1e9:.0f} GB of memory" if host > 0.8 * free_host_bytes() else None
 
 
-def measure(peer: Peer, settings: Settings, device_bytes: int) -> Iterator[Row]:
+def measure(peer: Peer, settings: Settings) -> Iterator[Row]:
     module, name = peer.maker.split(".")
     builder = getattr(importlib.import_module(f".{module}", __package__), name)(*peer.arguments)
+    builder.start(settings)
     for problem in (problem for problem in settings.problems if problem in peer.problems):
         seconds_per_cell = 0.0
         for size in settings.bits or BITS:
             row: Row = {"peer": peer.name, "problem": problem, "size": size, "layout": peer.layout}
             cells = peer.count_cells(problem, size)
-            obstacle = find_obstacle(peer, problem, size, device_bytes)
+            obstacle = find_obstacle(peer, problem, size, settings.device_bytes)
             if not obstacle and seconds_per_cell * cells > settings.patience:
                 obstacle = f"it would take about {seconds_per_cell * cells:.0f} s"
             if obstacle:
@@ -112,33 +116,9 @@ def measure(peer: Peer, settings: Settings, device_bytes: int) -> Iterator[Row]:
             yield row
 
 
-def work(peer: Peer, settings: Settings, device_bytes: int, results: Any) -> None:
-    for row in measure(peer, settings, device_bytes):
-        results.send(row)
-
-
-def run_peer(peer: Peer, settings: Settings, device_bytes: int) -> Iterator[Row]:
-    if reason := missing(peer.needs):
-        yield {"peer": peer.name, "skipped": reason}
-        return
-    context = multiprocessing.get_context("spawn")
-    results, far_end = context.Pipe(duplex=False)
-    worker = context.Process(target=work, args=(peer, settings, device_bytes, far_end))
-    worker.daemon = True
-    worker.start()
-    far_end.close()
-    try:
-        while True:
-            yield results.recv()
-    except EOFError:
-        worker.join()
-    if worker.exitcode:
-        yield {"peer": peer.name, "failed": f"its process ended with {worker.exitcode}"}
-
-
 def check(row: Row, known: dict[tuple[str, int], Any]) -> Row:
     """QoG's rows come first. A peer's is kept only if it has one of those to be held against."""
-    marks = row.pop("fingerprints", None)
+    marks = row.get("fingerprints")
     if marks is None:
         return row
     key = (row["problem"], row["size"])
@@ -150,25 +130,43 @@ def check(row: Row, known: dict[tuple[str, int], Any]) -> Row:
 
 
 def measure_limits(settings: Settings, size: int) -> Iterator[Row]:
-    """qog-bench checks the dissertation's kernel itself. A fill suits every problem."""
-    cases = run_bench(settings, size, "build/assignment-f64", "build/assignment-upper")
-    for case in cases:
-        layout = "upper" if case["name"].endswith("upper") else "packed"
-        ways = {f"A fill, {layout}": "fill_seconds"}
-        ways |= {"Dissertation's kernel": "dissertation_seconds"} if layout == "packed" else {}
-        for name, key in ways.items():
-            row = {"peer": name, "problem": "assignment", "size": size, "layout": layout}
-            if case["error"]:
-                yield row | {"skipped": case["error"]}
-            else:
-                yield row | {"bits": case["bits"], "warm_seconds": case[key]}
+    """From qog-bench, which checks the kernel's matrix itself. A fill suits every problem."""
+    ways = [(f"{FILL}, {layout}", layout, "fill_seconds") for layout in ("upper", "packed")]
+    ways += [(KERNEL, "packed", "dissertation_seconds")] * ("assignment" in settings.problems)
+    ways = [way for way in ways if settings.wants(way[0])]
+    cases = {"upper": ("assignment-upper", 8), "packed": ("assignment-f64", 4)}
+    fitting = {cases[layout] for _, layout, _ in ways}
+    names = [
+        f"build/{name}" for name, cell in fitting if cell * size**2 < settings.device_bytes / 2
+    ]
+    flags = [f"--backend={settings.backend}", f"--bits={size}", f"--runs={settings.runs}", "--json"]
+    found: dict[str, Row] = {}
+    if names:
+        done = subprocess.run(["qog-bench", *names, *flags], capture_output=True, text=True)
+        try:
+            found = {case["name"]: case for case in json.loads(done.stdout)["cases"]}
+        except (ValueError, KeyError):
+            found = {name: {"error": done.stderr.strip() or "no report"} for name, _ in fitting}
+    for peer, layout, key in ways:
+        row = {"peer": peer, "size": size, "layout": layout}
+        row |= {"problem": "assignment"} if peer == KERNEL else {}
+        if not (case := found.get(cases[layout][0])):
+            yield row | {"skipped": "qog-bench takes at most half of the memory"}
+        elif case["error"]:
+            yield row | {"failed": case["error"]}
+        else:
+            yield row | {"bits": case["bits"], "warm_seconds": case[key]}
 
 
-def run(server: qog.Server, settings: Settings) -> list[Row]:
-    device_bytes, rows = server.status().bytes_limit, []
+def run(settings: Settings) -> Generator[Row, None, None]:
     known: dict[tuple[str, int], Any] = {}
-    for peer in (peer for peer in list_peers(settings.gpu) if settings.wants(peer.name)):
-        rows += [tell(check(row, known)) for row in run_peer(peer, settings, device_bytes)]
-    for size in sorted({size for _, size in known}) if settings.wants("A fill") else ():
-        rows += map(tell, measure_limits(settings, size))
-    return rows
+    for peer in list_peers(settings.gpu):
+        if not settings.wants(peer.name) or not set(peer.problems) & set(settings.problems):
+            continue
+        if peer.on_gpu and not settings.gpu:
+            yield {"peer": peer.name, "skipped": "there is no GPU"}
+            continue
+        for row in run_apart(peer.name, peer.needs, measure, peer, settings):
+            yield check(row, known)
+    for size in settings.bits or BITS:
+        yield from measure_limits(settings, size)

@@ -1,13 +1,13 @@
-"""What the suites share: settings, rows of figures, a private server, and other programs."""
+"""What the suites share: settings, rows of figures, a process for each peer, and a server."""
 
 import contextlib
 import importlib.util
-import json
+import multiprocessing
 import os
-import subprocess
+import signal
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,17 +17,26 @@ import qog
 Row = dict[str, Any]
 """One measurement. With the key `skipped` or `failed` it has the reason in place of figures."""
 
+CACHES = ("XDG_CACHE_HOME", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH", "NUMBA_CACHE_DIR")
+
 
 @dataclass(frozen=True)
 class Settings:
-    bits: tuple[int, ...]
-    consumers: tuple[int, ...]
-    problems: tuple[str, ...]
-    only: tuple[str, ...]
-    runs: int
-    patience: float
-    gpu: bool
-    threads: int
+    bits: tuple[int, ...] = ()
+    consumers: tuple[int, ...] = ()
+    problems: tuple[str, ...] = ()
+    instances: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    runs: int = 15
+    patience: float = 20
+    gpu: bool = False
+    threads: int = 1
+    device_bytes: int = 0
+    """How much of the device's memory a peer may take. They take turns, so it is nearly all."""
+
+    @property
+    def backend(self) -> str:
+        return "cuda" if self.gpu else "cpu"
 
     def wants(self, peer: str) -> bool:
         """QoG always runs, since the others are checked against it."""
@@ -45,42 +54,51 @@ def missing(modules: Iterable[str]) -> str | None:
     return None
 
 
-def tell(row: Row) -> Row:
-    """Shows progress, since a whole run takes minutes."""
-    shown = (f"{v:.4g}" if isinstance(v, float) else str(v) for v in row.values())
-    print(*shown, sep="  ", file=sys.stderr, flush=True)
-    return row
-
-
 def free_host_bytes() -> int:
     lines = Path("/proc/meminfo").read_text().splitlines()
     return 1024 * next(int(line.split()[1]) for line in lines if line.startswith("MemAvailable"))
 
 
-@contextlib.contextmanager
-def private_server(backend: str) -> Iterator[qog.Server]:
-    """Child processes find it by the environment. Every compiler's cache starts empty."""
-    with tempfile.TemporaryDirectory(prefix="qog-") as folder:
-        caches = ("XDG_CACHE_HOME", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH", "NUMBA_CACHE_DIR")
-        os.environ.update({name: f"{folder}/{name}" for name in caches})
-        os.environ.update(QOG_SOCKET=f"{folder}/socket", XDG_RUNTIME_DIR=folder)
-        with qog.connect(backend=backend, state_dir="none") as probe:
-            # The default limit is half of the memory, but the peers take turns with the server.
-            limit = probe.status().bytes_limit * 17 // 10
-            probe.stop()
-        server = qog.connect(backend=backend, state_dir="none", memory_limit=limit)
+def start_server(settings: Settings) -> qog.Server:
+    """It ends with this connection."""
+    limit = settings.device_bytes
+    return qog.connect(start="joinable", backend=settings.backend, memory_limit=limit)
+
+
+def exit_on_sigterm() -> None:
+    """By an exception, so that children are stopped and figures are kept."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+
+
+def _send_rows(results: Any, folder: str, work: Callable[..., Iterable[Row]], *given: Any) -> None:
+    exit_on_sigterm()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers that
+    os.environ.update({name: f"{folder}/{name}" for name in CACHES}, TMPDIR=folder)
+    for row in work(*given):
+        results.send(row)
+
+
+def run_apart(
+    peer: str, needs: Iterable[str], work: Callable[..., Iterable[Row]], *given: Any
+) -> Iterator[Row]:
+    """The rows of `work`, from a new process in which every compiler's cache starts empty."""
+    if reason := missing(needs):
+        yield {"peer": peer, "skipped": reason}
+        return
+    context = multiprocessing.get_context("spawn")
+    results, far_end = context.Pipe(duplex=False)
+    with tempfile.TemporaryDirectory(prefix="qog-", ignore_cleanup_errors=True) as folder:
+        worker = context.Process(target=_send_rows, args=(far_end, folder, work, *given))
+        worker.start()
+        far_end.close()
         try:
-            yield server
+            while True:
+                yield results.recv()
+        except EOFError:
+            worker.join()
         finally:
-            server.stop(force=True)
-
-
-def run_bench(settings: Settings, bits: int, *cases: str) -> list[Row]:
-    """The rows of `qog-bench`, which has the limits that need C: a fill, and a bare mapping."""
-    backend = "cuda" if settings.gpu else "cpu"
-    flags = [f"--backend={backend}", f"--bits={bits}", f"--runs={settings.runs}", "--json"]
-    done = subprocess.run(["qog-bench", *cases, *flags], capture_output=True, text=True)
-    if not done.stdout:
-        return [{"name": case.split("/")[1], "error": done.stderr.strip()} for case in cases]
-    rows: list[Row] = json.loads(done.stdout)["cases"]
-    return rows
+            worker.terminate()
+            worker.join(2)
+            worker.kill()  # it may be inside a long call
+    if worker.exitcode:
+        yield {"peer": peer, "failed": f"its process ended with {worker.exitcode}"}

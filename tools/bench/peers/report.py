@@ -23,6 +23,8 @@ class Panel:
 
 
 def spell(seconds: float) -> str:
+    if seconds >= 99.5:
+        return f"{seconds:,.0f} s"
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 
@@ -35,8 +37,9 @@ def group(rows: list[Row], key: str) -> dict[Any, list[Row]]:
 
 def build_cell(row: Row) -> str:
     cold = f" ({spell(row['cold_seconds'])})" if "cold_seconds" in row else ""
-    narrow = f", {row['dtype']}" if row["peer"].endswith("narrow") else ""
-    return spell(row["warm_seconds"]) + cold + narrow
+    writing = f", {spell(row['device_seconds'])} writing" if row.get("device_seconds") else ""
+    narrow = f" {row['dtype']}" if row["peer"].endswith("narrow") else ""
+    return spell(row["warm_seconds"]) + cold + writing + narrow
 
 
 def handoff_cell(row: Row) -> str:
@@ -59,16 +62,18 @@ def with_gaps(rows: list[Row]) -> list[Row]:
 
 
 def lay_out(suites: dict[str, list[Row]]) -> Iterator[Panel]:
+    fills = [row for row in suites.get("build", []) if "size" in row and "problem" not in row]
     for problem, rows in group(suites.get("build", []), "problem").items():
+        rows += fills
         title = f"Building {problem}: warm (cold)"
-        yield Panel(title, rows, "size", "warm_seconds", "bits", "seconds, warm", build_cell)
+        yield Panel(title, rows, "size", "warm_seconds", "bits", "time, warm", build_cell)
     for size, rows in group(suites.get("handoff", []), "size").items():
         title = f"Handing over {size:,} bits"
-        yield Panel(title, rows, "consumers", "seconds", "consumers", "seconds", handoff_cell)
+        yield Panel(title, rows, "consumers", "seconds", "consumers", "time", handoff_cell)
     for instance, rows in group(suites.get("solve", []), "instance").items():
         known = rows[0]["best_known"]
         title = f"Solving {instance}" + (f": best known {known:,.10g}" if known else "")
-        yield Panel(title, with_gaps(rows), "seconds", "gap", "seconds", "gap, %", solve_cell)
+        yield Panel(title, with_gaps(rows), "seconds", "gap", "time", "gap, %", solve_cell)
 
 
 def write_table(panel: Panel) -> Iterator[str]:
@@ -97,6 +102,16 @@ def write_markdown(facts: dict[str, Any], suites: dict[str, list[Row]]) -> Itera
         yield from [""] if rows else []
 
 
+def label_ticks(axis: Any, limits: tuple[float, float], key: str) -> None:
+    """Matplotlib labels every minor tick of a short logarithmic axis, and those labels overlap."""
+    ticker, (low, high) = importlib.import_module("matplotlib.ticker"), limits
+    if key != "gap":
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    write = spell if key.endswith("seconds") else "{:,g}".format
+    axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: write(value)))
+    axis.set_minor_formatter(ticker.NullFormatter())
+
+
 def draw_panel(axes: Any, panel: Panel, colours: dict[str, Any]) -> None:
     for peer, rows in group([row for row in panel.rows if panel.y in row], "peer").items():
         family, _, variant = peer.partition(",")
@@ -114,6 +129,10 @@ def draw_panel(axes: Any, panel: Panel, colours: dict[str, Any]) -> None:
     axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
     axes.set_yscale("symlog", linthresh=0.01) if panel.y == "gap" else axes.set_yscale("log")
     axes.set_ylim(bottom=-0.001 if panel.y == "gap" else None)
+    label_ticks(axes.xaxis, axes.get_xlim(), panel.x)
+    label_ticks(axes.yaxis, axes.get_ylim(), panel.y)
+    if panel.x != "seconds":
+        axes.set_xticks(sorted(group([row for row in panel.rows if panel.y in row], panel.x)))
     axes.grid(alpha=0.3)
     axes.legend(fontsize=7)
 
