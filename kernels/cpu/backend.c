@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PIECE_BYTES = 1 << 20 };
+enum { PIECE_BYTES = 1 << 20, TEAM_OPERATIONS = 1 << 21 };
 
 /* Copies what follows `key` and its colon on the first line of `path` that starts with `key`. */
 static bool read_field(const char *path, const char *key, char *value, size_t size) {
@@ -169,6 +169,31 @@ qog_cpu_lane *qog_cpu_lane_of(qog_scope *s) {
     if (lane->started == 0)
         *lane = (qog_cpu_lane){{.key = ~0ULL}, qog_clock_seconds()};
     return lane;
+}
+
+/* Waking the team can cost milliseconds on a busy machine, so short work does without it. */
+int qog_cpu_threads(const qog_scope *s, double operations) {
+    int threads = operations < TEAM_OPERATIONS ? 1 : omp_get_max_threads();
+    return threads - (threads > 1 && qog_clock_seconds() < s->job->backend->host->sparing_until);
+}
+
+/* Where huge pages cannot be had, small ones are taken as the cells are written. */
+void qog_cpu_claim(qog_scope *s, qog_memory *memory) {
+    qog_cpu_lane_of(s);
+    bool granted = memory->descriptor >= 0;
+    for (int64_t done = 0; granted && memory->bytes - done >= QOG_HUGE_PAGE;) {
+        int threads = qog_cpu_threads(s, (double)(memory->bytes - done) / 8);
+        int64_t share = qog_least(QOG_CLAIM_BYTES, (memory->bytes - done) / threads);
+        share = qog_round_up(share, QOG_HUGE_PAGE);
+#pragma omp parallel for if (threads > 1) reduction(&& : granted)
+        for (int part = 0; part < threads; part++) {
+            int64_t first = done + part * share, bytes = qog_least(share, memory->bytes - first);
+            granted &=
+                bytes <= 0 || qog_pages_claim((char *)memory->address + first, (size_t)bytes);
+        }
+        done += threads * share;
+        qog_scope_poll(s);
+    }
 }
 
 void qog_cpu_populate(void *address, int64_t bytes) {

@@ -12,6 +12,9 @@ typedef struct qog_cpu_lane {
 
 qog_cpu_lane *qog_cpu_lane_of(qog_scope *s);
 
+/* How many threads that much work should have. */
+int qog_cpu_threads(const qog_scope *s, double operations);
+
 /* Takes the pages of a range that is about to be written, in one call instead of a fault each. */
 void qog_cpu_populate(void *address, int64_t bytes);
 
@@ -26,13 +29,15 @@ void *qog_cpu_borrow(qog_scope *s, int64_t bytes);
 void qog_cpu_give_back(qog_buffer *buffer);
 void qog_cpu_copy(qog_scope *s, void *to, const void *from, int64_t bytes);
 void qog_cpu_survey(qog_scope *s, qog_column *column);
+void qog_cpu_claim(qog_scope *s, qog_memory *memory);
 void qog_cpu_set(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch, int64_t rows);
 qog_faults qog_cpu_finish(qog_scope *s);
 
-/* programs.c */
-void qog_cpu_claim(qog_scope *s, qog_memory *memory);
+/* fill.c */
 void qog_cpu_fill(qog_scope *s, const qog_program *program, int64_t first, int64_t count,
                   void *const *outputs);
+
+/* cells.c */
 void qog_cpu_cells(qog_scope *s, const qog_program *program, const qog_region *region,
                    const qog_target *target);
 /* Copies the region's cells into the view, from a rectangle whose rows are `pitch` bytes apart. */

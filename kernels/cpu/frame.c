@@ -18,59 +18,48 @@ struct qog_frame {
     const qog_program *program;
     const atomic_bool *cancelled;
     cell *cells;
-    int *order; /* the steps to run: first the hoisted ones */
-    int hoisted, count;
+    int *order; /* the steps to run */
+    int count;
     qog_value *spread; /* room for a uniform output */
 };
 
-static qog_value *new_room(qog_arena *arena, int span) {
-    char *room = qog_arena_allocate(arena, (size_t)span + 8, sizeof(qog_value));
-    return room ? (qog_value *)(room + (-(uintptr_t)room & 63)) : NULL;
-}
-
-static void set_order(qog_frame *frame, bool hoists) {
+static void set_order(qog_frame *frame) {
     const qog_program *program = frame->program;
-    for (int late = 0; late < 2; late++) {
-        frame->hoisted = frame->count;
-        for (int k = 0; k < (int)program->steps.count; k++) {
-            const qog_step *step = &program->steps.items[k];
-            if (step->op != QOG_OP_INDEX && !qog_step_is_known(step) &&
-                (!hoists || step->uses & 1) == late)
-                frame->order[frame->count++] = k;
-        }
-    }
+    for (int k = 0; k < (int)program->steps.count; k++)
+        if (program->steps.items[k].op != QOG_OP_INDEX &&
+            !qog_step_is_known(&program->steps.items[k]))
+            frame->order[frame->count++] = k;
 }
 
 /* The turn at which each step is last read, or -1 if its room is never free again. */
-static void find_last_reads(const qog_frame *frame, int *last) {
+static void find_last_reads(const qog_frame *frame, const bool *kept, int *last) {
     const qog_program *program = frame->program;
     for (int turn = 0; turn < frame->count; turn++) {
         const qog_step *step = &program->steps.items[frame->order[turn]];
         for (int k = 0; k < step->count; k++)
             last[step->args[k]] = turn;
     }
-    for (int turn = 0; turn < frame->hoisted; turn++)
-        if (last[frame->order[turn]] >= frame->hoisted)
-            last[frame->order[turn]] = -1;
+    for (size_t k = 0; kept && k < program->steps.count; k++)
+        last[k] = kept[k] ? -1 : last[k];
     for (size_t k = 0; k < program->inputs.count; k++)
         last[program->inputs.items[k]] = -1;
     for (int k = 0; k < program->output_count; k++)
         last[program->outputs[k]] = -1;
 }
 
-static bool share_rooms(qog_frame *frame, qog_arena *arena, int span) {
+static bool share_rooms(qog_frame *frame, qog_arena *arena, int span, const bool *kept) {
     const qog_program *program = frame->program;
     int *last = qog_arena_allocate(arena, program->steps.count, sizeof *last);
     qog_value **vacant = qog_arena_allocate(arena, program->steps.count, sizeof *vacant);
     if (!last || !vacant)
         return false;
-    find_last_reads(frame, last);
+    find_last_reads(frame, kept, last);
     for (int turn = 0, vacancies = 0; turn < frame->count; turn++) {
         const qog_step *step = &program->steps.items[frame->order[turn]];
         cell *own = &frame->cells[frame->order[turn]];
-        own->room = vacancies ? vacant[--vacancies] : new_room(arena, span);
+        own->room = vacancies ? vacant[--vacancies] : qog_lanes_allocate(arena, span);
         own->body = step->body
-                        ? qog_frame_create(arena, step->body, QOG_SPAN, false, frame->cancelled)
+                        ? qog_frame_create(arena, step->body, QOG_SPAN, NULL, frame->cancelled)
                         : NULL;
         if (!own->room || (step->body && !own->body))
             return false;
@@ -84,8 +73,8 @@ static bool share_rooms(qog_frame *frame, qog_arena *arena, int span) {
     return true;
 }
 
-qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int span, bool hoists,
-                            const atomic_bool *cancelled) {
+qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int span,
+                            const bool *kept, const atomic_bool *cancelled) {
     qog_frame *frame = qog_arena_allocate(arena, 1, sizeof *frame);
     if (!frame)
         return NULL;
@@ -93,43 +82,55 @@ qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int sp
     frame->cancelled = cancelled;
     frame->cells = qog_arena_allocate(arena, program->steps.count, sizeof *frame->cells);
     frame->order = qog_arena_allocate(arena, program->steps.count, sizeof *frame->order);
-    frame->spread = new_room(arena, span);
+    frame->spread = qog_lanes_allocate(arena, span);
     if (!frame->cells || !frame->order || !frame->spread)
         return NULL;
     for (size_t k = 0; k < program->steps.count; k++) {
         const qog_step *step = &program->steps.items[k];
-        frame->cells[k].lanes = (qog_lanes){&step->value, true};
-        frame->cells[k].room = step->op == QOG_OP_INDEX ? new_room(arena, span) : NULL;
+        frame->cells[k].lanes = (qog_lanes){&step->value, .uniform = true};
+        frame->cells[k].room = step->op == QOG_OP_INDEX ? qog_lanes_allocate(arena, span) : NULL;
         if (step->op == QOG_OP_INDEX && !frame->cells[k].room)
             return NULL;
     }
-    set_order(frame, hoists);
-    return share_rooms(frame, arena, span) ? frame : NULL;
+    set_order(frame);
+    return share_rooms(frame, arena, span, kept) ? frame : NULL;
 }
 
 static cell *input_of(qog_frame *frame, int input) {
     return &frame->cells[frame->program->inputs.items[input]];
 }
 
-void qog_frame_set(qog_frame *frame, int input, int64_t value) {
+void qog_frame_give(qog_frame *frame, int input, qog_lanes lanes) {
+    input_of(frame, input)->lanes = lanes;
+}
+
+qog_value *qog_frame_room(qog_frame *frame, int input) {
     cell *own = input_of(frame, input);
-    own->only.whole = value;
-    own->lanes = (qog_lanes){&own->only, true};
+    own->lanes = (qog_lanes){.values = own->room};
+    return own->room;
 }
 
 void qog_frame_count(qog_frame *frame, int input, int64_t first, int count) {
-    cell *own = input_of(frame, input);
+    qog_value *room = qog_frame_room(frame, input);
     for (int k = 0; k < count; k++)
-        own->room[k].whole = first + k;
-    own->lanes = (qog_lanes){own->room, false};
+        room[k].whole = first + k;
 }
 
-const qog_value *qog_frame_output(qog_frame *frame, int output, int count) {
-    qog_lanes lanes = frame->cells[frame->program->outputs[output]].lanes;
+qog_value qog_frame_read(const qog_frame *frame, int step, int lane) {
+    qog_lanes lanes = frame->cells[step].lanes;
+    return lanes.values[lanes.uniform ? 0 : lane];
+}
+
+const qog_value *qog_frame_spread(qog_frame *frame, int step, int count) {
+    qog_lanes lanes = frame->cells[step].lanes;
     qog_value only = lanes.values[0];
     for (int k = 0; k < count && lanes.uniform; k++)
         frame->spread[k] = only;
     return lanes.uniform ? frame->spread : lanes.values;
+}
+
+const qog_value *qog_frame_output(qog_frame *frame, int output, int count) {
+    return qog_frame_spread(frame, frame->program->outputs[output], count);
 }
 
 /* A loop step while it runs. Whichever way it goes, each lane adds its trips in order. */
@@ -171,8 +172,10 @@ QOG_VECTORISED static void step_index(loop *l, int64_t first, int64_t last, int 
     qog_value *totals = l->totals;
     for (int k = 2; k < l->step->count; k++)
         input_of(l->body, k - 1)->lanes = loop_arg(l, k);
+    cell *index = input_of(l->body, 0);
+    index->lanes = (qog_lanes){&index->only, .uniform = true};
     for (int64_t trip = first; trip <= last; trip++) {
-        qog_frame_set(l->body, 0, trip);
+        index->only.whole = trip;
         RUN_BODY(l, totals[k]);
     }
 }
@@ -180,13 +183,13 @@ QOG_VECTORISED static void step_index(loop *l, int64_t first, int64_t last, int 
 static void run_waiting(loop *l) {
     int count = l->waiting;
     cell *index = input_of(l->body, 0);
-    index->lanes = (qog_lanes){index->room, false};
+    index->lanes = (qog_lanes){.values = index->room};
     for (int arg = 2; arg < l->step->count; arg++) {
         cell *input = input_of(l->body, arg - 1);
         qog_lanes source = loop_arg(l, arg);
         for (int k = 0; k < count && !source.uniform; k++)
             input->room[k] = source.values[l->owners[k]];
-        input->lanes = source.uniform ? source : (qog_lanes){input->room, false};
+        input->lanes = source.uniform ? source : (qog_lanes){.values = input->room};
     }
     l->waiting = 0;
     if (count)
@@ -197,7 +200,7 @@ QOG_VECTORISED static void run_alone(loop *l, int lane, int64_t first, int64_t l
     for (int k = 2; k < l->step->count; k++) {
         qog_lanes source = loop_arg(l, k);
         input_of(l->body, k - 1)->lanes =
-            (qog_lanes){source.values + (source.uniform ? 0 : lane), true};
+            (qog_lanes){source.values + (source.uniform ? 0 : lane), .uniform = true};
     }
     qog_value total = l->totals[lane];
     for (; first <= last; first += QOG_SPAN) {
@@ -251,32 +254,25 @@ static bool is_cancelled(const qog_frame *frame) {
 }
 
 /* The total of a loop that was cut short is out of its bounds, so no step may read it. */
-static bool run_steps(qog_frame *frame, int first_turn, int end_turn, int count) {
-    for (int turn = first_turn; turn < end_turn; turn++) {
+bool qog_frame_run(qog_frame *frame, int count) {
+    for (int turn = 0; turn < frame->count; turn++) {
         const qog_step *step = &frame->program->steps.items[frame->order[turn]];
         cell *own = &frame->cells[frame->order[turn]];
-        qog_lanes args[3] = {0};
+        qog_lanes args[3];
         bool uniform = true;
         for (int k = 0; k < step->count; k++) {
-            args[k % 3] = frame->cells[step->args[k]].lanes;
-            uniform &= args[k % 3].uniform;
+            const qog_lanes *arg = &frame->cells[step->args[k]].lanes;
+            uniform &= arg->uniform;
+            args[k < 3 ? k : 0] = *arg;
         }
         qog_value *out = uniform ? &own->only : own->room;
+        own->lanes = (qog_lanes){out, .uniform = uniform};
         if (step->body)
             run_loop(frame, step, own->body, uniform ? 1 : count, out);
         else
-            qog_lanes_apply(step, args, uniform ? 1 : count, out);
-        own->lanes = (qog_lanes){out, uniform};
+            qog_lanes_apply(step, args, uniform ? 1 : count, out, &own->lanes);
         if (step->body && is_cancelled(frame))
             return false;
     }
     return !is_cancelled(frame);
-}
-
-bool qog_frame_prepare(qog_frame *frame, int count) {
-    return run_steps(frame, 0, frame->hoisted, count);
-}
-
-bool qog_frame_run(qog_frame *frame, int count) {
-    return run_steps(frame, frame->hoisted, frame->count, count);
 }

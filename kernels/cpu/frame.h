@@ -6,20 +6,25 @@
 
 typedef struct qog_frame qog_frame;
 
-/* Steps that use the first input run at each qog_frame_run. With `hoists`, the others run at
- * qog_frame_prepare instead. Returns NULL when memory runs out. */
-qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int span, bool hoists,
-                            const atomic_bool *cancelled);
+/* `kept` may be NULL, or marks the steps besides the outputs that are read after a run. Returns
+ * NULL when memory runs out. */
+qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int span,
+                            const bool *kept, const atomic_bool *cancelled);
 
-/* Gives an input one value in every lane, or first, first + 1 and so on. */
-void qog_frame_set(qog_frame *frame, int input, int64_t value);
+/* Gives an input values that stay where they are; or first, first + 1 and so on; or whatever the
+ * caller then puts in the room. */
+void qog_frame_give(qog_frame *frame, int input, qog_lanes lanes);
 void qog_frame_count(qog_frame *frame, int input, int64_t first, int count);
+qog_value *qog_frame_room(qog_frame *frame, int input);
 
 /* False once *cancelled, which may be NULL, is set. Then there is no output to read. */
-bool qog_frame_prepare(qog_frame *frame, int count);
 bool qog_frame_run(qog_frame *frame, int count);
 
-/* An output's value in each of `count` lanes. */
+/* A step's value in one lane. */
+qog_value qog_frame_read(const qog_frame *frame, int step, int lane);
+
+/* A step's or an output's value in each of `count` lanes, until the next call. */
+const qog_value *qog_frame_spread(qog_frame *frame, int step, int count);
 const qog_value *qog_frame_output(qog_frame *frame, int output, int count);
 
 #endif

@@ -18,11 +18,18 @@ enum { QOG_SPAN = 512 };
 typedef struct qog_lanes {
     const qog_value *values;
     bool uniform; /* values[0] stands for every lane */
+    /* May be NULL. From lane k on, runs[k] values rise by one, or -runs[k] are the same. */
+    const int16_t *runs;
 } qog_lanes;
 
-/* Any step but an input, a known value or a loop. If all of `args` are uniform, `count` is 1. */
+/* Room that is aligned for vectors, or NULL when memory runs out. */
+qog_value *qog_lanes_allocate(qog_arena *arena, int count);
+
+/* Any step but an input, a known value or a loop. If all of `args` are uniform, `count` is 1. A
+ * load may have a second, uniform argument, which is added to the first. `result` comes standing
+ * for `out`, and is changed if the values are uniform after all, or lie in a table as they are. */
 void qog_lanes_apply(const qog_step *step, const qog_lanes *args, int count,
-                     qog_value *restrict out);
+                     qog_value *restrict out, qog_lanes *result);
 
 /* The operation on single values. */
 qog_value qog_lanes_fold(qog_op op, bool on_reals, const qog_value *operands);
