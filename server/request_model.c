@@ -96,8 +96,7 @@ static qog_status run_load(qog_task *task) {
     const qog_stored_model *parent = task->model;
     const char *name = !load->shared ? "" : parent ? parent->name : load->name;
     qog_source source;
-    qog_status status = qog_source_read(&task->job, &task->frame, load->recipe,
-                                        parent ? &parent->source : NULL, &source);
+    qog_status status = qog_source_read(&task->job, &task->frame, load->recipe, parent, &source);
     if (status == QOG_OK)
         status = qog_task_create_model(task, &source, name);
     qog_source_release(&source);

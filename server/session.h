@@ -147,8 +147,12 @@ qog_status qog_answer_model(qog_task *task, qog_session *session, qog_response *
 /* source.c, on the worker: the recipe laid over `parent`, which may be NULL. The source lasts as
  * long as the frame and the parent. Release it even after a failure. */
 qog_status qog_source_read(const qog_job *job, qog_incoming *frame, const Qog__Recipe *recipe,
-                           const qog_source *parent, qog_source *source);
+                           const qog_stored_model *parent, qog_source *source);
 void qog_source_release(qog_source *source);
+
+/* source_order.c: replaces those of `tables`, which are the source's, that now need labels. */
+qog_status qog_source_keep_order(const qog_stored_model *parent, const qog_source *source,
+                                 qog_named_table *tables);
 
 /* request_view.c */
 qog_status qog_handle_acquire(qog_call *call);

@@ -111,15 +111,15 @@ static qog_status read_entries(const qog_job *job, qog_incoming *frame, const Qo
 }
 
 qog_status qog_source_read(const qog_job *job, qog_incoming *frame, const Qog__Recipe *recipe,
-                           const qog_source *parent, qog_source *source) {
+                           const qog_stored_model *parent, qog_source *source) {
     static const Qog__Recipe no_changes = QOG__RECIPE__INIT;
     static const qog_source no_parent;
     recipe = recipe ? recipe : &no_changes;
-    parent = parent ? parent : &no_parent;
-    *source = (qog_source){.text = parent->text,
-                           .origin = parent->origin,
-                           .has_sense = parent->has_sense || recipe->has_sense,
-                           .sense = recipe->has_sense ? (qog_sense)recipe->sense : parent->sense};
+    const qog_source *former = parent ? &parent->source : &no_parent;
+    *source = (qog_source){.text = former->text,
+                           .origin = former->origin,
+                           .has_sense = former->has_sense || recipe->has_sense,
+                           .sense = recipe->has_sense ? (qog_sense)recipe->sense : former->sense};
     if (recipe->has_source) {
         source->text = recipe->source;
         source->origin = *recipe->origin ? recipe->origin : "model";
@@ -130,7 +130,10 @@ qog_status qog_source_read(const qog_job *job, qog_incoming *frame, const Qog__R
     if (source->sense != QOG_MINIMIZE && source->sense != QOG_MAXIMIZE)
         return QOG_FAIL(QOG_INVALID, "%d is not a sense; use QOG_MINIMIZE or QOG_MAXIMIZE",
                         (int)source->sense);
-    return read_entries(job, frame, recipe, parent, source);
+    QOG_TRY(read_entries(job, frame, recipe, former, source));
+    if (!parent || !recipe->n_tables || recipe->has_source)
+        return QOG_OK;
+    return qog_source_keep_order(parent, source, (qog_named_table *)source->tables);
 }
 
 void qog_source_release(qog_source *source) {

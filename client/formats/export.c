@@ -77,41 +77,53 @@ static void doubt_extension(const qog_listener *listener, const char *path) {
                           path);
 }
 
-qog_status qog_model_export(qog_model *model, const qog_export_options *given) {
-    qog_export_options options = {0};
-    QOG_TRY(qog_options_read(given, &options, sizeof options));
+typedef struct exporting {
+    qog_export_options options;
     const qog_format *format;
-    QOG_TRY(options.format ? qog_format_find(options.format, true, &format)
-                           : qog_format_for_output(options.path ? options.path : "", &format));
-    qog_model_summary *summary = NULL;
-    qog_view *view = NULL;
-    qog_output output;
-    qog_writing writing = {model, .output = &output, .listener = options.listener,
-                           .dtype = options.dtype};
-    qog_status status = qog_output_open(&output, options.path, options.listener);
-    if (status == QOG_OK)
-        status = qog_model_describe(model, false, &summary);
-    writing.info = summary ? summary->info : NULL;
-    if (status == QOG_OK && summary && !format->algebraic)
-        status = acquire(model, summary, format->layout, &options, &view);
-    if (status == QOG_OK && view)
-        status = qog_matrix_create(view, &output, &writing.matrix);
-    /* A file that fails loses nothing. But a stream's owner may have to send the notes first. */
-    bool early = qog_listener_opens(options.listener);
-    if (status == QOG_OK && view && writing.info && early)
-        tell_losses(options.listener, format, writing.info, &qog_view_describe(view)->offset);
-    bool guessed = format == &qog_format_whole && !options.format && options.path;
-    if (status == QOG_OK && guessed && early)
-        doubt_extension(options.listener, options.path);
-    if (status == QOG_OK)
-        status = format->write(&writing);
-    status = qog_output_close(&output, status);
-    if (status == QOG_OK && view && writing.info && !early)
-        tell_losses(options.listener, format, writing.info, &qog_view_describe(view)->offset);
-    if (status == QOG_OK && guessed && !early)
-        doubt_extension(options.listener, options.path);
+    qog_model_summary *summary;
+    qog_view *view; /* NULL for an algebraic format */
+} exporting;
+
+static void tell(const exporting *job) {
+    const qog_export_options *options = &job->options;
+    if (job->view)
+        tell_losses(options->listener, job->format, job->summary->info,
+                    &qog_view_describe(job->view)->offset);
+    if (job->format == &qog_format_whole && !options->format && options->path)
+        doubt_extension(options->listener, options->path);
+}
+
+static qog_status write_model(qog_model *model, exporting *job, qog_output *output) {
+    QOG_TRY(qog_model_describe(model, false, &job->summary));
+    qog_writing writing = {model, job->summary->info, .output = output,
+                           .listener = job->options.listener, .dtype = job->options.dtype};
+    if (!job->format->algebraic) {
+        QOG_TRY(acquire(model, job->summary, job->format->layout, &job->options, &job->view));
+        QOG_TRY(qog_matrix_create(job->view, output, &writing.matrix));
+    }
+    /* A file that fails loses nothing, so its notes wait. A stream's owner may need them first. */
+    if (qog_listener_opens(job->options.listener))
+        tell(job);
+    qog_status status = job->format->write(&writing);
     free(writing.matrix);
-    qog_view_release(view);
-    qog_free(summary);
+    return status;
+}
+
+qog_status qog_model_export(qog_model *model, const qog_export_options *given) {
+    exporting job = {0};
+    const qog_export_options *options = &job.options;
+    QOG_TRY(qog_options_read(given, &job.options, sizeof job.options));
+    QOG_TRY(options->format
+                ? qog_format_find(options->format, true, &job.format)
+                : qog_format_for_output(options->path ? options->path : "", &job.format));
+    qog_output output;
+    qog_status status = qog_output_open(&output, options->path, options->listener);
+    if (status == QOG_OK)
+        status = write_model(model, &job, &output);
+    status = qog_output_close(&output, status);
+    if (status == QOG_OK && !qog_listener_opens(options->listener))
+        tell(&job);
+    qog_view_release(job.view);
+    qog_free(job.summary);
     return status;
 }

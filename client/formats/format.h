@@ -67,18 +67,14 @@ typedef struct qog_format {
     qog_status (*write)(const qog_writing *writing);
 } qog_format;
 
-extern const qog_format qog_format_qog, qog_format_conf, qog_format_costs, qog_format_whole,
-    qog_format_compact, qog_format_qbsolv, qog_format_npy, qog_format_gset, qog_format_qaplib,
-    qog_format_dimacs;
-
-extern const qog_format qog_format_biqmac, qog_format_mqlib, qog_format_orlib, qog_format_tsplib,
-    qog_format_cnf, qog_format_mknap, qog_format_port;
+extern const qog_format qog_format_biqmac, qog_format_bqm, qog_format_bqpjson, qog_format_cnf,
+    qog_format_compact, qog_format_conf, qog_format_coo, qog_format_costs, qog_format_dimacs,
+    qog_format_gset, qog_format_lp, qog_format_mknap, qog_format_mqlib, qog_format_mtx,
+    qog_format_npy, qog_format_orlib, qog_format_port, qog_format_qaplib, qog_format_qbsolv,
+    qog_format_qog, qog_format_tsplib, qog_format_whole;
 
 /* For a probe: lets `judge` read rows of numbers, and then rewinds. */
 qog_match qog_format_look_ahead(qog_scanner *scanner, qog_match (*judge)(qog_scanner *scanner));
-
-extern const qog_format qog_format_coo, qog_format_bqm, qog_format_mtx, qog_format_bqpjson,
-    qog_format_lp;
 
 /* The format of this name, in any case. */
 qog_status qog_format_find(const char *name, bool to_write, const qog_format **format);

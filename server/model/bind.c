@@ -133,6 +133,20 @@ static qog_table *fit_axis(qog_elaborator *e, const qog_statement *statement, qo
     return table;
 }
 
+/* A square table under a header alone has its rows in the order of that header. */
+static void share_labels(const qog_statement *statement, const qog_table *table,
+                         const qog_labels **labels) {
+    const qog_binder *axes = statement->binders.list.items;
+    for (int k = 0; k < table->rank; k++) {
+        for (int other = 0; other < table->rank && !labels[k]; other++) {
+            const qog_syntax *size = axes[k].length, *its = axes[other].length;
+            if (size && its && qog_syntax_is_name(size) && qog_syntax_is_name(its) &&
+                size->text == its->text && table->shape[k] == table->shape[other])
+                labels[k] = labels[other];
+        }
+    }
+}
+
 void qog_data_bind(qog_elaborator *e, const qog_statement *statement, qog_table *table,
                    qog_named *named) {
     qog_scope *s = e->scope;
@@ -141,7 +155,10 @@ void qog_data_bind(qog_elaborator *e, const qog_statement *statement, qog_table 
     if (!table && !statement->value)
         QOG_REJECT(e, statement->place, "table '%s' has no data; give it with --data %s=FILE",
                    statement->name, statement->name);
-    table = table ? fit_rank(e, statement, table, labels) : NULL;
+    if (table) {
+        table = fit_rank(e, statement, table, labels);
+        share_labels(statement, table, labels);
+    }
     shape->rank = (int)statement->binders.list.count;
     for (int k = 0; k < shape->rank; k++) {
         const qog_binder *binder = &statement->binders.list.items[k];

@@ -25,7 +25,6 @@ typedef struct qog_demand {
     bool soft;
     qog_expr weight; /* NULL if automatic */
     double resolution;
-
 } qog_demand;
 
 typedef enum qog_form {
@@ -45,8 +44,7 @@ typedef struct qog_piece {
     qog_demand judge; /* on the original data, in units of 1 / judge_scale */
     long double judge_scale;
     double tolerance;
-    qog_demand
-        scaled; /* in shifted variables and whole units of 1 / scale, with no data in its body */
+    qog_demand scaled; /* in shifted variables and whole units of 1 / scale; no data in its body */
     long double scale;
     bool tightened; /* its bounds were rounded inwards to whole units */
     qog_form form;

@@ -235,34 +235,15 @@ static void add_piece(qog_checked *model, qog_demand demand, const char *suffix)
     add_piece(model, upper, ".high");
 }
 
-/* What keeps a one-hot or a domain-wall integer's bits in a valid pattern. */
-static void add_encoding(qog_checked *model, const qog_var *var) {
+/* A domain wall's penalty counts the bits that are set above one that is not. */
+static void add_wall(qog_checked *model, qog_demand demand, qog_ref ref, qog_exprs at,
+                     qog_poly bits, qog_query parts) {
     qog_scope *s = &model->scope;
-    int rank = var->shape.rank;
-    bool one_hot = var->encoding == QOG_ONEHOT;
-    qog_exprs at = qog_var_indices(s, var);
+    int rank = ref.var->shape.rank;
     qog_expr part = at.items[rank];
-    qog_expr width = qog_shape_apply(s, &var->shape, var->width, at.items);
-    qog_ref ref = {var, QOG_READ_BIT};
-    qog_poly bits = qog_poly_variable(s, ref, at.items);
-    qog_demand demand = {.name = qog_scope_print(s, "%s.encoding", var->name), .place = var->place};
-    demand.domain.indices = demand.domain.carried = (qog_exprs){rank, at.items};
-    qog_query parts = {.indices = part->free};
-    qog_query_guard(s, &parts, qog_less(s, part, width));
-    if (one_hot) {
-        qog_query_guard(s, &demand.domain, width);
-        demand.body = qog_poly_sum(s, bits, parts);
-        demand.low = demand.high = qog_whole(s, 1);
-        add_piece(model, demand, "");
-        return;
-    }
-    /* Counts the bits that are set above one that is not. */
     qog_query_guard(s, &parts, part);
-    qog_poly gap = qog_poly_scale(
-        s,
-        qog_poly_variable(
-            s, ref, qog_exprs_with(s, (qog_exprs){rank, at.items}, qog_plus(s, part, -1)).items),
-        qog_whole(s, -1));
+    qog_exprs below = qog_exprs_with(s, (qog_exprs){rank, at.items}, qog_plus(s, part, -1));
+    qog_poly gap = qog_poly_scale(s, qog_poly_variable(s, ref, below.items), qog_whole(s, -1));
     gap.data = qog_whole(s, 1);
     demand.body = qog_poly_sum(s, qog_poly_multiply(s, bits, gap), parts);
     demand.high = qog_whole(s, 0);
@@ -275,9 +256,31 @@ static void add_encoding(qog_checked *model, const qog_var *var) {
                        .residual = demand.body};
     piece.title = qog_scope_print(s, "constraint '%s'", piece.label);
     piece.domain.indices = demand.domain.indices;
-
     qog_terms_add(s, &piece.terms, piece.residual, piece.domain);
     QOG_PUSH(s, &model->pieces, piece);
+}
+
+/* What keeps a one-hot or a domain-wall integer's bits in a valid pattern. */
+static void add_encoding(qog_checked *model, const qog_var *var) {
+    qog_scope *s = &model->scope;
+    int rank = var->shape.rank;
+    qog_exprs at = qog_var_indices(s, var);
+    qog_expr part = at.items[rank];
+    qog_expr width = qog_shape_apply(s, &var->shape, var->width, at.items);
+    qog_ref ref = {var, QOG_READ_BIT};
+    qog_poly bits = qog_poly_variable(s, ref, at.items);
+    qog_demand demand = {.name = qog_scope_print(s, "%s.encoding", var->name), .place = var->place};
+    demand.domain.indices = demand.domain.carried = (qog_exprs){rank, at.items};
+    qog_query parts = {.indices = part->free};
+    qog_query_guard(s, &parts, qog_less(s, part, width));
+    if (var->encoding == QOG_DOMAINWALL) {
+        add_wall(model, demand, ref, at, bits, parts);
+        return;
+    }
+    qog_query_guard(s, &demand.domain, width);
+    demand.body = qog_poly_sum(s, bits, parts);
+    demand.low = demand.high = qog_whole(s, 1);
+    add_piece(model, demand, "");
 }
 
 /* Both ends of a range with variables at its ends are demands of the same name. */

@@ -170,6 +170,33 @@ static void scale_safely(const scaler *c, qog_piece *piece) {
     scaled->high = whole_bound(c, scaled->high, piece->scale, -1);
 }
 
+/* For numbers that no scale makes whole, the largest of which has that size. */
+static bool keep_reals(const scaler *c, qog_piece *piece, long double size) {
+    qog_scope *s = c->scope;
+    const qog_demand *demand = c->demand;
+    bool equality = demand->low == demand->high;
+    piece->judge = *demand;
+    piece->scale = piece->judge_scale = 1;
+    piece->tolerance = (double)size * 1e-11;
+    piece->scaled = shifted(s, *demand);
+    if (equality && !demand->weight)
+        qog_script_fail(
+            s, c->script, demand->place, QOG_INVALID,
+            "equality '%s' has numbers that are not short decimals, so no weight is sure to keep "
+            "it; give it a weight, or write it as a range with a resolution",
+            demand->name);
+    if (!equality && demand->resolution == 0)
+        qog_script_fail(s, c->script, demand->place, QOG_INVALID,
+                        "inequality '%s' has numbers with more than %d decimals; add the smallest "
+                        "difference that matters, as in 'resolution 1e-4'",
+                        demand->name, MOST_DECIMALS);
+    if (!equality && demand->low && demand->high)
+        return false;
+    if (!equality)
+        scale_safely(c, piece);
+    return true;
+}
+
 bool qog_piece_scale(qog_checked *model, qog_piece *piece, const qog_demand *demand) {
     qog_scope *s = &model->scope;
     scaler c = {s, &model->script, demand};
@@ -194,24 +221,5 @@ bool qog_piece_scale(qog_checked *model, qog_piece *piece, const qog_demand *dem
         scale_exactly(&c, piece, scale, for_bounds && scale % for_bounds == 0);
         return true;
     }
-    piece->judge = *demand;
-    piece->scale = piece->judge_scale = 1;
-    piece->tolerance = (double)size * 1e-11;
-    piece->scaled = shifted(s, *demand);
-    if (equality && !demand->weight)
-        qog_script_fail(
-            s, c.script, demand->place, QOG_INVALID,
-            "equality '%s' has numbers that are not short decimals, so no weight is sure to keep "
-            "it; give it a weight, or write it as a range with a resolution",
-            demand->name);
-    if (!equality && demand->resolution == 0)
-        qog_script_fail(s, c.script, demand->place, QOG_INVALID,
-                        "inequality '%s' has numbers with more than %d decimals; add the smallest "
-                        "difference that matters, as in 'resolution 1e-4'",
-                        demand->name, MOST_DECIMALS);
-    if (!equality && demand->low && demand->high)
-        return false;
-    if (!equality)
-        scale_safely(&c, piece);
-    return true;
+    return keep_reals(&c, piece, size);
 }

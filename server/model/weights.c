@@ -13,8 +13,8 @@
  *              weight is above both `up` and `down`.
  * permutation  Each row of a whole array has one bit, and each column at most one. Clear bits until
  *              no line has two, then set one where each empty row meets an empty column. Each
- * line's excess takes at most one clearing and one setting, and each empty row one setting, so a
- * weight above `up + down` makes the repair a gain. */
+ *              line's excess takes at most one clearing and one setting, and each empty row one
+ *              setting, so a weight above `up + down` makes the repair a gain. */
 #include "gather.h"
 
 typedef enum rule { RANGE, PACKING, COVERING, ONE_HOT, PERMUTATION } rule;

@@ -164,5 +164,43 @@ class Tables(ServerTest):
         self.assertEqual(self.server.load([[2]], maximize=True).solve().objective, 2)
 
 
+class Orders(ServerTest):
+    """Each cell of a table is made from its labels, so one that is out of place shows."""
+
+    SOURCE = "data a[n]\ndata b[n]\ndata d[n, n]\nbinary x[n]\n"
+    WORTH = {"A": 1, "B": 2, "C": 3}  # noqa: RUF012
+
+    def vector(self, order):
+        return {label: self.WORTH[label] for label in order}
+
+    def square(self, order):
+        return np.array([[10 * self.WORTH[i] + self.WORTH[j] for j in order] for i in order])
+
+    def check(self, model):
+        order = model.describe().variables[0].labels[0]
+        for name in "ab":
+            self.assertEqual(model.table(name).numpy().tolist(), [self.WORTH[k] for k in order])
+        np.testing.assert_array_equal(model.table("d"), self.square(order))
+        return model
+
+    def test_a_header_alone_orders_the_rows_of_a_square_table_too(self):
+        pd.DataFrame(self.square("ABC"), columns=list("ABC")).to_csv(FOLDER / "d.csv", index=False)
+        tables = {"a": self.vector("CAB"), "b": [3, 1, 2], "d": FOLDER / "d.csv"}
+        model = self.check(self.server.load(self.SOURCE, **tables))
+        self.check(model.set(a=self.vector("BCA")))
+
+    def test_tables_without_labels_keep_their_order_when_the_labels_are_shuffled(self):
+        for d in self.square("ABC"), scipy.sparse.coo_array(self.square("ABC")):
+            model = self.server.load(self.SOURCE, a=self.vector("ABC"), b=[[1], [2], [3]], d=d)
+            self.check(self.check(model.set(a=self.vector("CAB"))).set(a=self.vector("BAC")))
+            self.check(model.set(a=self.vector("CAB"), b=[3, 1, 2]))
+            renamed = model.set(a={"P": 1, "Q": 2, "R": 3})
+            np.testing.assert_array_equal(renamed.table("d"), self.square("ABC"))
+
+    def test_a_new_table_without_labels_is_in_the_order_of_the_model(self):
+        tables = {"a": self.vector("ABC"), "b": self.vector("CAB"), "d": self.square("ABC")}
+        self.check(self.server.load(self.SOURCE, **tables).set(a=[1, 2, 3]))
+
+
 if __name__ == "__main__":
     unittest.main()
