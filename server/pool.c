@@ -13,10 +13,13 @@ void qog_pool_init(qog_pool *pool, const qog_model_info *info) {
             pool->own_bits += info->variables[k]->bit_count;
 }
 
-/* Negative if a is the better answer to the user's problem. */
+/* Negative if a is the better answer to the user's problem. An objective says little of a state
+ * that breaks constraints, which is the best way to gain, so those go by energy. */
 static int compare_merit(const qog_pool *pool, const qog_result *a, const qog_result *b) {
     if (a->feasible != b->feasible)
         return a->feasible ? -1 : 1;
+    if (!a->feasible)
+        return qog_number_compare(&a->energy, &b->energy);
     int order = qog_number_compare(&a->objective, &b->objective);
     return pool->sense == QOG_MAXIMIZE ? -order : order;
 }

@@ -310,6 +310,18 @@ static void the_pool_ranks_distinct_solutions(void **state) {
     qog_model_close(model);
 }
 
+static void the_pool_prefers_the_infeasible_solution_that_is_nearest(void **state) {
+    (void)state;
+    qog_model *model = load_source(choice, "c");
+    qog_result_list *list;
+    QOG_ASSERT_OK(qog_model_submit(model, (uint8_t[]){1, 1, 1, 0, 1, 1}, 2, NULL));
+    QOG_ASSERT_OK(qog_model_best(model, 2, &list));
+    assert_true(list->results[0]->objective.value == 5 && list->results[1]->objective.value == 6);
+    assert_true(list->results[0]->energy.value < list->results[1]->energy.value);
+    qog_free(list);
+    qog_model_close(model);
+}
+
 static void expect_event(qog_event_kind kind, int64_t version, double objective) {
     qog_event *event;
     QOG_ASSERT_OK(qog_server_next_event(server, 0, &event));
@@ -380,6 +392,7 @@ int main(int count, char **arguments) {
         TEST(the_structure_and_the_weights_are_reported),
         TEST(counts_other_than_one_are_listed_as_quotas),
         TEST(the_pool_ranks_distinct_solutions),
+        TEST(the_pool_prefers_the_infeasible_solution_that_is_nearest),
         TEST(a_watcher_hears_of_versions_records_and_drops),
         TEST(a_watcher_that_falls_behind_is_told),
     };
