@@ -62,7 +62,7 @@ static void write_solution(qog_output *output, const qog_solutions_options *opti
 
 qog_status qog_solutions_write(const qog_result *const *results, size_t count,
                                const qog_solutions_options *options) {
-    qog_solutions_options own;
+    qog_solutions_options own = {0};
     QOG_TRY(qog_options_read(options, &own, sizeof own));
     options = &own;
     int rank = 0;
