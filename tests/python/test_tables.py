@@ -197,6 +197,19 @@ class Orders(ServerTest):
             renamed = model.set(a={"P": 1, "Q": 2, "R": 3})
             np.testing.assert_array_equal(renamed.table("d"), self.square("ABC"))
 
+    def test_a_dict_of_positions_agrees_with_the_arrays_beside_it(self):
+        model = self.server.load(self.SOURCE, a={2: 3, 0: 1, 1: 2}, b=[1, 2, 3], d=np.eye(3))
+        np.testing.assert_array_equal(model.table("a"), model.table("b"))
+
+    def test_facilities_and_sites_have_labels_of_their_own(self):
+        rooms, towns = ["lab", "shop", "store"], ["Ayr", "Bath", "Cork"]
+        flow = pd.DataFrame([[0, 9, 1], [0, 0, 0], [0, 0, 0]], rooms, rooms)
+        distance = pd.DataFrame([[0, 7, 8], [9, 0, 6], [5, 1, 0]], towns, towns)
+        model = self.server.load(problem="qap", flow=flow, distance=distance)
+        placed = {"lab": "Cork", "shop": "Bath", "store": "Ayr"}
+        self.assertEqual(dict(model.solve("exact").chosen()), placed)
+        self.assertRaisesRegex(qog.InvalidError, "differ in size", model.set, flow=np.eye(2))
+
     def test_a_new_table_without_labels_is_in_the_order_of_the_model(self):
         tables = {"a": self.vector("ABC"), "b": self.vector("CAB"), "d": self.square("ABC")}
         self.check(self.server.load(self.SOURCE, **tables).set(a=[1, 2, 3]))

@@ -2,7 +2,7 @@
 
 import numbers
 import os
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,13 +80,17 @@ def _from_graph(graph: Any, weighted: bool = True) -> Table:
     return Table([edge[2] for edge in edges], (len(nodes),) * 2, (nodes, nodes), ends)
 
 
+def _in_order(keys: Iterable[Any]) -> list[Any]:
+    """Keys from 0 to n - 1 are positions, as they are in an array beside them."""
+    labels = list(dict.fromkeys(keys))
+    return sorted(labels) if set(labels) == set(range(len(labels))) else labels
+
+
 def _from_pairs(name: str, cells: Mapping[Any, Any]) -> Table:
     """A square table from {(row, column): value}, as Ocean writes a QUBO."""
     if not all(isinstance(key, tuple) and len(key) == 2 for key in cells):
         raise InvalidError(f"table '{name}' is square; give each key of its dict as (row, column)")
-    labels = list(dict.fromkeys(label for key in cells for label in key))
-    if set(labels) == set(range(len(labels))):
-        labels.sort()
+    labels = _in_order(label for key in cells for label in key)
     places = {label: k for k, label in enumerate(labels)}
     ends = [(places[row], places[column]) for row, column in cells]
     return Table(list(cells.values()), (len(labels),) * 2, (labels, labels), ends)
@@ -164,6 +168,7 @@ def table_of(name: str, value: Any) -> Table:
     if is_a(value, "scipy.sparse", "spmatrix", "sparray"):
         return _from_sparse(value)
     if isinstance(value, Mapping):
-        return Table(list(value.values()), (len(value),), (list(value),))
+        labels = _in_order(value)
+        return Table([value[label] for label in labels], (len(labels),), (labels,))
     array = numbers_of(name, value)
     return Table(array, array.shape)
