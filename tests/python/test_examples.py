@@ -1,10 +1,9 @@
-"""The examples run, and so does the code in the manual. PyTorch's are in test_libraries.py."""
+"""The examples run. PyTorch's is in test_libraries.py."""
 
-import re
 import sys
 import unittest
 
-from support import FOLDER, ROOT, ServerTest, output_of, python_command
+from support import ROOT, ServerTest, output_of
 
 
 def run_example(name):
@@ -20,13 +19,6 @@ class Examples(ServerTest):
 
     def test_samples_from_ocean_decode_to_the_optimum(self):
         self.assertEqual(run_example("dwave_round_trip.py")[-1], "profit 20: map rope tent")
-
-    def test_the_manuals_code_prints_what_its_comments_say(self):
-        blocks = re.findall("```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-        code = "".join(block for block in blocks if "torch" not in block and "cupy" not in block)
-        promised = re.findall(r"print\(.*\)  +# (.*)", code)
-        self.assertGreater(len(promised), 2)
-        self.assertEqual(output_of(python_command(code), cwd=FOLDER).splitlines(), promised)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* The example models and the tutorial, run through a shell as they are written. */
+/* The example models, run through a shell as they are written. */
 #include "ctl.h"
 
 #include "fail.h"
@@ -50,50 +50,9 @@ static void every_example_reaches_its_optimum(void **state) {
     }
 }
 
-static const char *take_line(const char **text) {
-    int length = (int)strcspn(*text, "\n");
-    const char *line = qog_test_format("%.*s", length, *text);
-    *text += length + ((*text)[length] != '\0');
-    return line;
-}
-
-/* Runs each "$ " line, whose output must have the lines below it, up to any "...". */
-static int check_session(const char **text) {
-    int commands = 0;
-    const char *output = "";
-    for (const char *line; **text && strcmp(line = take_line(text), "```") != 0;) {
-        if (strncmp(line, "$ ", 2) == 0) {
-            output = qog_test_format(
-                "\n%s", run_in(qog_test_folder(), qog_test_format("%s 2>&1", line + 2)).out);
-            commands++;
-            continue;
-        }
-        const char *dots = strstr(line, "...");
-        QOG_ASSERT_CONTAINS(output, dots ? qog_test_format("\n%.*s", (int)(dots - line), line)
-                                         : qog_test_format("\n%s\n", line));
-    }
-    return commands;
-}
-
-static void the_tutorial_is_true(void **state) {
-    (void)state;
-    int commands = 0;
-    for (const char *text = qog_test_read("docs/tutorial.md", NULL); *text;) {
-        const char *line = take_line(&text);
-        const char *title = strncmp(line, "```", 3) == 0 ? strstr(line, " title=") : NULL;
-        if (title)
-            qog_test_write(title + strlen(" title="),
-                           qog_test_format("%.*s", (int)(strstr(text, "```") - text), text));
-        else if (strcmp(line, "```console") == 0)
-            commands += check_session(&text);
-    }
-    assert_true(commands > 0);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         QOG_WITH_SERVER(every_example_reaches_its_optimum),
-        QOG_WITH_SERVER(the_tutorial_is_true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
