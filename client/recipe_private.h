@@ -21,6 +21,7 @@ typedef struct qog_recipe_table {
     const int64_t *keys; /* if sparse: row-major positions, in any order; repeated ones add */
     const void *values;
     qog_labels *labels[QOG_MAX_RANK]; /* NULL for an axis without labels */
+    bool counted[2]; /* a grid's labels on that axis were 0, 1, 2 and so on, and were left out */
 
     /* A large array is the read-only mapping of a sealed memfd, so that sending it copies nothing.
      * A small one is on the heap, and has -1 here. */

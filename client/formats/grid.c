@@ -15,7 +15,6 @@ typedef struct grid {
     const qog_array *declared;
     int64_t shape[2];
     qog_names labels[2]; /* of the rows, then of the columns; either may be empty */
-    bool *counted;
 } grid;
 
 /* A vector has room for only one of two columns. */
@@ -218,8 +217,9 @@ static qog_status set_labels(grid *table, qog_context *context, int axis) {
     if (repeat)
         return QOG_FAIL(QOG_INVALID, "%s has the label '%.*s' twice; make the labels differ", path,
                         QOG_LABEL(repeat));
-    table->counted[axis] = count_from_zero(labels);
-    if (!labels->names || table->counted[axis])
+    bool counted = count_from_zero(labels);
+    qog_recipe_find_table(context->recipe, table->declared->name)->counted[axis] = counted;
+    if (!labels->names || counted)
         return QOG_OK;
     QOG_TRY(refuse_twins(path, labels, qog_context_axis(context, table->declared, axis)));
     return qog_recipe_set_labels(context->recipe, table->declared->name, axis, labels->names);
@@ -256,22 +256,29 @@ static qog_status label_with_positions(qog_recipe *recipe, const qog_recipe_tabl
     return status;
 }
 
-qog_status qog_grid_finish(const qog_table_file *file, qog_context *context) {
-    for (int axis = 0; axis < 2; axis++) {
-        if (!file->counted[axis])
-            continue;
-        const qog_recipe_table *table = qog_recipe_find_table(context->recipe, file->shape.name);
-        const qog_labels *others = qog_declared_square(&file->shape) && table->labels[!axis]
-                                       ? table->labels[!axis]
-                                       : qog_context_axis(context, &file->shape, axis).labels;
-        if (others && others->count && qog_decimal_is_meant(qog_span_of(others->names[0])))
-            QOG_TRY(label_with_positions(context->recipe, table, axis));
-    }
+static qog_status finish_axis(qog_context *context, const qog_recipe_table *table, int axis) {
+    qog_array declared;
+    if (!table->counted[axis] || table->labels[axis] ||
+        qog_context_declaration(context, table->name, &declared) != QOG_OK ||
+        declared.rank != table->rank)
+        return QOG_OK;
+    const qog_labels *others = qog_declared_square(&declared) && table->labels[!axis]
+                                   ? table->labels[!axis]
+                                   : qog_context_axis(context, &declared, axis).labels;
+    if (others && others->count && qog_decimal_is_meant(qog_span_of(others->names[0])))
+        return label_with_positions(context->recipe, table, axis);
+    return QOG_OK;
+}
+
+qog_status qog_grids_finish(qog_context *context) {
+    for (size_t k = 0; k < context->recipe->table_count; k++)
+        for (int axis = 0; axis < 2; axis++)
+            QOG_TRY(finish_axis(context, &context->recipe->tables[k], axis));
     return QOG_OK;
 }
 
 qog_status qog_grid_commit(qog_table_file *file, qog_context *context) {
-    grid table = {.sheet = &file->sheet, .declared = &file->shape, .counted = file->counted};
+    grid table = {.sheet = &file->sheet, .declared = &file->shape};
     qog_status status = commit(&table, context);
     qog_names_free(&table.labels[0]);
     qog_names_free(&table.labels[1]);

@@ -218,6 +218,20 @@ static bool counts_up(const survey *seen, int row) {
     return first == 0 || first == 1;
 }
 
+/* Whether each row below starts with one of this row's cells, as in a square table of ids. */
+static bool repeats_down(const survey *seen, int row) {
+    int64_t length = length_of(seen, row);
+    for (int below = row + 1; below < seen->head.count; below++) {
+        int64_t column = 1;
+        while (column < length &&
+               !qog_span_matches(cell_at(seen, below, 0), cell_at(seen, row, column)))
+            column++;
+        if (column >= length)
+            return false;
+    }
+    return qog_declared_square(seen->declared) && length > 2;
+}
+
 /* Whether the row is a title or a header. */
 static bool is_heading(const survey *seen, int row) {
     const qog_sheet_layout *layout = seen->layout;
@@ -232,7 +246,7 @@ static bool is_heading(const survey *seen, int row) {
     }
     if (length <= 0 || (length == 1 && layout->width > 1 && is_word(corner)))
         return true;
-    if (!corner.length && (layout->text[0] || counts_up(seen, row)))
+    if (!corner.length && (layout->text[0] || counts_up(seen, row) || repeats_down(seen, row)))
         return true;
     if (!seen->any_numbers)
         return qog_heading_is_key(corner, seen->declared) &&

@@ -31,9 +31,11 @@ static qog_status commit(qog_quadratic *model, const qog_reading *reading) {
     QOG_TRY(qog_entries_commit(&model->pairs, reading->recipe, table, 2, shape));
     if (model->spin)
         QOG_TRY(qog_entries_commit(&model->linear, reading->recipe, "h", 1, shape));
-    return model->labels.count
-               ? qog_recipe_set_labels(reading->recipe, table, 0, model->labels.names)
-               : QOG_OK;
+    if (!model->labels.count)
+        return QOG_OK;
+    if (model->spin)
+        QOG_TRY(qog_recipe_set_labels(reading->recipe, "h", 0, model->labels.names));
+    return qog_recipe_set_labels(reading->recipe, table, 0, model->labels.names);
 }
 
 qog_status qog_quadratic_read(const qog_reading *reading,

@@ -212,8 +212,7 @@ qog_status qog_tables_commit(qog_context *context) {
                 QOG_TRY(qog_grid_commit(file, context));
         }
     }
-    for (size_t k = 0; k < context->file_count; k++)
-        QOG_TRY(qog_grid_finish(&context->files[k], context));
+    QOG_TRY(qog_grids_finish(context));
     return qog_keyed_commit(context);
 }
 

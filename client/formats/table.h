@@ -8,9 +8,8 @@
 typedef struct qog_table_file {
     qog_array shape; /* as declared; see sheet.h */
     qog_sheet sheet;
-    bool keyed;      /* it is rows of key,...,value */
-    int first_key;   /* 1 if an index column comes before the keys */
-    bool counted[2]; /* a grid's labels on that axis were 0, 1, 2 and so on, and were left out */
+    bool keyed;    /* it is rows of key,...,value */
+    int first_key; /* 1 if an index column comes before the keys */
 } qog_table_file;
 
 typedef struct qog_context {
@@ -72,7 +71,7 @@ qog_status qog_grid_commit(qog_table_file *file, qog_context *context);
 /* Labels that count from 0 say nothing, unless another table has other numbers on their axis, or
  * the same in another order. Once all grids are committed, this gives them back where that is so.
  */
-qog_status qog_grid_finish(const qog_table_file *file, qog_context *context);
+qog_status qog_grids_finish(qog_context *context);
 
 /* edges.c: for a keyed sheet of a square table, n by n. */
 void qog_edges_doubt(const qog_table_file *file, int64_t n);

@@ -25,7 +25,7 @@ static qog_status read_whole(const qog_reading *reading) {
     if (status == QOG_OK)
         status = qog_grid_commit(&file, &context);
     if (status == QOG_OK)
-        status = qog_grid_finish(&file, &context);
+        status = qog_grids_finish(&context);
     qog_context_free(&context);
     qog_sheet_free(&file.sheet);
     return status;

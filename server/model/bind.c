@@ -2,6 +2,7 @@
 #include "elaborate.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static qog_axis *axis_of(qog_elaborator *e, const qog_syntax *length, int64_t value) {
@@ -130,6 +131,8 @@ static qog_table *fit_axis(qog_elaborator *e, const qog_statement *statement, qo
         axis->labels = labels;
         axis->labelled_by = statement->name;
     }
+    if (axis && !labels && !axis->follower)
+        axis->follower = statement->name;
     return table;
 }
 
@@ -176,4 +179,44 @@ void qog_data_bind(qog_elaborator *e, const qog_statement *statement, qog_table 
     named->formula =
         qog_poly_of(table ? qog_expr_at(s, table, shape->indices.items)
                           : qog_elaborate_known(e, statement->value, "a table's default"));
+}
+
+/* Whether the labels are the numbers from 0 or from 1, out of order. */
+static bool are_shuffled_positions(const qog_labels *labels) {
+    int64_t least = INT64_MAX, most = 0;
+    bool rising = true;
+    for (int64_t k = 0; k < labels->count; k++) {
+        const char *name = labels->names[k];
+        size_t digits = strspn(name, "0123456789");
+        if (!digits || digits > 18 || name[digits])
+            return false;
+        int64_t number = strtoll(name, NULL, 10);
+        rising &= !k || number > most;
+        least = qog_least(least, number);
+        most = qog_most(most, number);
+    }
+    return !rising && least <= 1 && most - least == labels->count - 1;
+}
+
+void qog_data_doubt_order(qog_checked *model) {
+    qog_scope *s = &model->scope;
+    qog_map seen = {0};
+    for (size_t k = 0; k < model->tables.count; k++) {
+        const qog_shape *shape = &model->tables.items[k]->shape;
+        for (int a = 0; a < shape->rank; a++) {
+            const qog_axis *axis = shape->axes[a];
+            if (!axis || !axis->labels || !axis->follower || qog_map_get(&seen, axis))
+                continue;
+            qog_map_put(s, &seen, axis, axis);
+            if (!are_shuffled_positions(axis->labels))
+                continue;
+            const char *warning = qog_scope_print(
+                s,
+                "table '%s' has no labels along '%s', so it is taken to be in the order of table "
+                "'%s', which starts %s, %s; sort that one by its labels, or label both",
+                axis->follower, axis->name, axis->labelled_by, axis->labels->names[0],
+                axis->labels->names[1]);
+            QOG_PUSH(s, &model->warnings, warning);
+        }
+    }
 }

@@ -14,6 +14,7 @@ typedef struct qog_axis {
     int64_t length;
     const qog_labels *labels;
     const char *labelled_by; /* that table's name */
+    const char *follower;    /* the first table that has no labels along it, or NULL */
 } qog_axis;
 
 typedef struct qog_shape {

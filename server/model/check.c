@@ -387,5 +387,6 @@ void qog_checked_read(qog_checked *model, const qog_source *source) {
         c.e.indices = NULL;
         c.e.context = (qog_query){0};
     }
+    qog_data_doubt_order(model);
     model->sense = source->has_sense ? source->sense : model->sense;
 }

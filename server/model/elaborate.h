@@ -78,4 +78,7 @@ int64_t qog_axis_measure(qog_elaborator *e, const qog_syntax *length, const qog_
 void qog_data_bind(qog_elaborator *e, const qog_statement *statement, qog_table *table,
                    qog_named *named);
 
+/* Once all are bound: warns where a table may go by position, but has to follow shuffled ids. */
+void qog_data_doubt_order(qog_checked *model);
+
 #endif

@@ -210,6 +210,20 @@ class Orders(ServerTest):
         self.assertEqual(dict(model.solve("exact").chosen()), placed)
         self.assertRaisesRegex(qog.InvalidError, "differ in size", model.set, flow=np.eye(2))
 
+    def test_ids_from_zero_are_matched_whichever_file_is_read_first(self):
+        (FOLDER / "a.csv").write_text("id,v\n0,1\n1,2\n2,3\n")
+        (FOLDER / "b.csv").write_text("id,v\n2,3\n0,1\n1,2\n")
+        files = {name: FOLDER / f"{name}.csv" for name in "ab"}
+        model = self.server.load("data a[n]\ndata b[n]\n", **files)
+        np.testing.assert_array_equal(model.table("a"), model.table("b"))
+
+    def test_positions_beside_shuffled_ids_get_a_warning(self):
+        tables = {"a": [1, 2, 3], "b": [1, 2, 3], "d": np.eye(3)}
+        model = self.server.load(self.SOURCE, **tables).set(a=pd.Series([1, 2, 3]))
+        self.assertEqual(model.set(a=pd.Series([3, 1, 2], [2, 0, 1])).describe().warnings, ())
+        with self.assertWarnsRegex(qog.QogWarning, "'b' has no labels.*'a', which starts 3, 1"):
+            self.server.load(self.SOURCE, **tables).set(a=pd.Series([3, 1, 2], [3, 1, 2]))
+
     def test_a_new_table_without_labels_is_in_the_order_of_the_model(self):
         tables = {"a": self.vector("ABC"), "b": self.vector("CAB"), "d": self.square("ABC")}
         self.check(self.server.load(self.SOURCE, **tables).set(a=[1, 2, 3]))

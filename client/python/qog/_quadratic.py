@@ -25,7 +25,8 @@ def read_bqm(bqm: Any) -> tuple[str, dict[str, Any]]:
     numbered = all(type(label) is int and label == k for k, label in enumerate(labels))
     axes = () if numbered else (labels,)
     if bqm.vartype.name == "SPIN":
-        return "ising", {"J": Table(pairs, (n, n), axes, ends), "h": linear, "offset": offset}
+        tables = {"J": Table(pairs, (n, n), axes, ends), "h": Table(linear, (n,), axes)}
+        return "ising", {**tables, "offset": offset}
     diagonal = np.stack([np.arange(n)] * 2, axis=1)
     cells = Table(np.concatenate([linear, pairs]), (n, n), axes, np.concatenate([diagonal, ends]))
     return "qubo", {"Q": cells, "offset": offset}

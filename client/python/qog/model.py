@@ -30,7 +30,7 @@ from ._to_dimod import label_bits, make_bqm
 from ._tours import stops_of
 from .array import Array
 from .draft import Draft
-from .errors import Error, InvalidError
+from .errors import Error, InvalidError, warn
 from .recipe import read_changes
 from .results import Decoder, Result
 from .solving import Report, SolveOptions, search
@@ -153,7 +153,13 @@ class Model(Resource):
         shared = self.name is not None and not private
         handle = ask(lib.model_set, self._handle, changes.handle, shared, free=lib.model_close)
         kept = {place: book for place, book in self._books.items() if place[0] not in given}
-        return Model(handle, kept | changes.books, self._problem)
+        changed = Model(handle, kept | changes.books, self._problem)
+        if given.keys() & tables.keys():
+            known, after = reports.read_warnings(info), changed._summary()
+            for warning in reports.read_warnings(after.info.contents):
+                if warning not in known:
+                    warn(warning)
+        return changed
 
     def _acquire(self, options: Any, copy: bool) -> View:
         handle = ask(lib.view_acquire, self._handle, ctypes.byref(options), free=lib.view_release)

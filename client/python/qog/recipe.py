@@ -49,9 +49,15 @@ def _declared_tables(source: str) -> list[str]:
     return re.findall(r"^[ \t]*data\s+(\w+)", source, re.MULTILINE)
 
 
-def _declared_squares(source: str) -> list[str]:
+def _declarations(source: str) -> list[tuple[str, list[str]]]:
+    """Each table that has axes, with their sizes."""
     lines = "\n".join(re.findall(r"^[ \t]*data\s[^#\n]*", source, re.MULTILINE))
-    return [name for name, _ in re.findall(r"(\w+)\s*\[\s*(\w+)\s*,\s*\2\s*\]", lines)]
+    found = re.findall(r"(\w+)\s*\[([^\]]*)\]", lines)
+    return [(name, [size.strip() for size in sizes.split(",")]) for name, sizes in found]
+
+
+def _declared_squares(source: str) -> list[str]:
+    return [name for name, axes in _declarations(source) if axes == axes[:1] * 2]
 
 
 def _settings_in(data: Mapping[str, Any], tables: Collection[str]) -> dict[str, str]:
@@ -157,7 +163,9 @@ def _from_cqm(cqm: Any, data: Mapping[str, Any], listener: Any) -> Tables:
     source, tables = program.complete(made.source, "resolution" in data)
     call(lib.recipe_set_source, made.handle, encode(source), b"<constrained model>")
     made.fill(tables, tables)
-    made.set_labels("cost", 0, program.variables)
+    for name, axes in _declarations(source):
+        if "n" in axes:
+            made.set_labels(name, axes.index("n"), program.variables)
     made.books["", 0] = program.rows
     return made
 

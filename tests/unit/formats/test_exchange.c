@@ -82,7 +82,7 @@ static void a_broken_mtx_is_refused_at_its_line(void **state) {
 static void bqpjson_keeps_its_ids_scale_and_offset(void **state) {
     (void)state;
     CHECK_READ({"a.json", BQP("spin", "7, 2", "{\"id\": 2, \"coeff\": 3}", PAIR(2, 7)),
-                "scale=2 offset=0.5 J[7|2,2]~0 -1 0 0 h[2]~0 3"},
+                "scale=2 offset=0.5 J[7|2,2]~0 -1 0 0 h[7|2]~0 3"},
                {"a.txt", "```json\n// a note\n" BQP("boolean", "0, 1.0", "", PAIR(0.0, 1)) "```\n",
                 "scale=2 offset=0.5 Q[2,2]~0 -1 0 0"});
     CHECK_REFUSED(
@@ -114,7 +114,7 @@ static void a_bqm_keeps_its_labels_and_is_refused_if_cut_anywhere(void **state) 
     size_t length;
     const char *file = qog_test_read(bqm_path, &length);
     assert_string_equal(READ(.path = bqm_path),
-                        "offset=1.5 J[a|3|[0,1],3]~0 4 0 0 0 0 0 0 0 h[3]~1 0 -2.5");
+                        "offset=1.5 J[a|3|[0,1],3]~0 4 0 0 0 0 0 0 0 h[a|3|[0,1]]~1 0 -2.5");
     for (size_t cut = 1; cut < length; cut++)
         QOG_ASSERT_CONTAINS(READ(.path = qog_test_write_bytes("a.bqm", file, cut)), "cut off");
     QOG_ASSERT_CONTAINS(READ(.path = qog_test_write_bytes("a.bqm", file, length + 1)),

@@ -65,7 +65,8 @@ static void the_diagonal_of_distances_needs_no_numbers(void **state) {
         {"", "A,B,C\n*,1,2\n3,*,4\n5,6,*\n", "3,A|B|C"},
         {"", ",0,1,2\n0,*,1,2\n1,3,*,4\n2,5,6,*\n", "3,3"},
         {"", ",1,2,3\n1,*,1,2\n2,3,*,4\n3,5,6,*\n", "1|2|3,1|2|3"},
-        {"blanks", "* 1 2\n3 * 4\n5 6 *\n", "3,3"}};
+        {"marks", ",7,9,8\n7,*,1,2\n9,3,*,4\n8,5,6,*\n", "7|9|8,7|9|8"},
+        {"marks", "* 1 2\n3 * 4\n5 6 *\n", "3,3"}};
     for (size_t k = 0; k < sizeof forms / sizeof *forms; k++) {
         for (size_t g = 0; g < sizeof gaps / sizeof *gaps - !!*forms[k].name; g++)
             assert_string_equal(read_distances(with_gaps(forms[k].text, gaps[g])),
@@ -87,8 +88,7 @@ static void the_diagonal_of_distances_needs_no_numbers(void **state) {
 static void no_other_gap_reads_as_zero(void **state) {
     (void)state;
     static const char *const texts[] = {"-,1,2\n3,-,-\n5,6,-\n", ",1,2\n3,,4\n,6,\n",
-                                        "0,inf,2\n3,0,inf\n5,6,0\n", "-,1,2\n3,-,4\n",
-                                        ",7,8,9\n7,-,1,2\n8,3,-,4\n9,5,6,-\n"};
+                                        "0,inf,2\n3,0,inf\n5,6,0\n", "-,1,2\n3,-,4\n"};
     for (size_t k = 0; k < sizeof texts / sizeof *texts; k++)
         QOG_ASSERT_CONTAINS(read_distances(texts[k]), "!2 ");
     QOG_ASSERT_CONTAINS(read_as(square, "-,1,2\n3,-,4\n5,6,-\n", ""), "!2 ");
@@ -111,6 +111,12 @@ static void a_column_of_ids_is_never_data(void **state) {
     const char *items = "SKU,Price,Kind\n1001,12,tool\n1007,30,tool\n";
     assert_string_equal(read_as(vector, items, ":SKU,Price"), "t[1001|1007]=12 30");
     QOG_ASSERT_CONTAINS(read_as(vector, items, ":Kind"), "column 3 holds text");
+}
+
+static void a_square_table_may_have_any_numbers_for_ids(void **state) {
+    (void)state;
+    assert_string_equal(read_as(square, ",20,10\n10,1,2\n20,3,4\n", ""), "t[10|20,20|10]=1 2 3 4");
+    QOG_ASSERT_CONTAINS(read_as(square, ",20,10\n10,1,2\n30,3,4\n", ""), "is empty");
 }
 
 static void a_row_that_passes_for_a_comment_is_mentioned(void **state) {
@@ -360,6 +366,7 @@ int main(void) {
         cmocka_unit_test(no_other_gap_reads_as_zero),
         cmocka_unit_test(a_column_of_ids_is_never_data),
         cmocka_unit_test(a_row_that_passes_for_a_comment_is_mentioned),
+        cmocka_unit_test(a_square_table_may_have_any_numbers_for_ids),
         cmocka_unit_test(labels_keep_their_text),
         cmocka_unit_test(a_vector_may_be_a_row_or_a_column),
         cmocka_unit_test(columns_are_picked_by_name_or_number),
