@@ -7,10 +7,10 @@ find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
 add_library(
   qog_formats OBJECT
   # Text in: bytes, lines, fields, numbers.
-  infile.c recoder.c scanner.c sniff.c fields.c decimal.c diagonal.c span.c
+  infile.c recoder.c scanner.c sniff.c fields.c numerals.c decimal.c span.c
   # Tables.
   numbers.c entries.c names.c unicode.c layout.c sheet.c context.c table.c grid.c keyed.c
-  edges.c
+  diagonal.c edges.c words.c
   # Text out.
   output.c matrix.c triangle.c labels.c
   # One file for each format.

@@ -3,11 +3,6 @@
 
 #include "fail.h"
 
-bool qog_cell_is_gap(qog_span cell) {
-    return !cell.length || qog_span_is_among(cell, "- -- --- \u2013 \u2014 \u221e x inf +inf "
-                                                   "infinity nan na n/a null none #n/a");
-}
-
 static qog_span cell_at(const qog_sheet_head *head, int row, int64_t column) {
     int64_t at = head->starts[row] + column;
     return at < head->starts[row + 1] ? head->fields.spans[at] : qog_span_of("");

@@ -56,6 +56,14 @@ static inline bool qog_sheet_is_text(const qog_sheet *sheet, int64_t column) {
 const char *qog_sheet_label(const qog_sheet *sheet, int64_t row, int64_t column,
                             qog_number *number);
 
+/* words.c */
+
+/* TRUE or FALSE, in any case, which stand for 1 and 0. */
+bool qog_cell_is_truth(qog_span cell);
+
+/* Whether a cell is empty, or says that there is no number, as "-" and "inf" do. */
+bool qog_cell_is_gap(qog_span cell);
+
 /* Whether a column's heading says that it holds keys, as "from" does, or an axis's name. */
 bool qog_heading_is_key(qog_span heading, const qog_array *declared);
 
@@ -90,9 +98,6 @@ qog_status qog_fields_append(qog_fields *fields, qog_span field);
 /* Adds what is left of the scanner's row. */
 qog_status qog_fields_append_row(qog_fields *fields, qog_scanner *scanner);
 
-/* TRUE or FALSE, in any case, which stand for 1 and 0. */
-bool qog_cell_is_truth(qog_span cell);
-
 enum { QOG_HEAD_ROWS = 24 };
 
 /* A sheet's first rows. */
@@ -102,12 +107,8 @@ typedef struct qog_sheet_head {
     int64_t starts[QOG_HEAD_ROWS + 1]; /* of each row in `fields` */
 } qog_sheet_head;
 
-/* diagonal.c */
-
-/* Whether it is empty, or says that there is no number, as "-" and "inf" do. */
-bool qog_cell_is_gap(qog_span cell);
-
-/* If these rows have a diagonal of gaps, puts zeros there, and gives the column of the first. */
+/* diagonal.c: if these rows have a diagonal of gaps, puts zeros there, and gives the column of the
+ * first. */
 qog_status qog_diagonal_fill(qog_sheet_head *head, qog_scanner *scanner, int64_t *first_column);
 
 #endif

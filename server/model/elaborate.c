@@ -11,6 +11,13 @@ const qog_symbol *qog_symbol_find(const qog_elaborator *e, const char *name) {
     return qog_map_get(&e->symbols, name);
 }
 
+bool qog_syntax_is_auto(const qog_elaborator *e, const qog_syntax *node) {
+    if (!qog_syntax_is_name(node))
+        return false;
+    const qog_symbol *symbol = qog_symbol_find(e, node->text);
+    return symbol ? symbol->automatic : strcmp(node->text, "auto") == 0;
+}
+
 qog_symbol *qog_symbol_declare(qog_elaborator *e, const char *name, qog_place place,
                                const char *kind) {
     const qog_symbol *other = qog_map_get(&e->symbols, name);

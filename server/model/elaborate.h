@@ -32,6 +32,9 @@ typedef struct qog_elaborator {
 /* elaborate.c */
 
 const qog_symbol *qog_symbol_find(const qog_elaborator *e, const char *name);
+
+/* Whether it is `auto`, or a parameter with that value. */
+bool qog_syntax_is_auto(const qog_elaborator *e, const qog_syntax *node);
 qog_symbol *qog_symbol_declare(qog_elaborator *e, const char *name, qog_place place,
                                const char *kind);
 
@@ -68,6 +71,9 @@ qog_expr qog_elaborate_call(qog_elaborator *e, const qog_syntax *node);
 
 /* Fails, naming the first case, unless the parameters and tables meet a `require` statement. */
 void qog_requirement_check(qog_elaborator *e, const qog_statement *statement);
+
+/* constraint.c: `names` has those of the constraints so far. */
+void qog_constraint_check(qog_elaborator *e, const qog_statement *statement, qog_map *names);
 
 /* bind.c */
 
