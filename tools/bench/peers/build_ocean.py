@@ -11,7 +11,10 @@ from .instances import Instance, slack_weights
 
 
 class Dimod(Builder):
-    """Objectives go in as NumPy arrays, and equalities by dimod's own compiled method."""
+    """Objectives go in as NumPy arrays, and equalities by dimod's own compiled method.
+
+    One over all bits is expanded with NumPy instead, which is two to four times as fast.
+    """
 
     def __init__(self) -> None:
         self.dimod: Any = importlib.import_module("dimod")
@@ -49,46 +52,53 @@ class Dimod(Builder):
         self.require_one(model, np.concatenate((x, x.T)), weight).fix_variable(0, 1)
         return model
 
+    def from_triangle(self, linear: Any, above: Any) -> Any:
+        model = self.dimod.BQM(len(linear), "BINARY")
+        model.add_linear_from_array(linear)
+        model.add_quadratic_from_dense(above)
+        return model
+
     def qap(self, weight: int, flow: Any, distance: Any) -> Any:
-        x, model = self.grid(), self.dimod.BQM(flow.size, "BINARY")
-        model.add_quadratic_from_dense(np.kron(flow, distance))
+        x = self.grid()
+        model = self.from_triangle(np.zeros(x.size), np.kron(2 * np.triu(flow), distance))
         return self.require_one(model, np.concatenate((x, x.T)), weight)
 
     def knapsack(self, weight: int, profit: Any, size: Any) -> Any:
-        model, capacity = self.dimod.BQM(self.instance.bits, "BINARY"), self.instance.total
-        model.add_linear_from_array(-profit)
-        terms = list(enumerate([*size.tolist(), *slack_weights(capacity)]))
-        model.add_linear_equality_constraint(terms, weight, -capacity)
-        return model
+        capacity = self.instance.total
+        size = np.concatenate((size, slack_weights(capacity)))
+        linear = weight * size * (size - 2 * capacity)
+        linear[: len(profit)] -= profit
+        return self.from_triangle(linear, np.triu(np.outer(2 * weight * size, size), 1))
 
     def portfolio(self, weight: int, cov: Any, mu: Any) -> Any:
-        model = self.dimod.BQM(cov / 2, "BINARY")
-        model.add_linear_from_array(-mu / 2)
-        terms = [(bit, 1) for bit in range(len(mu))]
-        model.add_linear_equality_constraint(terms, weight, -self.instance.total)
-        return model
+        linear = (cov.diagonal() - mu) / 2 + weight * (1 - 2 * self.instance.total)
+        return self.from_triangle(linear, np.triu(cov + 2 * weight, 1))
 
 
-class Pyqubo(Dimod):
-    """The weight is a placeholder, so only the cold time includes compiling the expression."""
+class Pyqubo(Builder):
+    """The weight is a placeholder, so only the cold time includes compiling the expression.
+
+    The result is a dict over numbered bits, which it makes twice as fast as a dimod model.
+    """
 
     def __init__(self) -> None:
-        super().__init__()
         self.pyqubo: Any = importlib.import_module("pyqubo")
 
     def prepare(self, instance: Instance) -> None:
         super().prepare(instance)
-        count = instance.side**2 or instance.bits
-        x = [self.pyqubo.Binary(f"{bit:07}") for bit in range(count)]
+        fixed = [1] if instance.problem == "tsp" else []
+        x = [*fixed, *(self.pyqubo.Binary(str(bit)) for bit in range(instance.bits))]
         tables = {name: table.tolist() for name, table in instance.tables.items()}
         objective, penalty = getattr(self, f"write_{instance.problem}")(x, **tables)
         self.model = (objective + self.pyqubo.Placeholder("weight") * penalty).compile()
 
     def build(self, weight: int) -> Any:
-        model = self.model.to_bqm(feed_dict={"weight": weight})
-        if self.instance.problem == "tsp":
-            model.fix_variable(f"{0:07}", 1)
-        return model
+        return self.model.to_qubo(index_label=True, feed_dict={"weight": weight})[0]
+
+    def fingerprint(self, matrix: Any) -> int:
+        rows, columns = np.array(self.model.variables, dtype=int)[np.array(list(matrix))].T
+        values = np.array(list(matrix.values()))
+        return fingerprint.of_entries(self.instance.bits, rows, columns, values)
 
     def clear(self) -> None:
         self.model = None

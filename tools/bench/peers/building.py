@@ -31,7 +31,7 @@ class Peer:
     problems: tuple[str, ...] = tuple(instances.MAKERS)
 
     def count_cells(self, problem: str, bits: int) -> float:
-        return instances.count_couplings(problem, bits) if self.layout == "bqm" else bits**2
+        return instances.count_couplings(problem, bits) if self.layout == "sparse" else bits**2
 
 
 def list_peers(gpu: bool) -> list[Peer]:
@@ -52,8 +52,8 @@ def list_peers(gpu: bool) -> list[Peer]:
         Peer("Numba, lazy zeros", numba, (True,), ("numba",)),
         Peer("NumPy", arrays, ("numpy", False)),
         Peer("Dissertation's script", "build_arrays.Dissertation", problems=("assignment",)),
-        Peer("dimod", ocean + "Dimod", (), ("dimod",), layout="bqm", bytes_per_cell=150),
-        Peer("PyQUBO", ocean + "Pyqubo", (), ("pyqubo",), layout="bqm", bytes_per_cell=1000),
+        Peer("dimod", ocean + "Dimod", (), ("dimod",), layout="sparse", bytes_per_cell=150),
+        Peer("PyQUBO", ocean + "Pyqubo", (), ("pyqubo",), layout="sparse", bytes_per_cell=1000),
     ]
 
 
@@ -110,7 +110,7 @@ def measure(peer: Peer, settings: Settings) -> Iterator[Row]:
                 continue
             instance = instances.make(problem, size)
             row |= {"bits": instance.bits} | time_instance(builder, instance, settings)
-            slow = peer.layout == "bqm"  # there the cold time grows too, and is no compiling
+            slow = peer.layout == "sparse"  # there the cold time grows too, and is no compiling
             if size >= 1000 and not peer.on_gpu:
                 seconds_per_cell = row["cold_seconds" if slow else "warm_seconds"] / cells
             yield row

@@ -9,6 +9,8 @@ from typing import Any
 
 from .harness import Row
 
+CHART_COLUMNS = 3
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -112,19 +114,27 @@ def label_ticks(axis: Any, limits: tuple[float, float], key: str) -> None:
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
-def draw_panel(axes: Any, panel: Panel, colours: dict[str, Any]) -> None:
-    for peer, rows in group([row for row in panel.rows if panel.y in row], "peer").items():
-        family, _, variant = peer.partition(",")
-        own = [name for name in group(panel.rows, "peer") if name.partition(",")[0] == family]
-        axes.plot(
-            [row[panel.x] for row in rows],
-            [row[panel.y] for row in rows],
-            label=peer,
-            color=colours[family],
-            linestyle=("-", "--", ":")[own.index(peer) % 3] if variant else "-",
-            linewidth=2.5 if family == "QoG" else 1.2,
-            marker=".",
-        )
+def choose_styles(panels: list[Panel]) -> dict[str, dict[str, Any]]:
+    """The variants of a peer share a colour."""
+    peers = list(group([row for panel in panels for row in panel.rows if panel.y in row], "peer"))
+    families = {peer: peer.partition(",")[0] for peer in peers}
+    others = [family for family in dict.fromkeys(families.values()) if family != "QoG"]
+    styles = {}
+    for peer, family in families.items():
+        place = [name for name in peers if families[name] == family].index(peer)
+        styles[peer] = {
+            "color": "black" if family == "QoG" else f"C{others.index(family)}",
+            "linewidth": 2.5 if family == "QoG" else 1.2,
+            "linestyle": ("-", "--", ":")[place % 3],
+            "marker": ".",
+        }
+    return styles
+
+
+def draw_panel(axes: Any, panel: Panel, styles: dict[str, dict[str, Any]]) -> None:
+    timed = [row for row in panel.rows if panel.y in row]
+    for peer, rows in group(timed, "peer").items():
+        axes.plot([row[panel.x] for row in rows], [row[panel.y] for row in rows], **styles[peer])
     axes.set(title=panel.title.split(": warm")[0], xscale="log")
     axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
     axes.set_yscale("symlog", linthresh=0.01) if panel.y == "gap" else axes.set_yscale("log")
@@ -132,23 +142,30 @@ def draw_panel(axes: Any, panel: Panel, colours: dict[str, Any]) -> None:
     label_ticks(axes.xaxis, axes.get_xlim(), panel.x)
     label_ticks(axes.yaxis, axes.get_ylim(), panel.y)
     if panel.x != "seconds":
-        axes.set_xticks(sorted(group([row for row in panel.rows if panel.y in row], panel.x)))
+        axes.set_xticks(sorted(group(timed, panel.x)))
     axes.grid(alpha=0.3)
-    axes.legend(fontsize=7)
 
 
 def draw_chart(title: str, suites: dict[str, list[Row]], path: Path) -> None:
-    panels = list(lay_out(suites))
-    names = [row["peer"].partition(",")[0] for panel in panels for row in panel.rows]
-    palette = importlib.import_module("matplotlib").colormaps["tab20"].colors
-    others = [name for name in dict.fromkeys(names) if name != "QoG"]
-    colours = {"QoG": "black", **dict(zip(others, [*palette[::2], *palette[1::2]], strict=False))}
-    columns = min(len(panels), 3) or 1
-    lines = math.ceil(len(panels) / columns) or 1
+    """Each suite's panels are followed by its legend, in a cell of its own."""
+    cells: list[tuple[Panel | None, dict[str, dict[str, Any]]]] = []
+    for suite, rows in suites.items():
+        panels = [p for p in lay_out({suite: rows}) if any(p.y in row for row in p.rows)]
+        styles = choose_styles(panels)
+        cells += [(panel, styles) for panel in (*panels, None) if panels]
+        cells += [(None, {})] * (-len(cells) % CHART_COLUMNS if len(suites) > 1 else 0)
+    columns = min(len(cells), CHART_COLUMNS) or 1
+    lines = math.ceil(len(cells) / columns) or 1
     figure = importlib.import_module("matplotlib.figure").Figure(
         figsize=(5.5 * columns, 4.2 * lines), layout="constrained"
     )
     figure.suptitle(title)
-    for k, panel in enumerate(panels):
-        draw_panel(figure.add_subplot(lines, columns, k + 1), panel, colours)
+    for k, (panel, styles) in enumerate(cells):
+        axes = figure.add_subplot(lines, columns, k + 1)
+        if panel:
+            draw_panel(axes, panel, styles)
+            continue
+        axes.set_axis_off()
+        if keys := [axes.plot([], [], label=peer, **style)[0] for peer, style in styles.items()]:
+            axes.legend(handles=keys, loc="center left", frameon=False, handlelength=4)
     figure.savefig(path, dpi=100)

@@ -47,7 +47,7 @@ def read_ising(model: qog.Model) -> tuple[Any, Any]:
 class Annealer(Searcher):
     """A serial one, which gets a run on each core. The time is that of the slowest run."""
 
-    tunings = (None, (1, 8), (1, 25))
+    tunings: tuple[Any, ...] = (None, (1, 8), (1, 25))
     """Its own inverse temperatures, or the first and last over the typical field on a spin."""
     forked: "Annealer"
 
@@ -56,6 +56,7 @@ class Annealer(Searcher):
         couplings, fields = read_ising(model)
         self.bits, self.threads = model.bits, settings.threads
         self.field = float(np.sqrt(((couplings.data**2).sum() + (fields**2).sum()) / self.bits))
+        self.dense = couplings.nnz > self.bits**2 / 2
         self.load(fields, importlib.import_module("scipy.sparse").triu(couplings))
         Annealer.forked = self  # the packages' models cannot all be pickled
         self.pool = multiprocessing.get_context("fork").Pool(self.threads)
@@ -86,11 +87,15 @@ class Annealer(Searcher):
 
 class Dwave(Annealer):
     def load(self, fields: Any, pairs: Any) -> None:
-        """Finding its own temperatures is slow Python, so that is done once."""
+        """Finding its own temperatures is slow Python, so that is done once; and not for a dense
+        model, where it takes seconds and they are far too hot."""
         entries, dimod = (pairs.row, pairs.col, pairs.data), importlib.import_module("dimod")
         self.bqm = dimod.BQM.from_numpy_vectors(fields, entries, 0, "SPIN")
         self.sampler = importlib.import_module("dwave.samplers").SimulatedAnnealingSampler()
-        self.betas = self.sampler.sample(self.bqm, num_sweeps=2).info["beta_range"]
+        if self.dense:
+            self.tunings = self.tunings[1:]
+        else:
+            self.betas = self.sampler.sample(self.bqm, num_sweeps=2).info["beta_range"]
 
     def anneal(self, sweeps: int, seed: int, betas: list[float] | None) -> Any:
         betas = betas or self.betas
@@ -100,14 +105,13 @@ class Dwave(Annealer):
 class OpenJij(Annealer):
     def load(self, fields: Any, pairs: Any) -> None:
         self.openjij = importlib.import_module("openjij")
-        self.sparse = pairs.nnz < self.bits**2 / 4
         keys = zip(pairs.row.tolist(), pairs.col.tolist(), strict=True)
         terms = dict(enumerate(fields.tolist())), dict(zip(keys, pairs.data.tolist(), strict=True))
-        self.bqm = self.openjij.BinaryQuadraticModel(*terms, 0, "SPIN", sparse=self.sparse)
+        self.bqm = self.openjij.BinaryQuadraticModel(*terms, 0, "SPIN", sparse=not self.dense)
 
     def anneal(self, sweeps: int, seed: int, betas: list[float] | None) -> Any:
         first, last = betas or (None, None)
-        options = {"num_sweeps": sweeps, "seed": seed, "sparse": self.sparse}
+        options = {"num_sweeps": sweeps, "seed": seed, "sparse": not self.dense}
         return self.openjij.SASampler().sample(self.bqm, beta_min=first, beta_max=last, **options)
 
 

@@ -51,12 +51,14 @@ def climb(model: qog.Model, searcher: searchers.Searcher, settings: Settings) ->
         return seconds, best(result.objective for result in model.decode(samples))
 
     tuning = best(searcher.tunings, key=lambda tuning: search(TRIAL_EFFORT, SEEDS, tuning)[1])
+    before = None
     for effort in (4**k for k in range(12)):
         runs = [search(effort, seed, tuning) for seed in range(min(SEEDS, settings.runs))]
         seconds, objective = map(statistics.median, zip(*runs, strict=True))
         yield {"tuning": tuning, "seconds": seconds, "objective": objective}
-        if 4 * seconds > settings.patience / 4:
-            return
+        if seconds + 4 * (seconds - (before or seconds)) > settings.patience / 4:
+            return  # only the growth is scaled, since a call also has a fixed cost
+        before = seconds
 
 
 def load_instance(server: qog.Server, instance: str) -> tuple[qog.Model, float | None]:
