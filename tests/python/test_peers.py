@@ -1,5 +1,7 @@
 """The comparison with peers runs, and notices a peer whose matrix is wrong."""
 
+import contextlib
+import itertools
 import json
 import os
 import subprocess
@@ -8,10 +10,11 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+import qog
 from support import FOLDER, ROOT
 
 sys.path.append(str(ROOT / "tools/bench"))
-from peers import building, fingerprint, harness
+from peers import building, fingerprint, harness, searchers, solving
 
 
 def compare(*arguments):
@@ -59,7 +62,33 @@ class Peers(unittest.TestCase):
         self.assertIn("warm_seconds", row("QoG", 100, 1, 2))
         self.assertIn("warm_seconds", row("NumPy", 100, 1, 2))
         self.assertEqual({"failed", "warm_seconds"} & set(row("NumPy", 100, 1, 3)), {"failed"})
-        self.assertIn("skipped", row("NumPy", 200, 1, 2))
+
+    def test_a_peer_is_not_timed_with_nothing_to_check_it_against(self):
+        peer = building.Peer("NumPy", "build_arrays.Arrays", ("numpy", False))
+        settings = harness.Settings(bits=(100, 200), problems=("qap",), runs=1)
+        rows = building.measure(peer, settings, {("qap", 100): []})
+        self.assertEqual(["skipped" in row for row in rows], [False, True])
+
+    def test_a_peer_that_dies_is_a_failure(self):
+        self.assertEqual(
+            list(harness.run_apart("Frail", (), os._exit, 3)),
+            [{"peer": "Frail", "failed": "its process ended with 3"}],
+        )
+
+    def test_an_annealer_is_given_the_same_problem(self):
+        matrix = np.triu(np.random.default_rng(2).integers(-9, 10, (10, 10)))
+        states = np.array(list(itertools.product((0, 1), repeat=10)))
+        least = ((states @ matrix) * states).sum(axis=1).min()
+        settings = harness.Settings(runs=1, patience=1e-6)
+        with qog.connect(start="private", backend="cpu") as server:
+            model = server.load(matrix)
+            with contextlib.closing(searchers.Dwave(model, settings)) as searcher:
+                couplings, fields = searchers.read_ising(model)
+                (point,) = solving.climb(model, searcher, settings)
+        spins = 2 * states - 1
+        energies = ((spins @ couplings) * spins).sum(axis=1) / 2 + spins @ fields
+        self.assertEqual(np.ptp(energies - ((states @ matrix) * states).sum(axis=1)), 0)
+        self.assertEqual(point["objective"], least)
 
     def test_a_missing_peer_is_skipped_by_name(self):
         self.assertEqual(

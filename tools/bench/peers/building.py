@@ -16,6 +16,9 @@ BITS = (100, 1000, 10_000, 30_000, 100_000)
 FIRST_WEIGHT = 200
 FILL, KERNEL = "A fill", "Dissertation's kernel"
 
+Known = dict[tuple[str, int], list[str]]
+"""The fingerprints of QoG's matrices, by problem and size."""
+
 
 @dataclass(frozen=True)
 class Peer:
@@ -93,7 +96,16 @@ def find_obstacle(peer: Peer, problem: str, bits: int, device_bytes: int) -> str
     return f"it needs {host / 1e9:.0f} GB of memory" if host > 0.8 * free_host_bytes() else None
 
 
-def measure(peer: Peer, settings: Settings) -> Iterator[Row]:
+def find_growing_seconds(peer: Peer, row: Row) -> float:
+    """The part of a case's time that grows with its cells, if the case is large enough to tell."""
+    if peer.layout == "sparse":
+        return float(row["cold_seconds"] * (row["size"] >= 1000))
+    if row["problem"] == "portfolio" and row["size"] >= 10_000 and peer.on_gpu:
+        return float(row["cold_seconds"])  # which is the sending of its table
+    return float(row["warm_seconds"] * (row["size"] >= 1000 and not peer.on_gpu))
+
+
+def measure(peer: Peer, settings: Settings, known: Known) -> Iterator[Row]:
     module, name = peer.maker.split(".")
     builder = getattr(importlib.import_module(f".{module}", __package__), name)(*peer.arguments)
     builder.start(settings)
@@ -105,28 +117,24 @@ def measure(peer: Peer, settings: Settings) -> Iterator[Row]:
             obstacle = find_obstacle(peer, problem, size, settings.device_bytes)
             if not obstacle and seconds_per_cell * cells > settings.patience:
                 obstacle = f"it would take about {seconds_per_cell * cells:.0f} s"
+            if not obstacle and (problem, size) not in known and not peer.name.startswith("QoG"):
+                obstacle = "QoG built no matrix to check it against"
             if obstacle:
                 yield row | {"skipped": obstacle}
                 continue
             instance = instances.make(problem, size)
             row |= {"bits": instance.bits} | time_instance(builder, instance, settings)
-            slow = peer.layout == "sparse"  # there the cold time grows too, and is no compiling
-            if size >= 1000 and not peer.on_gpu:
-                seconds_per_cell = row["cold_seconds" if slow else "warm_seconds"] / cells
+            seconds_per_cell = find_growing_seconds(peer, row) / cells
             yield row
 
 
-def check(row: Row, known: dict[tuple[str, int], Any]) -> Row:
-    """QoG's rows come first. A peer's is kept only if it has one of those to be held against."""
+def check(row: Row, known: Known) -> Row:
+    """QoG's rows come first. One that differs from them loses its figures."""
     marks = row.get("fingerprints")
-    if marks is None:
+    if marks is None or known.setdefault((row["problem"], row["size"]), marks) == marks:
         return row
-    key = (row["problem"], row["size"])
     place = {name: row[name] for name in ("peer", "problem", "size", "layout")}
-    if key not in known and not row["peer"].startswith("QoG"):
-        return place | {"skipped": "QoG built no matrix to check it against"}
-    same = known.setdefault(key, marks) == marks
-    return row if same else place | {"failed": "its matrix differs from QoG's"}
+    return place | {"failed": "its matrix differs from QoG's"}
 
 
 def measure_limits(settings: Settings, size: int) -> Iterator[Row]:
@@ -159,14 +167,14 @@ def measure_limits(settings: Settings, size: int) -> Iterator[Row]:
 
 
 def run(settings: Settings) -> Generator[Row, None, None]:
-    known: dict[tuple[str, int], Any] = {}
+    known: Known = {}
     for peer in list_peers(settings.gpu):
         if not settings.wants(peer.name) or not set(peer.problems) & set(settings.problems):
             continue
         if peer.on_gpu and not settings.gpu:
             yield {"peer": peer.name, "skipped": "there is no GPU"}
             continue
-        for row in run_apart(peer.name, peer.needs, measure, peer, settings):
+        for row in run_apart(peer.name, peer.needs, measure, peer, settings, known):
             yield check(row, known)
     for size in settings.bits or BITS:
         yield from measure_limits(settings, size)
