@@ -29,6 +29,7 @@ endif()
 
 find_package(ZLIB REQUIRED)
 add_library(qog_solve SHARED anneal.c auto.c choice.c exact.c search.c shortlist.c solve.c tabu.c)
+target_sources(qog_solve PRIVATE methods.c solve_options.c)
 target_sources(qog_solve PRIVATE bifurcation.c course.c population.c quantum.c tempering.c)
 target_link_libraries(qog_solve PUBLIC qog PRIVATE qog_solve_core ZLIB::ZLIB)
 # Loading the system's libstdc++ would break a library, such as conda's PyTorch, that brings a newer.

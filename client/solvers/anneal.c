@@ -4,6 +4,8 @@
  * as it cools, those of low energy take the places of the others. */
 #include "course.h"
 #include "fail.h"
+#include "methods.h"
+#include "moves/moves.h"
 #include "resample.h"
 
 #include <math.h>
@@ -57,6 +59,16 @@ static qog_status anneal(qog_population *population, double sweeps, double expec
     return status;
 }
 
-qog_status qog_anneal_run(qog_search *search) {
+static qog_status run(qog_search *search) {
     return qog_course_repeat(search, 1, anneal);
 }
+
+const qog_solver qog_solver_sa = {
+    .method = {"sa", "simulated annealing"},
+    .takes = QOG_TAKES_REPLICAS | QOG_TAKES_SWEEPS | QOG_TAKES_SAMPLING,
+    .most_bits = INT32_MAX,
+    .seconds = QOG_USUAL_SECONDS,
+    .need = QOG_NEED_ROWS,
+    .try_moves = qog_moves_try_annealing,
+    .run = run,
+};

@@ -1,13 +1,17 @@
-/* The method `auto`, given time: other methods challenge annealing, and a winner gets a long turn.
+/* The method `auto`. Unless the model or the options point to one method, others challenge
+ * annealing, and a winner gets a long turn.
  *
  * Nothing that is cheap to read from a matrix tells which will win. Annealing leads on sparse
  * graphs, bifurcation on large dense ones, and tabu search where penalties have been folded into
  * the coefficients. Annealing often loses a short trial and wins a long one, so it has the end. */
 #include "clock.h"
 #include "fail.h"
-#include "search.h"
+#include "methods.h"
+#include "moves/moves.h"
 
 #include <math.h>
+
+enum { QUICK_EXACT_BITS = 26, LEAST_COLONY_CITIES = 33 };
 
 /* Shares of the whole time. Tabu search shows its worth sooner than the others. */
 static const double TRIAL = 1.0 / 8, TABU_TRIAL = 1.0 / 32, LONG_TURN = 3.0 / 8;
@@ -19,9 +23,24 @@ enum { TELLING_SWEEPS = 24 };
  * nothing of its worth until it has made this many steps for each bit. */
 static const double TABU_PACE = 4e9, TABU_STEPS = 16;
 
+qog_status qog_auto_choose(qog_model *model, const qog_solve_options *options,
+                           const qog_solver **chosen) {
+    qog_model_summary *summary;
+    QOG_TRY(qog_model_describe(model, false, &summary));
+    const qog_model_info *info = summary->info;
+    int64_t cities = *info->tour_table ? info->variables[0]->array->shape[0] : 0;
+    qog_free(summary);
+    if (cities >= LEAST_COLONY_CITIES && !options->replicas)
+        *chosen = &qog_solver_aco;
+    else if (options->replicas || options->sweeps)
+        *chosen = &qog_solver_sa;
+    else if (qog_model_bits(model) <= QUICK_EXACT_BITS)
+        *chosen = &qog_solver_exact;
+    return QOG_OK;
+}
+
 typedef struct entrant {
-    const char *name;
-    qog_status (*run)(qog_search *search);
+    const qog_solver *solver;
     double lowest; /* energy that it has offered */
     int64_t replicas, sweeps;
 } entrant;
@@ -39,10 +58,10 @@ static qog_status take_turn(contest *self, entrant *runner, double seconds) {
     if (!qog_search_allot(search, seconds) && self->finder)
         return QOG_OK;
     double found_before = report->seconds_to_best;
-    report->method = runner->name;
+    report->method = runner->solver->method.name;
     report->sweeps = runner->sweeps;
     search->lowest_offer = runner->lowest;
-    QOG_TRY(runner->run(search));
+    QOG_TRY(runner->solver->run(search));
     runner->lowest = search->lowest_offer;
     runner->replicas = report->replicas;
     runner->sweeps = report->sweeps;
@@ -74,14 +93,24 @@ static qog_status take_turns(contest *self) {
     return take_turn(self, &self->anneal, INFINITY);
 }
 
-qog_status qog_auto_run(qog_search *search) {
+static qog_status run(qog_search *search) {
     contest self = {.search = search,
-                    .anneal = {.name = "sa", .run = qog_anneal_run, .lowest = INFINITY},
-                    .tabu = {.name = "tabu", .run = qog_tabu_run, .lowest = INFINITY},
-                    .bifurcation = {.name = "sb", .run = qog_bifurcation_run, .lowest = INFINITY}};
+                    .anneal = {.solver = &qog_solver_sa, .lowest = INFINITY},
+                    .tabu = {.solver = &qog_solver_tabu, .lowest = INFINITY},
+                    .bifurcation = {.solver = &qog_solver_sb, .lowest = INFINITY}};
     QOG_TRY(take_turns(&self));
-    search->report.method = self.finder->name;
+    search->report.method = self.finder->solver->method.name;
     search->report.replicas = self.finder->replicas;
     search->report.sweeps = self.finder->sweeps;
     return QOG_OK;
 }
+
+const qog_solver qog_solver_auto = {
+    .method = {"auto", "exact if quick, aco for large tours, else sa with turns for tabu and sb"},
+    .takes = QOG_TAKES_REPLICAS | QOG_TAKES_SWEEPS,
+    .most_bits = INT32_MAX,
+    .seconds = QOG_USUAL_SECONDS,
+    .need = QOG_NEED_ROWS,
+    .try_moves = qog_moves_try_annealing,
+    .run = run,
+};

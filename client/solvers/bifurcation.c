@@ -7,6 +7,7 @@
 #include "clock.h"
 #include "fail.h"
 #include "gaits.h"
+#include "methods.h"
 #include "population.h"
 
 #include <math.h>
@@ -111,7 +112,7 @@ static qog_status prepare(bifurcator *self) {
     return self->ops->create(&self->swarm, self->gaits.drives);
 }
 
-qog_status qog_bifurcation_run(qog_search *search) {
+static qog_status run(qog_search *search) {
     bifurcator self = {.search = search, .ops = search->space.engine->swarm};
     qog_status status = prepare(&self);
     if (status == QOG_OK)
@@ -123,3 +124,12 @@ qog_status qog_bifurcation_run(qog_search *search) {
     free(self.states);
     return status;
 }
+
+const qog_solver qog_solver_sb = {
+    .method = {"sb", "simulated bifurcation"},
+    .takes = QOG_TAKES_REPLICAS | QOG_TAKES_SWEEPS,
+    .most_bits = INT32_MAX - 128,
+    .seconds = QOG_USUAL_SECONDS,
+    .need = QOG_NEED_ROWS,
+    .run = run,
+};

@@ -1,7 +1,7 @@
 /* The exact method: enumerate, and hand in the lowest states. */
 #include "enumeration.h"
 #include "fail.h"
-#include "search.h"
+#include "methods.h"
 
 /* How many spellings of each solution to allow for, where integers have several. */
 enum { ALIASES = 16 };
@@ -27,7 +27,7 @@ static qog_status enumerate(qog_search *search, qog_enumeration *enumeration) {
     return QOG_OK;
 }
 
-qog_status qog_exact_run(qog_search *search) {
+static qog_status run(qog_search *search) {
     /* A few hundred cells at most, which the enumeration widens to its own types. */
     int64_t packed[QOG_CUBES_MAX_BITS * (QOG_CUBES_MAX_BITS + 1) / 2];
     qog_dtype dtype = search->space.matrix.dtype;
@@ -45,3 +45,10 @@ qog_status qog_exact_run(qog_search *search) {
     qog_enumeration_free(&enumeration);
     return status;
 }
+
+const qog_solver qog_solver_exact = {
+    .method = {"exact", "try every state of a small model"},
+    .most_bits = QOG_CUBES_MAX_BITS,
+    .need = QOG_NEED_CELLS,
+    .run = run,
+};

@@ -3,6 +3,7 @@
  * At an inverse temperature beta, M Trotter slices are classical replicas at T = M / beta, each
  * bound to the next by K = -ln(tanh(Gamma / T)) / 2. As Gamma falls, the slices draw together. */
 #include "course.h"
+#include "methods.h"
 
 #include <math.h>
 
@@ -38,8 +39,17 @@ static qog_status anneal(qog_population *population, double sweeps, double expec
     return qog_course_run(population, &(qog_course){.plan = plan}, sweeps);
 }
 
-qog_status qog_quantum_run(qog_search *search) {
+static qog_status run(qog_search *search) {
     search->report.trotters =
         search->options.trotters ? search->options.trotters : DEFAULT_TROTTERS;
     return qog_course_repeat(search, (int)search->report.trotters, anneal);
 }
+
+const qog_solver qog_solver_sqa = {
+    .method = {"sqa", "simulated quantum annealing"},
+    .takes = QOG_TAKES_REPLICAS | QOG_TAKES_SWEEPS | QOG_TAKES_SAMPLING | QOG_TAKES_SLICES,
+    .most_bits = INT32_MAX,
+    .seconds = QOG_USUAL_SECONDS,
+    .need = QOG_NEED_ROWS,
+    .run = run,
+};

@@ -63,7 +63,7 @@ qog_status qog_search_open(qog_model *model, const qog_solve_options *options, q
         QOG_TRY(qog_model_best(model, 1, &search->seen));
         search->next_visit = search->started;
     }
-    return options->start ? submit_start(search) : QOG_OK;
+    return QOG_OK;
 }
 
 static qog_status open_workspace(qog_search *search) {
@@ -102,6 +102,8 @@ static void allow_half_the_time(qog_search *search) {
 }
 
 qog_status qog_search_map(qog_search *search, qog_view_need need) {
+    if (search->options.start)
+        QOG_TRY(submit_start(search));
     QOG_TRY(qog_view_choose(search->model, need, &search->view, &search->report.rounded));
     QOG_TRY(open_workspace(search));
     if (need == QOG_NEED_ROWS) {

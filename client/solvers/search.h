@@ -51,6 +51,8 @@ typedef struct qog_search {
 
 /* `options` are checked, and have their defaults filled in. Close the search even if this fails. */
 qog_status qog_search_open(qog_model *model, const qog_solve_options *options, qog_search *search);
+
+/* Hands in the start, if there is one, and maps the matrix. */
 qog_status qog_search_map(qog_search *search, qog_view_need need);
 
 /* Maps one of the model's tables instead, whose cells are then the workspace's `values`. */
@@ -88,14 +90,5 @@ qog_status qog_search_offer(qog_search *search, const uint8_t *state);
 
 /* Whether states other than the lowest in energy are worth offering. */
 bool qog_search_wants_more(const qog_search *search);
-
-/* The methods. */
-qog_status qog_anneal_run(qog_search *search);
-qog_status qog_tempering_run(qog_search *search);
-qog_status qog_quantum_run(qog_search *search);
-qog_status qog_auto_run(qog_search *search);
-qog_status qog_bifurcation_run(qog_search *search);
-qog_status qog_exact_run(qog_search *search);
-qog_status qog_tabu_run(qog_search *search);
 
 #endif

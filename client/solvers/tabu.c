@@ -6,7 +6,7 @@
 #include "tabu.h"
 #include "clock.h"
 #include "fail.h"
-#include "search.h"
+#include "methods.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -129,7 +129,7 @@ static qog_status prepare(walker *self) {
     return QOG_OK;
 }
 
-qog_status qog_tabu_run(qog_search *search) {
+static qog_status run(qog_search *search) {
     walker self = {.search = search,
                    .ops = &qog_cpu_tabu,
                    .steps_left = search->options.sweeps ? search->options.sweeps : INT64_MAX,
@@ -148,3 +148,12 @@ qog_status qog_tabu_run(qog_search *search) {
     free(self.energies);
     return status;
 }
+
+const qog_solver qog_solver_tabu = {
+    .method = {"tabu", "tabu search"},
+    .takes = QOG_TAKES_REPLICAS | QOG_TAKES_SWEEPS,
+    .most_bits = INT32_MAX - 64,
+    .seconds = QOG_USUAL_SECONDS,
+    .need = QOG_NEED_ROWS,
+    .run = run,
+};

@@ -6,7 +6,9 @@
 #include "clock.h"
 #include "course.h"
 #include "fail.h"
+#include "methods.h"
 #include "metropolis.h"
+#include "moves/moves.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -94,7 +96,7 @@ static qog_status temper(tempering *self) {
     return qog_population_harvest(population, began, INFINITY);
 }
 
-qog_status qog_tempering_run(qog_search *search) {
+static qog_status run(qog_search *search) {
     tempering self = {0};
     qog_status status = qog_population_open(search, 0, 1, &self.population);
     if (status == QOG_OK)
@@ -104,3 +106,13 @@ qog_status qog_tempering_run(qog_search *search) {
     qog_population_close(&self.population);
     return status;
 }
+
+const qog_solver qog_solver_pt = {
+    .method = {"pt", "parallel tempering"},
+    .takes = QOG_TAKES_REPLICAS | QOG_TAKES_SWEEPS | QOG_TAKES_SAMPLING,
+    .most_bits = INT32_MAX,
+    .seconds = QOG_USUAL_SECONDS,
+    .need = QOG_NEED_ROWS,
+    .try_moves = qog_moves_try_tempering,
+    .run = run,
+};

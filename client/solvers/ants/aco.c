@@ -4,6 +4,7 @@
 #include "clock.h"
 #include "colony.h"
 #include "fail.h"
+#include "methods.h"
 #include "number.h"
 #include "tours.h"
 
@@ -241,7 +242,8 @@ static qog_status open_nest(qog_touring *t) {
     return t->lengths ? QOG_OK : QOG_NO_MEMORY();
 }
 
-static qog_status run(qog_touring *t, const uint8_t *start) {
+static qog_status search_tours(qog_touring *t) {
+    const uint8_t *start = t->search->options.start;
     const int32_t *start_tour = t->search->options.start_tour;
     QOG_TRY(read_model(t));
     if (start_tour)
@@ -281,10 +283,10 @@ static void close_touring(qog_touring *t) {
     qog_free(t->summary);
 }
 
-qog_status qog_aco_run(qog_search *search, const uint8_t *start) {
+static qog_status run(qog_search *search) {
     qog_touring t;
     open_touring(search, &t);
-    qog_status status = run(&t, start);
+    qog_status status = search_tours(&t);
     close_touring(&t);
     return status;
 }
@@ -296,3 +298,12 @@ qog_status qog_aco_evaluate(qog_search *search, const int32_t *tour) {
     close_touring(&t);
     return status;
 }
+
+const qog_solver qog_solver_aco = {
+    .method = {"aco", "a MAX-MIN ant colony, for tour problems"},
+    .takes = QOG_TAKES_SWEEPS | QOG_TAKES_ANTS,
+    .most_bits = INT64_MAX,
+    .seconds = QOG_USUAL_SECONDS,
+    .tours = true,
+    .run = run,
+};

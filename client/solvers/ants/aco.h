@@ -8,10 +8,7 @@
  * `user` is what needs it. */
 qog_status qog_aco_count_cities(const qog_model_info *info, const char *user, int64_t *cities);
 
-/* The search is open, with nothing mapped and no start submitted. */
-qog_status qog_aco_run(qog_search *search, const uint8_t *start);
-
-/* Hands in the tour as it is, instead. */
+/* Hands in the tour as it is. The search is open, with nothing mapped. */
 qog_status qog_aco_evaluate(qog_search *search, const int32_t *tour);
 
 /* Has a running colony consider a state. One that is no tour is passed over. */

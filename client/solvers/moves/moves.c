@@ -232,7 +232,7 @@ static qog_status search_by(qog_search *search, const qog_moveset *set, double o
     return status;
 }
 
-qog_status qog_moves_try(qog_search *search, bool temper, bool *ran) {
+static qog_status try_moves(qog_search *search, bool temper, bool *ran) {
     const qog_solve_options *options = &search->options;
     *ran = false;
     if (options->keep_samples || options->temperature > 0) /* samples are of the matrix itself */
@@ -256,4 +256,12 @@ qog_status qog_moves_try(qog_search *search, bool temper, bool *ran) {
     qog_free(structure);
     qog_free(summary);
     return status;
+}
+
+qog_status qog_moves_try_annealing(qog_search *search, bool *ran) {
+    return try_moves(search, false, ran);
+}
+
+qog_status qog_moves_try_tempering(qog_search *search, bool *ran) {
+    return try_moves(search, true, ran);
 }

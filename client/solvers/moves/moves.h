@@ -4,8 +4,9 @@
 
 #include "search.h"
 
-/* If the model has groups, quotas, slack, auxiliary bits or integers, runs the whole search and
- * sets `ran`. The search has its rows mapped. */
-qog_status qog_moves_try(qog_search *search, bool temper, bool *ran);
+/* If the model has groups, quotas, slack, auxiliary bits or integers, these run the whole search
+ * and set `ran`. The search has its rows mapped. */
+qog_status qog_moves_try_annealing(qog_search *search, bool *ran);
+qog_status qog_moves_try_tempering(qog_search *search, bool *ran);
 
 #endif
