@@ -39,9 +39,10 @@ static const qog_command command = {
     .name = "qog-cluster",
     .operands = "POINTS",
     .about =
-        "Group points by dynamic quantum clustering. POINTS has a row for each: CSV, TSV,\n"
-        "columns set apart by blanks, .npy or .mtx. The method is the subject of US patent\n"
-        "10,169,445, whose status has not been checked; -DQOG_CLUSTER=OFF builds QoG without it.",
+        "Group points by dynamic quantum clustering.\n"
+        "POINTS has a row for each: CSV, TSV, columns set apart by blanks, .npy or .mtx.\n"
+        "The method is the subject of US patent 10,169,445, whose status has not been checked;\n"
+        "-DQOG_CLUSTER=OFF builds QoG without it.",
     .least = 1,
     .most = 1,
     .tables = {table, qog_json_flag, qog_socket_flag}};
