@@ -47,7 +47,7 @@ if(QOG_HAVE_CUDA)
 endif()
 
 # The ant colony.
-target_sources(qog_solve_core PRIVATE ants/colony.c cpu/cpu_ants.c)
+target_sources(qog_solve_core PRIVATE ants/colony.c cpu/cpu_ants.c cpu/cpu_survey.c)
 target_sources(qog_solve PRIVATE ants/aco.c ants/tours.c)
 if(QOG_HAVE_CUDA)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_ants.cu)

@@ -1,19 +1,13 @@
 /* The ant colony on the CPU: threads share out each iteration's ants. */
-#include "cpu_engine.h"
+#include "cpu_ants.h"
 
 #include "ant_colony.h"
 #include "fail.h"
 #include "number.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { LEAST_ANTS = 32, ANTS_PER_THREAD = 8 };
-
-typedef struct job {
-    const qog_colony *colony;
-    atomic_bool lopsided;
-} job;
 
 static qog_status suggest(qog_workspace *space, const qog_colony *colony, int32_t *ants,
                           bool *needs_rooms) {
@@ -35,40 +29,8 @@ static qog_status copy(void *to, const void *from, size_t bytes) {
     return QOG_OK;
 }
 
-/* The types that TSPLIB's distances take get code of their own. */
-#define WITH_DISTANCES(colony, function, ...)               \
-    do {                                                    \
-        if ((colony)->dtype == QOG_I16)                     \
-            function(QOG_I16, colony, __VA_ARGS__);         \
-        else if ((colony)->dtype == QOG_I32)                \
-            function(QOG_I32, colony, __VA_ARGS__);         \
-        else                                                \
-            function((colony)->dtype, colony, __VA_ARGS__); \
-    } while (0)
-
-static void survey_band(void *context, int64_t band) {
-    job *work = context;
-    const qog_colony colony = *work->colony;
-    int first = (int)band * QOG_MIRROR_ROWS;
-    for (int city = first; city < first + QOG_MIRROR_ROWS && city < colony.cities; city++)
-        WITH_DISTANCES(&colony, qog_colony_list_near, city);
-    bool lopsided = false;
-    if (!atomic_load(&work->lopsided))
-        WITH_DISTANCES(&colony, qog_colony_mirror, (int)band, &lopsided);
-    if (lopsided)
-        atomic_store(&work->lopsided, true);
-}
-
-static qog_status survey(qog_workspace *space, const qog_colony *colony) {
-    job work = {colony, false};
-    qog_cpu_share(qog_cpu_threads(space, (double)colony->cities * colony->cities),
-                  (colony->cities + QOG_MIRROR_ROWS - 1) / QOG_MIRROR_ROWS, survey_band, &work);
-    *colony->lopsided = atomic_load(&work.lopsided);
-    return QOG_OK;
-}
-
 static void run_ant(void *context, int64_t number) {
-    const qog_colony colony = *((job *)context)->colony;
+    const qog_colony colony = *(const qog_colony *)context;
     WITH_DISTANCES(&colony, qog_ant_run, (int)number,
                    colony.rooms + (size_t)number * qog_ant_room(&colony));
 }
@@ -87,7 +49,7 @@ static qog_status iterate(qog_workspace *space, const qog_colony *colony, int co
         update(colony);
     for (int k = 0; k < count; k++) {
         qog_cpu_share(qog_cpu_threads(space, visits * colony->ants), colony->ants, run_ant,
-                      &(job){colony, false});
+                      (void *)colony);
         qog_colony_judge(colony);
         update(colony);
     }
@@ -104,4 +66,5 @@ static qog_status gather(qog_workspace *space, const qog_colony *colony, const i
     return QOG_OK;
 }
 
-const qog_ant_ops qog_cpu_ants = {suggest, allocate, free, copy, survey, iterate, gather};
+const qog_ant_ops qog_cpu_ants = {suggest, allocate, free, copy, qog_cpu_survey_distances,
+                                  iterate, gather};

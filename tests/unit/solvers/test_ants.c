@@ -148,41 +148,61 @@ static void the_shortest_tour_of_a_few_cities_is_found(void **unused) {
     }
 }
 
-static void candidates_are_the_nearest_in_order(void **unused) {
-    (void)unused;
-    enum { N = 101, K = 40 };
-    static qog_city near[N * K];
-    static double distances[N * K];
-    draw_map(N, QOG_I16, true, 0, 60, 1);
+static void check_candidates(void) {
+    enum { K = 40 };
+    static qog_city near[MOST * K];
+    static double distances[MOST * K];
+    int n = map.n;
     rig r;
     open_rig(&r, &ENGINE, 2, false, (qog_solve_options){.ants = 1, .candidates = K});
-    FETCH(&r, near, near, N * K);
-    FETCH(&r, near_distance, distances, N * K);
-    for (int at = 0; at < N * K; at++) {
+    FETCH(&r, near, near, n * K);
+    FETCH(&r, near_distance, distances, n * K);
+    for (int at = 0; at < n * K; at++) {
         int city = at / K, ahead = 0;
         assert_int_not_equal(near[at], city);
         assert_true(distances[at] == map.at[city][near[at]]);
-        for (int step = 1; step < N; step++) {
-            double distance = map.at[city][(city + step) % N];
+        for (int step = 1; step < n; step++) {
+            double distance = map.at[city][(city + step) % n];
             ahead += distance < distances[at] ||
-                     (distance == distances[at] && step < (near[at] - city + N) % N);
+                     (distance == distances[at] && step < (near[at] - city + n) % n);
         }
         assert_int_equal(ahead, at % K);
     }
     close_rig(&r);
 }
 
+static void candidates_are_the_nearest_in_order(void **unused) {
+    (void)unused;
+    draw_map(101, QOG_I16, true, 0, 60, 1);
+    check_candidates();
+}
+
+static void check_uneven_pair(int cities, qog_dtype dtype, const int pair[2]) {
+    draw_map(cities, dtype, false, 0, 999, 1);
+    map.at[pair[0]][pair[1]]++;
+    rig r;
+    open_rig(&r, &ENGINE, 1, false, (qog_solve_options){.ants = 1});
+    assert_int_equal(r.nest.colony.directed, pair[0] != pair[1]);
+    close_rig(&r);
+}
+
 static void one_uneven_pair_makes_a_table_directed(void **unused) {
     (void)unused;
     static const int pairs[][2] = {{0, 0}, {0, 1}, {69, 68}, {31, 32}, {69, 0}, {33, 63}};
-    for (size_t k = 0; k < QOG_COUNT(pairs); k++) {
-        draw_map(70, QOG_I32, false, 0, 999, 1);
-        map.at[pairs[k][0]][pairs[k][1]]++;
-        rig r;
-        open_rig(&r, &ENGINE, 1, false, (qog_solve_options){.ants = 1});
-        assert_int_equal(r.nest.colony.directed, k > 0);
-        close_rig(&r);
+    for (size_t k = 0; k < QOG_COUNT(pairs); k++)
+        check_uneven_pair(70, QOG_I32, pairs[k]);
+}
+
+/* The CPU takes its rows in bands of 256. */
+static void a_table_of_several_bands_is_surveyed_alike_in_every_type(void **unused) {
+    (void)unused;
+    for (const struct kind *kind = kinds; kind < kinds + QOG_COUNT(kinds); kind++) {
+        draw_map(301, kind->dtype, true, kind->low, kind->high, kind->unit);
+        check_candidates();
     }
+    static const int pairs[][2] = {{7, 7}, {9, 9}, {255, 256}, {300, 0}, {256, 300}, {300, 299}};
+    for (size_t k = 0; k < QOG_COUNT(pairs); k++)
+        check_uneven_pair(301, k % 2 ? QOG_I16 : QOG_F64, pairs[k]);
 }
 
 /* The CPU's colony on one thread is the twin. */
@@ -392,6 +412,7 @@ int main(void) {
         cmocka_unit_test(trails_follow_the_max_min_rule_and_are_levelled_after_stagnation),
         cmocka_unit_test(an_ant_chooses_in_proportion_to_the_powers),
         cmocka_unit_test(ants_go_on_from_an_adopted_tour),
+        cmocka_unit_test(a_table_of_several_bands_is_surveyed_alike_in_every_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) > 0;
 }
