@@ -1,4 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # qog_test(NAME SOURCES file... [LIBRARIES target...] [LABELS label...]) adds a cmocka program.
 # A program that exits with 77 is listed as skipped.

@@ -1,6 +1,7 @@
-add_library(qog_test_support STATIC files.c needs.c process.c server.c)
+add_library(qog_test_support STATIC answers.c files.c needs.c process.c server.c)
 target_include_directories(qog_test_support PUBLIC .)
-target_link_libraries(qog_test_support PUBLIC PkgConfig::CMOCKA qog_headers ${CMAKE_DL_LIBS})
+target_link_libraries(qog_test_support PUBLIC PkgConfig::CMOCKA PkgConfig::JANSSON qog_headers
+                                              ${CMAKE_DL_LIBS})
 target_include_directories(qog_test_support PRIVATE ${PROJECT_SOURCE_DIR}/common)
 
 qog_test(support SOURCES test_support.c LIBRARIES qog_test_support)

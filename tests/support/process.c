@@ -39,6 +39,14 @@ static size_t list_length(const char *const *list) {
     return length;
 }
 
+void qog_test_list_append(const char *list[static QOG_LIST_ROOM], const char *const *more) {
+    size_t count = list_length(list), added = list_length(more);
+    if (count + added >= QOG_LIST_ROOM)
+        QOG_TEST_FAIL("a list holds at most %d strings", QOG_LIST_ROOM - 1);
+    for (size_t k = 0; k < added; k++)
+        list[count + k] = more[k];
+}
+
 static bool names_key(const char *const *list, const char *entry) {
     size_t key = strcspn(entry, "=");
     for (; list && *list; list++)

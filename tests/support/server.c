@@ -11,18 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LIST_ROOM = 64, START_SECONDS = 60 };
-
-static void append(const char **list, const char *const *more) {
-    size_t count = 0;
-    while (list[count])
-        count++;
-    for (; more && *more; more++) {
-        if (count + 1 == LIST_ROOM)
-            QOG_TEST_FAIL("a server takes at most %d flags or variables", LIST_ROOM);
-        list[count++] = *more;
-    }
-}
+enum { START_SECONDS = 60 };
 
 static bool accepts(const char *path) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -52,14 +41,14 @@ qog_test_server qog_test_server_start(const qog_test_server_options *options) {
     static int serial;
     qog_test_server_options chosen = options ? *options : (qog_test_server_options){0};
     qog_test_server server = {.socket = qog_test_path(qog_test_format("%d.sock", ++serial))};
-    const char *arguments[LIST_ROOM] = {"qogd", "--socket", server.socket, "--backend",
-                                        chosen.backend ? chosen.backend : "cpu"};
+    const char *arguments[QOG_LIST_ROOM] = {"qogd", "--socket", server.socket, "--backend",
+                                            chosen.backend ? chosen.backend : "cpu"};
     /* Tests run side by side, where a thread that spins takes its core from one with work. */
-    const char *environment[LIST_ROOM] = {
+    const char *environment[QOG_LIST_ROOM] = {
         "OMP_WAIT_POLICY=passive",
         qog_test_format("QOG_DEBUG=%s", chosen.debug ? chosen.debug : "poison")};
-    append(arguments, chosen.flags);
-    append(environment, chosen.environment);
+    qog_test_list_append(arguments, chosen.flags);
+    qog_test_list_append(environment, chosen.environment);
     server.process =
         qog_test_spawn((qog_test_command){.arguments = arguments, .environment = environment});
     for (double start = qog_clock_seconds(); !accepts(server.socket); usleep(1000)) {

@@ -43,6 +43,10 @@ bool qog_test_contains(const char *text, const char *part);
 /* A list of strings that ends with NULL, for arguments, flags and environments. */
 #define QOG_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* For one that is put together in an array of zeros. `more` may be NULL. */
+enum { QOG_LIST_ROOM = 64 };
+void qog_test_list_append(const char *list[static QOG_LIST_ROOM], const char *const *more);
+
 /* Files. Every string that this library returns lasts until the process ends. */
 
 const char *qog_test_format(const char *format, ...) __attribute__((format(printf, 1, 2)));

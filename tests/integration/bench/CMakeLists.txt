@@ -1,6 +1,4 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
-qog_test(bench SOURCES test_bench.c LIBRARIES qog_bench_problems qog_test_support PkgConfig::JANSSON)
+qog_test(bench SOURCES test_bench.c LIBRARIES qog_bench_problems qog_test_support)
 add_dependencies(test_bench qog-bench bench_without_cluster qog-solve qogd)
 
 # qog-bench as a build without clustering has it. Only main.c differs.

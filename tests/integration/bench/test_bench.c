@@ -1,8 +1,7 @@
 /* qog-bench runs every case, reports every figure, and times no wrong matrix. */
+#include "answers.h"
 #include "problem.h"
-#include "support.h"
 
-#include <jansson.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +9,7 @@
 static const json_t *find_case(const json_t *cases, const char *name) {
     for (size_t at = 0; at < json_array_size(cases); at++) {
         const json_t *item = json_array_get(cases, at);
-        if (strcmp(json_string_value(json_object_get(item, "name")), name) == 0)
+        if (strcmp(qog_test_string(item, "name"), name) == 0)
             return item;
     }
     QOG_TEST_FAIL("there is no case %s", name);
@@ -26,10 +25,8 @@ static void every_listed_case_passes_its_check_and_has_its_figures(void **state)
     (void)state;
     qog_test_output output = QOG_RUN("qog-bench", "--backend", "cpu", "--shrink", "50", "--runs",
                                      "1", "--json", "build", "handoff");
-    if (output.status != 0)
-        QOG_TEST_FAIL("%s%s", output.out, output.err);
-    json_t *report = json_loads(output.out, 0, NULL);
-    assert_string_equal(json_string_value(json_object_get(report, "backend")), "cpu");
+    json_t *report = qog_test_answer(output);
+    assert_string_equal(qog_test_string(report, "backend"), "cpu");
     const json_t *cases = json_object_get(report, "cases");
     size_t listed = 0;
     for (const char *letter = QOG_RUN("qog-bench", "--list", "build", "handoff").out; *letter;
@@ -43,21 +40,17 @@ static void every_listed_case_passes_its_check_and_has_its_figures(void **state)
     assert_figures(cases, "csr-maxcut", QOG_LIST("nonzeros", "peak_bytes", "time_ratio"));
     assert_figures(cases, "large", QOG_LIST("acquire_seconds", "bare_map_seconds"));
     assert_figures(cases, "memory", QOG_LIST("server_resident_bytes", "client_resident_bytes"));
-    json_decref(report);
 }
 
 static void a_dense_build_is_timed_against_another_back_end(void **state) {
     (void)state;
     qog_test_output output = QOG_RUN("qog-bench", "--backend", "cpu", "--versus", "cpu", "--shrink",
                                      "50", "--runs", "1", "--json", "build/qap-f32");
-    if (output.status != 0)
-        QOG_TEST_FAIL("%s%s", output.out, output.err);
-    json_t *report = json_loads(output.out, 0, NULL);
-    assert_string_equal(json_string_value(json_object_get(report, "versus")), "cpu");
+    json_t *report = qog_test_answer(output);
+    assert_string_equal(qog_test_string(report, "versus"), "cpu");
     assert_figures(json_object_get(report, "cases"), "qap-f32",
                    QOG_LIST("device_seconds", "versus_device_seconds", "versus_speed_share",
                             "acquire_seconds", "versus_acquire_seconds"));
-    json_decref(report);
     assert_int_equal(QOG_RUN("qog-bench", "--versus", "abacus", "build").status, QOG_INVALID);
 }
 
@@ -94,9 +87,7 @@ static json_t *run_solve_cases(const char *data, const char *python, const char 
                                                  "1", names[0], names[1], names[2]),
                            .environment = QOG_LIST(qog_test_format("QOG_DATA_DIR=%s", data),
                                                    qog_test_format("QOG_PYTHON=%s", python))});
-    if (output.status != 0)
-        QOG_TEST_FAIL("%s%s", output.out, output.err);
-    return json_loads(output.out, 0, NULL);
+    return qog_test_answer(output);
 }
 
 static const json_t *member(const json_t *report, const char *name, const char *key) {
@@ -128,19 +119,15 @@ static void a_goal_is_met_or_missed_by_the_table_of_best_values(void **state) {
     assert_true(json_number_value(json_object_get(missed, "value")) == 0.5);
     assert_true(json_number_value(member(report, "cold-G22", "fastest_seconds")) > 0);
     assert_int_equal(json_integer_value(json_object_get(report, "goals")), 3);
-    json_decref(report);
 }
 
 static void a_sweep_passes_its_check_and_is_timed(void **state) {
     (void)state;
     qog_test_output output = QOG_RUN("qog-bench", "--backend", "cpu", "--shrink", "100", "--runs",
                                      "1", "--json", "solve/sweep-32", "solve/sweep-slices");
-    if (output.status != 0)
-        QOG_TEST_FAIL("%s%s", output.out, output.err);
-    json_t *report = json_loads(output.out, 0, NULL);
+    json_t *report = qog_test_answer(output);
     assert_true(json_number_value(member(report, "sweep-32", "sweep_seconds")) > 0);
     assert_true(json_number_value(member(report, "sweep-slices", "replicas")) == 128);
-    json_decref(report);
 }
 
 static void a_case_that_lacks_its_data_or_its_rival_says_so(void **state) {
@@ -148,12 +135,10 @@ static void a_case_that_lacks_its_data_or_its_rival_says_so(void **state) {
     const char *const *names = QOG_LIST("solve/cut-tally", "solve/cpu-dwave", "solve/cut-G9");
     json_t *report = run_solve_cases("", "", names);
     QOG_ASSERT_CONTAINS(json_string_value(member(report, "cut-G9", "skipped")), "QOG_DATA_DIR");
-    json_decref(report);
     report = run_solve_cases(write_data(), qog_test_path("no-python"), names);
     QOG_ASSERT_CONTAINS(json_string_value(member(report, "cpu-dwave", "skipped")),
                         "dwave-samplers");
     QOG_ASSERT_CONTAINS(json_string_value(member(report, "cut-tally", "skipped")), "solve/cut-*");
-    json_decref(report);
 }
 
 static void the_rivals_cuts_are_evaluated_by_the_server(void **state) {
@@ -167,7 +152,6 @@ static void the_rivals_cuts_are_evaluated_by_the_server(void **state) {
     json_t *report = run_solve_cases(write_data(), python, QOG_LIST(name, name, name));
     const json_t *cut = member(report, "cpu-dwave", "average_cut");
     assert_true(json_number_value(json_object_get(cut, "at_least")) == 2);
-    json_decref(report);
 }
 
 /* The dissertation's figure 4.18. */

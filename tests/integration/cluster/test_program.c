@@ -1,8 +1,8 @@
 /* qog-cluster as a user runs it, and its suite in qog-bench. */
+#include "answers.h"
 #include "clustering.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <png.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,32 +19,18 @@ static const char *towns(void) {
                                        "Ely,7,1,old,1\n");
 }
 
-static json_t *parse(qog_test_output output) {
-    json_t *answer = json_loads(output.out, 0, NULL);
-    if (output.status || !answer)
-        QOG_TEST_FAIL("status %d: %s%s", output.status, output.out, output.err);
-    return answer;
-}
-
-static void assert_member(const json_t *object, const char *key, const char *wanted) {
-    char text[256] = "";
-    json_dumpb(json_object_get(object, key), text, sizeof text - 1, JSON_COMPACT | JSON_ENCODE_ANY);
-    assert_string_equal(text, wanted);
-}
-
 static void it_names_its_columns_and_keeps_row_labels_as_text(void **unused) {
     (void)unused;
     const char *labels = qog_test_path("labels.csv"), *tracks = qog_test_path("tracks.csv");
     qog_test_output output = QOG_RUN("qog-cluster", towns(), "--json", "-o", labels,
                                      "--trajectories", tracks, "--frames", "30");
-    json_t *answer = parse(output);
+    json_t *answer = qog_test_answer(output);
     QOG_ASSERT_CONTAINS(output.err, "the coordinates are east, =north\n");
     QOG_ASSERT_CONTAINS(output.err, "leaving out column 2 (id)");
-    assert_member(answer, "columns", "[\"east\",\"=north\"]");
-    assert_member(answer, "clusters", "2");
-    assert_member(answer, "labels", "[0,1,0,1,0,1,0]");
+    QOG_ASSERT_MEMBER(answer, "columns", "[\"east\",\"=north\"]");
+    QOG_ASSERT_MEMBER(answer, "clusters", "2");
+    QOG_ASSERT_MEMBER(answer, "labels", "[0,1,0,1,0,1,0]");
     assert_true(json_number_value(json_object_get(answer, "sigma")) > 0);
-    json_decref(answer);
     assert_string_equal(qog_test_read(labels, NULL),
                         "point,cluster\nAyr,0\n\"'=1+1\",1\n\"'007\",0\n\"Bray, Co\",1\nCork,0\n"
                         "Deal,1\nEly,0\n");
@@ -129,13 +115,12 @@ static void bad_input_gets_its_cause_and_leaves_files_alone(void **unused) {
 
 static void the_benchmarks_pass_their_checks(void **unused) {
     (void)unused;
-    json_t *answer = parse(QOG_RUN("qog-bench", "cluster", "--shrink", "8000", "--json"));
+    json_t *answer = qog_test_answer(QOG_RUN("qog-bench", "cluster", "--shrink", "8000", "--json"));
     json_t *cases = json_object_get(answer, "cases");
     assert_int_equal(json_array_size(cases), 5);
     assert_true(json_real_value(json_object_get(json_array_get(cases, 0), "over_bare_ratio")) > 1);
     assert_true(json_real_value(json_object_get(json_array_get(cases, 2), "frame_seconds")) > 0);
     assert_true(json_real_value(json_object_get(json_array_get(cases, 4), "eigen_seconds")) > 0);
-    json_decref(answer);
 }
 
 int test_program(void) {

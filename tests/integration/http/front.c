@@ -10,19 +10,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { LIST_ROOM = 64, PATIENCE_SECONDS = 60 };
+enum { PATIENCE_SECONDS = 60 };
 
 qog_test_server the_server;
 const char *the_backend = "cpu";
 front the_front;
 static front shared_front;
-
-static void append(const char **list, const char *const *more) {
-    while (*list)
-        list++;
-    while (more && *more)
-        *list++ = *more++;
-}
 
 static void pause_until(double deadline, const char *what) {
     if (qog_clock_seconds() > deadline)
@@ -31,8 +24,8 @@ static void pause_until(double deadline, const char *what) {
 }
 
 front front_start(const char *const *flags) {
-    const char *arguments[LIST_ROOM] = {"qog-http", "--listen", "127.0.0.1:0", "--json"};
-    append(arguments, flags);
+    const char *arguments[QOG_LIST_ROOM] = {"qog-http", "--listen", "127.0.0.1:0", "--json"};
+    qog_test_list_append(arguments, flags);
     front started = {.process = qog_test_spawn((qog_test_command){
                          arguments, .environment = QOG_LIST("OMP_WAIT_POLICY=passive")})};
     double deadline = qog_clock_seconds() + PATIENCE_SECONDS;
@@ -40,8 +33,8 @@ front front_start(const char *const *flags) {
     while (!strchr(line = qog_test_read(started.process.out_path, NULL), '\n'))
         pause_until(deadline, qog_test_read(started.process.err_path, NULL));
     json_t *told = qog_test_parse(line);
-    started.url = json_string_value(json_object_get(told, "url"));
-    started.token_file = json_string_value(json_object_get(told, "token_file"));
+    started.url = qog_test_string(told, "url");
+    started.token_file = qog_test_string(told, "token_file");
     const char *token = qog_test_read(started.token_file, NULL);
     started.token = qog_test_format("%.*s", (int)strcspn(token, "\r\n"), token);
     return started;
@@ -75,19 +68,20 @@ int restore_front(void **state) {
 call call_begin(const char *token, const char *const *words) {
     static int serial;
     call begun = {.headers_path = qog_test_write(qog_test_format("%d.headers", ++serial), "")};
-    const char *arguments[LIST_ROOM] = {"/usr/bin/env",
-                                        "curl",
-                                        "-q",
-                                        "-sS",
-                                        "--noproxy",
-                                        "*",
-                                        "--globoff",
-                                        "-D",
-                                        begun.headers_path,
-                                        qog_test_format("%s%s", the_front.url, words[0])};
+    const char *arguments[QOG_LIST_ROOM] = {"/usr/bin/env",
+                                            "curl",
+                                            "-q",
+                                            "-sS",
+                                            "--noproxy",
+                                            "*",
+                                            "--globoff",
+                                            "-D",
+                                            begun.headers_path,
+                                            qog_test_format("%s%s", the_front.url, words[0])};
     if (token)
-        append(arguments, QOG_LIST("-H", qog_test_format("Authorization: Bearer %s", token)));
-    append(arguments, words + 1);
+        qog_test_list_append(arguments,
+                             QOG_LIST("-H", qog_test_format("Authorization: Bearer %s", token)));
+    qog_test_list_append(arguments, words + 1);
     begun.process = qog_test_spawn((qog_test_command){.arguments = arguments});
     return begun;
 }
@@ -117,7 +111,7 @@ reply expect_error(int code, const char *part, reply got) {
     json_t *error = qog_test_parse(expect(code, got).body);
     QOG_ASSERT_CONTAINS(got.headers, "Content-Type: application/json\r\n");
     assert_int_equal(qog_test_number(error, "status"), code);
-    QOG_ASSERT_CONTAINS(json_string_value(json_object_get(error, "error")), part);
+    QOG_ASSERT_CONTAINS(qog_test_string(error, "error"), part);
     QOG_ASSERT_CONTAINS(qog_test_member(error, "error"), "; ");
     return got;
 }

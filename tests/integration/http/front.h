@@ -52,8 +52,6 @@ reply expect_error(int code, const char *part, reply got);
 #define REFUSED(code, part, ...) \
     expect_error(code, part, call_run(the_front.token, QOG_LIST(__VA_ARGS__)))
 
-#define ASSERT_MEMBER(object, key, wanted) assert_string_equal(qog_test_member(object, key), wanted)
-
 /* Loads `source`, in the language or any other format, under the name. */
 void post_model(const char *name, const char *source);
 

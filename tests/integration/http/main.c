@@ -7,7 +7,8 @@ static void the_front_starts(void **state) {
     (void)state;
     the_server = qog_test_server_start(&(qog_test_server_options){.backend = the_backend});
     the_front = front_start(NULL);
-    ASSERT_MEMBER(ASK_JSON(200, "/v1/status"), "backend", qog_test_format("\"%s\"", the_backend));
+    QOG_ASSERT_MEMBER(ASK_JSON(200, "/v1/status"), "backend",
+                      qog_test_format("\"%s\"", the_backend));
 }
 
 static void nothing_is_left_and_the_log_is_plain_text(void **state) {

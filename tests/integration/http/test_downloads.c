@@ -208,7 +208,7 @@ static void sigterm_cuts_a_download_off_visibly(void **state) {
     QOG_ASSERT_CONTAINS(front_stop(&the_front), "cut off");
     await_leases(0);
     assert_int_not_equal(finish(&download).exit, 0);
-    ASSERT_MEMBER(CTL_JSON("drop", "large"), "dropped", "\"large\"");
+    QOG_ASSERT_MEMBER(CTL_JSON("drop", "large"), "dropped", "\"large\"");
 }
 
 static void the_front_outlives_its_server(void **state) {
@@ -233,7 +233,7 @@ static void the_front_outlives_its_server(void **state) {
     qog_test_server next =
         qog_test_server_start(&(qog_test_server_options){the_backend, .flags = keeping});
     assert_int_equal(rename(next.socket, server.socket), 0);
-    ASSERT_MEMBER(ASK_JSON(200, "/v1/models/large"), "bits", "3000");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, "/v1/models/large"), "bits", "3000");
     ASK(200, "/healthz");
     post_model("fresh", "1,2\n0,3\n");
     assert_string_equal(ASK(200, "/v1/models/fresh/matrix").body, "1,2\n0,3\n");

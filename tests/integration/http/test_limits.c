@@ -134,7 +134,7 @@ static void only_the_clients_silence_is_idle_time(void **state) {
     int silent[] = {raw_open(""), raw_open("GET /v1/sta"),
                     raw_open("POST /v1/models HTTP/1.1\r\nContent-Length: 9\r\n\r\nhalf")};
     json_t *found = ASK_JSON(200, "/v1/models/glass/solve", "-d", "time=1.5&threads=1");
-    ASSERT_MEMBER(found, "end", "\"time\"");
+    QOG_ASSERT_MEMBER(found, "end", "\"time\"");
     for (int k = 0; k < 3; k++) {
         size_t size;
         assert_string_equal(raw_read(silent[k], 100, &size), "");
@@ -146,8 +146,8 @@ static void a_search_keeps_within_the_time_limit(void **state) {
     (void)state;
     use_front(QOG_LIST("--time-limit", "0.1"));
     REFUSED(422, "at most 0.1 s", "/v1/models/glass/solve", "-d", "time=0.2");
-    ASSERT_MEMBER(ASK_JSON(200, "/v1/models/glass/solve", "-d", "sweeps=1000000000"), "end",
-                  "\"time\"");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, "/v1/models/glass/solve", "-d", "sweeps=1000000000"), "end",
+                      "\"time\"");
 }
 
 /* Each search would outlast the test's patience. */
@@ -169,7 +169,8 @@ static void a_search_ends_at_a_hang_up_and_reports_at_sigterm(void **state) {
     call searching = call_begin(the_front.token, QOG_LIST(solve, "-X", "POST"));
     await_leases(1);
     front_stop(&the_front);
-    ASSERT_MEMBER(qog_test_parse(expect(200, call_end(&searching)).body), "end", "\"cancelled\"");
+    QOG_ASSERT_MEMBER(qog_test_parse(expect(200, call_end(&searching)).body), "end",
+                      "\"cancelled\"");
 }
 
 int test_limits(void) {

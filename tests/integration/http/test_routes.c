@@ -23,7 +23,7 @@ static void the_dissertations_post_and_get_give_its_matrices(void **state) {
     (void)state;
     reply made = ASK(201, "/v1/models", "--data-binary", "@tests/cases/figure-4-18.conf");
     QOG_ASSERT_CONTAINS(made.headers, "\r\nLocation: /v1/models/input%401\r\n");
-    ASSERT_MEMBER(qog_test_parse(made.body), "bits", "4");
+    QOG_ASSERT_MEMBER(qog_test_parse(made.body), "bits", "4");
     reply whole = ASK(200, "/v1/models/input%401/matrix");
     assert_string_equal(whole.body, "-1,2,1,0\n0,-1,0,1\n0,0,-1,2\n0,0,0,-1\n");
     QOG_ASSERT_CONTAINS(whole.headers, "\r\nContent-Type: text/csv\r\n");
@@ -61,28 +61,28 @@ static void a_model_is_solved_changed_and_dropped(void **state) {
     post_knapsack("sack");
     REFUSED(404, "no solution yet", "/v1/models/sack/best");
     json_t *found = ASK_JSON(200, solve, "-X", "POST");
-    ASSERT_MEMBER(found, "objective", "20");
-    ASSERT_MEMBER(found, "labels", "{\"take\":[[\"map\",\"rope\",\"stove\",\"tent\"]]}");
-    ASSERT_MEMBER(ASK_JSON(200, "/v1/models/sack/best"), "objective", "20");
+    QOG_ASSERT_MEMBER(found, "objective", "20");
+    QOG_ASSERT_MEMBER(found, "labels", "{\"take\":[[\"map\",\"rope\",\"stove\",\"tent\"]]}");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, "/v1/models/sack/best"), "objective", "20");
 
     found =
         ASK_JSON(200, solve, "-H", as_json, "-d",
                  "{\"set\": {\"capacity\": 7}, \"time\": 20.5, \"solutions\": 2, \"seed\": null}");
-    ASSERT_MEMBER(json_array_get(found, 0), "objective", "15");
-    ASSERT_MEMBER(json_array_get(found, 0), "private", "true");
-    ASSERT_MEMBER(json_array_get(found, 1), "objective", "14");
-    ASSERT_MEMBER(ASK_JSON(200, model), "params", "{\"capacity\":10}");
+    QOG_ASSERT_MEMBER(json_array_get(found, 0), "objective", "15");
+    QOG_ASSERT_MEMBER(json_array_get(found, 0), "private", "true");
+    QOG_ASSERT_MEMBER(json_array_get(found, 1), "objective", "14");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, model), "params", "{\"capacity\":10}");
 
-    ASSERT_MEMBER(ASK_JSON(200, model, "-X", "PATCH", "-d", "set=capacity=4"), "version", "2");
-    ASSERT_MEMBER(ASK_JSON(200, model, "-X", "PATCH", "-F",
-                           "data.profit=item,p\ntent,50\nmap,1\nrope,1\nstove,1\n"),
-                  "version", "3");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, model, "-X", "PATCH", "-d", "set=capacity=4"), "version", "2");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, model, "-X", "PATCH", "-F",
+                               "data.profit=item,p\ntent,50\nmap,1\nrope,1\nstove,1\n"),
+                      "version", "3");
     reply short_of = ASK(200, solve, "-F", "start=best", "-F", "target=99");
-    ASSERT_MEMBER(qog_test_parse(short_of.body), "objective", "50");
+    QOG_ASSERT_MEMBER(qog_test_parse(short_of.body), "objective", "50");
     QOG_ASSERT_CONTAINS(short_of.headers, "\r\nQoG-Notice: the pool has no solution");
     QOG_ASSERT_CONTAINS(short_of.headers, "\r\nQoG-Warning: the target was not reached");
     REFUSED(400, "nothing to change", model, "-X", "PATCH");
-    ASSERT_MEMBER(ASK_JSON(200, model, "-X", "DELETE"), "dropped", "\"sack\"");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, model, "-X", "DELETE"), "dropped", "\"sack\"");
     REFUSED(404, "sack", model);
     REFUSED(404, "sack", model, "-X", "DELETE");
 }
@@ -105,20 +105,21 @@ static void samples_come_as_a_body_a_field_or_a_file(void **state) {
     (void)state;
     const char *eval = "/v1/models/three/eval";
     post_model("three", "binary x[3]\nminimize x[0] + 2 * x[1] + 4 * x[2]\n");
-    ASSERT_MEMBER(ASK_JSON(200, eval, "-d", "bits=011"), "energy", "6");
-    ASSERT_MEMBER(ASK_JSON(200, "/v1/models/three/eval?bits=101", "-X", "POST"), "energy", "5");
-    ASSERT_MEMBER(ASK_JSON(200, eval, "-H", as_json, "-d", "{\"bits\": \"110\"}"), "energy", "3");
-    ASSERT_MEMBER(ASK_JSON(200, eval, "-H", as_json, "-d", "[1, 1, 1]"), "energy", "7");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, eval, "-d", "bits=011"), "energy", "6");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, "/v1/models/three/eval?bits=101", "-X", "POST"), "energy", "5");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, eval, "-H", as_json, "-d", "{\"bits\": \"110\"}"), "energy",
+                      "3");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, eval, "-H", as_json, "-d", "[1, 1, 1]"), "energy", "7");
     const char *rows =
         qog_test_format("bits=@%s", qog_test_write("rows.csv", "1,-1,-1\r\n-1,1,-1\r\n"));
-    ASSERT_MEMBER(json_array_get(ASK_JSON(200, "/v1/models/three/submit", "-F", rows), 1), "energy",
-                  "2");
+    QOG_ASSERT_MEMBER(json_array_get(ASK_JSON(200, "/v1/models/three/submit", "-F", rows), 1),
+                      "energy", "2");
     json_t *pool = ASK_JSON(200, "/v1/models/three/best?solutions=5");
     assert_int_equal(json_array_size(pool), 2);
-    ASSERT_MEMBER(json_array_get(pool, 0), "solution", "\"100\"");
-    ASSERT_MEMBER(ASK_JSON(200, "/v1/models/three/solve", "-d",
-                           "start=111&method=tabu&sweeps=9&threads=2000000000"),
-                  "energy", "0");
+    QOG_ASSERT_MEMBER(json_array_get(pool, 0), "solution", "\"100\"");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, "/v1/models/three/solve", "-d",
+                               "start=111&method=tabu&sweeps=9&threads=2000000000"),
+                      "energy", "0");
     REFUSED(400, "has 2 bits", eval, "-d", "01");
     REFUSED(400, "there is no sample", eval, "-X", "POST");
     REFUSED(400, "has 2 bits", "/v1/models/three/solve", "-d", "start=01");
@@ -132,11 +133,11 @@ static void an_ant_colony_takes_its_options_and_a_tour(void **state) {
                           "1 0 0\n2 3 0\n3 3 4\n4 0 4\nEOF\n");
     json_t *found = ASK_JSON(200, solve, "-F", "ants=3", "-F", "alpha=0", "-F", "no-local-search=1",
                              "-F", "start=TOUR_SECTION\n1 3 2 4 -1\n");
-    ASSERT_MEMBER(found, "length", "14");
-    ASSERT_MEMBER(found, "ants", "3");
-    ASSERT_MEMBER(found, "alpha", "0");
-    ASSERT_MEMBER(found, "local_search", "false");
-    ASSERT_MEMBER(found, "end", "\"stagnation\"");
+    QOG_ASSERT_MEMBER(found, "length", "14");
+    QOG_ASSERT_MEMBER(found, "ants", "3");
+    QOG_ASSERT_MEMBER(found, "alpha", "0");
+    QOG_ASSERT_MEMBER(found, "local_search", "false");
+    QOG_ASSERT_MEMBER(found, "end", "\"stagnation\"");
     REFUSED(400, "twice", solve, "-F", "start=TOUR_SECTION\n1 3 3 4 -1\n;filename=a.tour");
 }
 
@@ -175,10 +176,10 @@ static void users_text_stays_text(void **state) {
     const char *quoted = "a%2Fb%20%22c%5C%3F%25%C3%A9";
     reply made = ASK(201, qog_test_format("/v1/models?name=%s", quoted), "--data-binary",
                      "binary x[2]\nminimize x[1]\n");
-    ASSERT_MEMBER(qog_test_parse(made.body), "name", "\"a/b \\\"c\\\\?%\u00e9\"");
+    QOG_ASSERT_MEMBER(qog_test_parse(made.body), "name", "\"a/b \\\"c\\\\?%\u00e9\"");
     QOG_ASSERT_CONTAINS(made.headers,
                         qog_test_format("\r\nLocation: /v1/models/%s%%401\r\n", quoted));
-    ASSERT_MEMBER(ASK_JSON(200, qog_test_format("/v1/models/%s", quoted)), "bits", "2");
+    QOG_ASSERT_MEMBER(ASK_JSON(200, qog_test_format("/v1/models/%s", quoted)), "bits", "2");
     post_model("broken%FF", "binary x\nminimize x\n");
     const char *metrics = ASK(200, "/metrics").body;
     QOG_ASSERT_CONTAINS(metrics, "\nqog_model_bits{model=\"a/b \\\"c\\\\?%\u00e9\"} 2\n");

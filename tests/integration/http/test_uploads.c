@@ -30,7 +30,7 @@ static void input_flags_are_fields(void **state) {
     ASK(201, "/v1/models", "-F", "problem=qubo", "-F", "data.Q=1,2\n0,3\n", "-F", "maximize=true");
     assert_string_equal(matrix_of("qubo"), "-1,-2,-3\n");
     reply guessed = ASK(201, "/v1/models?filename=cut.txt", "--data-binary", "3 2\n1 2 1\n2 3 1\n");
-    ASSERT_MEMBER(qog_test_parse(guessed.body), "name", "\"cut\"");
+    QOG_ASSERT_MEMBER(qog_test_parse(guessed.body), "name", "\"cut\"");
     QOG_ASSERT_CONTAINS(guessed.headers, "\r\nQoG-Notice: cut.txt");
     REFUSED(400, "Q/t.csv:2", "/v1/models", "-F", "problem=qubo", "-F",
             "data.Q=1,2,3\n0,,4\n0,0,5\n;filename=t.csv");

@@ -1,5 +1,4 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-qog_test(mpi SOURCES jobs.c test_mpi.c test_failures.c LIBRARIES qog_test_support qog PkgConfig::JANSSON)
+qog_test(mpi SOURCES jobs.c test_mpi.c test_failures.c LIBRARIES qog_test_support qog)
 add_library(mpi_stand_ins MODULE stand_ins.c)
 set_target_properties(mpi_stand_ins PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 target_link_libraries(mpi_stand_ins PRIVATE qog_headers ${CMAKE_DL_LIBS})

@@ -61,8 +61,8 @@ static const char *preloads(void) {
     void *sign = dlsym(RTLD_DEFAULT, "__asan_init");
     if (sign)
         dladdr(sign, &sanitizer);
-    return qog_test_format("LD_PRELOAD=%s %s/../test/libmpi_stand_ins.so", sanitizer.dli_fname,
-                           qog_test_program(""));
+    return qog_test_format("LD_PRELOAD=%s %s", sanitizer.dli_fname,
+                           qog_test_companion("libmpi_stand_ins.so"));
 }
 
 /* Open MPI leaks, and finding the names in each of its stacks would double the time of a job. */
@@ -139,29 +139,6 @@ int64_t await_leases(qog_server *server, int64_t leases) {
             return views;
         nap(naps, "the ranks do not hold the leases that they should");
     }
-}
-
-json_t *parse(qog_test_output output) {
-    static json_t *last;
-    if (output.status != 0)
-        QOG_TEST_FAIL("exit status %d: %s", output.status, output.err);
-    json_decref(last);
-    last = json_loads(output.out, JSON_DECODE_INT_AS_REAL, NULL);
-    if (!last)
-        QOG_TEST_FAIL("not one JSON value: %s", output.out);
-    return last;
-}
-
-double number_at(const json_t *object, const char *key) {
-    if (!json_is_number(json_object_get(object, key)))
-        QOG_TEST_FAIL("no number under \"%s\"", key);
-    return json_number_value(json_object_get(object, key));
-}
-
-const char *text_at(const json_t *object, const char *key) {
-    if (!json_is_string(json_object_get(object, key)))
-        QOG_TEST_FAIL("no string under \"%s\"", key);
-    return qog_test_format("%s", json_string_value(json_object_get(object, key)));
 }
 
 int count_of(const char *text, const char *part) {

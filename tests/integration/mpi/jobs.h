@@ -2,9 +2,8 @@
 #ifndef QOG_TESTS_JOBS_H
 #define QOG_TESTS_JOBS_H
 
-#include "support.h"
+#include "answers.h"
 
-#include <jansson.h>
 #include <qog/qog.h>
 
 /* "cpu" or "cuda". */
@@ -28,11 +27,6 @@ qog_test_process job_start(const char *const *words, const char *input);
 qog_test_output job_wait(qog_test_process *job);
 qog_test_output job_run(const char *const *words, const char *input);
 #define JOB(...) job_run(QOG_LIST(__VA_ARGS__), NULL)
-
-/* The one JSON value that a successful run printed. It lasts until the next call. */
-json_t *parse(qog_test_output output);
-double number_at(const json_t *object, const char *key);
-const char *text_at(const json_t *object, const char *key);
 
 /* Sanitized ranks are slow to start, so tests that reach no code of their own leave them out. */
 void skip_if_sanitized(void);

@@ -129,9 +129,9 @@ static void ranks_share_a_view_and_one_that_is_suspended_holds_up_no_news(void *
     await_leases(server, 1);
     qog_server_close(server);
     assert_int_equal(kill(slow, SIGCONT), 0);
-    json_t *answer = parse(job_wait(&job));
-    assert_string_equal(text_at(answer, "end"), "cancelled");
-    assert_true(number_at(answer, "objective") < 0);
+    json_t *answer = qog_test_answer(job_wait(&job));
+    assert_string_equal(qog_test_string(answer, "end"), "cancelled");
+    assert_true(qog_test_number(answer, "objective") < 0);
 }
 
 /* In an installation that lacks the module, so that taking a launcher for one shows at once. */
@@ -155,8 +155,10 @@ static void only_a_launcher_of_several_ranks_needs_mpi(void **state) {
                                             {"SLURM_PROCID=0", "SLURM_STEP_NUM_TASKS=8"}};
     for (size_t k = 0; k < 3; k++) {
         expect_failure(run_without_mpi(jobs[k], NULL), 5, 0, "MPI was not built");
-        assert_true(number_at(parse(run_without_mpi(jobs[k], "--no-mpi")), "ranks") == 1);
-        assert_true(number_at(parse(run_without_mpi(others[k], NULL)), "ranks") == 1);
+        assert_true(
+            qog_test_number(qog_test_answer(run_without_mpi(jobs[k], "--no-mpi")), "ranks") == 1);
+        assert_true(qog_test_number(qog_test_answer(run_without_mpi(others[k], NULL)), "ranks") ==
+                    1);
     }
     qog_test_output linked = qog_test_run((qog_test_command){
         .arguments = QOG_LIST("qog-solve"), .environment = QOG_LIST("LD_TRACE_LOADED_OBJECTS=1")});

@@ -18,10 +18,12 @@ static winner find_winner(int seed) {
     winner best = {0};
     for (int rank = 0; rank < 4; rank++) {
         const char *own = qog_test_format("%lld", seed + rank * 4294967296LL);
-        json_t *alone = parse(QOG_RUN("qog-solve", "--json", glass, SHORT, "--seed", own));
-        assert_true(number_at(alone, "ranks") == 1);
-        if (number_at(alone, "objective") < best.objective)
-            best = (winner){rank, number_at(alone, "objective"), text_at(alone, "solution")};
+        json_t *alone =
+            qog_test_answer(QOG_RUN("qog-solve", "--json", glass, SHORT, "--seed", own));
+        assert_true(qog_test_number(alone, "ranks") == 1);
+        if (qog_test_number(alone, "objective") < best.objective)
+            best = (winner){rank, qog_test_number(alone, "objective"),
+                            qog_test_string(alone, "solution")};
     }
     return best;
 }
@@ -33,16 +35,17 @@ static void four_ranks_give_the_best_of_their_seeds_from_standard_input(void **s
     while (best.rank == 0 && seed < 15) /* rank 0 would win without the others, too */
         best = find_winner(++seed);
     assert_int_not_equal(best.rank, 0);
-    json_t *answer = parse(job_run(QOG_LIST("-n", "4", QOG_SOLVE, "-", "--format", "qog", SHORT,
-                                            "--seed", qog_test_format("%d", seed)),
-                                   glass));
-    assert_string_equal(text_at(answer, "solution"), best.solution);
-    assert_string_equal(text_at(answer, "backend"), backend);
-    assert_string_equal(text_at(answer, "end"), "complete");
-    assert_true(number_at(answer, "objective") == best.objective &&
-                number_at(answer, "seed") == seed);
-    assert_true(number_at(answer, "ranks") == 4 && number_at(answer, "best_rank") == best.rank);
-    assert_true(number_at(answer, "exchanges") == 0);
+    json_t *answer = qog_test_answer(job_run(QOG_LIST("-n", "4", QOG_SOLVE, "-", "--format", "qog",
+                                                      SHORT, "--seed", qog_test_format("%d", seed)),
+                                             glass));
+    assert_string_equal(qog_test_string(answer, "solution"), best.solution);
+    assert_string_equal(qog_test_string(answer, "backend"), backend);
+    assert_string_equal(qog_test_string(answer, "end"), "complete");
+    assert_true(qog_test_number(answer, "objective") == best.objective &&
+                qog_test_number(answer, "seed") == seed);
+    assert_true(qog_test_number(answer, "ranks") == 4 &&
+                qog_test_number(answer, "best_rank") == best.rank);
+    assert_true(qog_test_number(answer, "exchanges") == 0);
 }
 
 /* Rank 1 has a server of its own, and cannot reach the files that its words name. */
@@ -53,14 +56,14 @@ static void only_rank_0_touches_files_and_a_sweep_gives_distinct_solutions(void 
                                                    "maximize k * sum(i) gain[i] * x[i]\n");
     const char *gain = qog_test_write("gain.csv", "fruit,gain\napple,4\npear,2\nplum,1\n");
     const char *output = qog_test_path("picks.csv");
-    json_t *answers = parse(JOB(
+    json_t *answers = qog_test_answer(JOB(
         "-n", "1", QOG_SOLVE, model, "--data", qog_test_format("gain=%s", gain), "--sweep",
         "k=1:2:2", "--solutions", "3", "-o", output, ":", "-n", "1", QOG_SOLVE, "absent.qog",
         "--solutions", "3", "-o", "absent/picks.csv", "--socket", qog_test_path("absent.sock")));
     const double objectives[] = {7, 6, 5, 14, 12, 10};
     assert_int_equal(json_array_size(answers), 6);
     for (size_t k = 0; k < 6; k++)
-        assert_true(number_at(json_array_get(answers, k), "objective") == objectives[k]);
+        assert_true(qog_test_number(json_array_get(answers, k), "objective") == objectives[k]);
     assert_int_equal(count_of(qog_test_read(output, NULL), ",plum,"), 6);
     assert_string_equal(QOG_RUN("qogctl", "list", "--json").out, "[]\n");
     qog_test_server_stop(&usual);
@@ -71,12 +74,12 @@ static void only_rank_0_touches_files_and_a_sweep_gives_distinct_solutions(void 
 static void a_rank_takes_up_anothers_best_and_its_target_ends_all(void **state) {
     (void)state;
     qog_test_server usual = qog_test_server_start(&(qog_test_server_options){.backend = backend});
-    json_t *answer = parse(JOB("-n", "1", QOG_SOLVE, circle, "--method", "sb", "--time", "1000",
-                               "--target", TOUR_LENGTH, ":", "-n", "1", QOG_SOLVE, circle,
-                               "--method", "sa", "--time", "1000"));
-    assert_string_equal(text_at(answer, "end"), "target");
-    assert_true(number_at(answer, "objective") == strtod(TOUR_LENGTH, NULL));
-    assert_true(number_at(answer, "exchanges") >= 1);
+    json_t *answer = qog_test_answer(JOB("-n", "1", QOG_SOLVE, circle, "--method", "sb", "--time",
+                                         "1000", "--target", TOUR_LENGTH, ":", "-n", "1", QOG_SOLVE,
+                                         circle, "--method", "sa", "--time", "1000"));
+    assert_string_equal(qog_test_string(answer, "end"), "target");
+    assert_true(qog_test_number(answer, "objective") == strtod(TOUR_LENGTH, NULL));
+    assert_true(qog_test_number(answer, "exchanges") >= 1);
     assert_int_equal(json_array_size(json_object_get(answer, "tour")), 70);
     qog_test_server_stop(&usual);
 }
@@ -89,19 +92,19 @@ static void a_colony_takes_up_anothers_tour(void **state) {
     (void)state;
     qog_test_server usual = qog_test_server_start(&(qog_test_server_options){.backend = backend});
     const char *file = qog_test_path("best.tour"), *plot = qog_test_path("best.svg");
-    json_t *answer =
-        parse(JOB("-n", "1", QOG_SOLVE, circle, BLIND, "--time", "1000", "--target", TOUR_LENGTH,
-                  "-o", file, "--plot", plot, ":", "-n", "1", QOG_SOLVE, circle, "--time", "1000"));
-    assert_string_equal(text_at(answer, "end"), "target");
-    assert_true(number_at(answer, "length") == strtod(TOUR_LENGTH, NULL));
-    assert_true(number_at(answer, "exchanges") >= 1);
+    json_t *answer = qog_test_answer(JOB("-n", "1", QOG_SOLVE, circle, BLIND, "--time", "1000",
+                                         "--target", TOUR_LENGTH, "-o", file, "--plot", plot, ":",
+                                         "-n", "1", QOG_SOLVE, circle, "--time", "1000"));
+    assert_string_equal(qog_test_string(answer, "end"), "target");
+    assert_true(qog_test_number(answer, "length") == strtod(TOUR_LENGTH, NULL));
+    assert_true(qog_test_number(answer, "exchanges") >= 1);
     QOG_ASSERT_CONTAINS(qog_test_read(plot, NULL), "length " TOUR_LENGTH);
 
     /* Only rank 0 reads the start, and only rank 1 has the target. */
-    answer = parse(JOB("-n", "1", QOG_SOLVE, circle, BLIND, "--sweeps", "1", "--start",
-                       qog_test_format("@%s", file), ":", "-n", "1", QOG_SOLVE, circle, BLIND,
-                       "--sweeps", "1", "--target", TOUR_LENGTH));
-    assert_string_equal(text_at(answer, "end"), "target");
+    answer = qog_test_answer(JOB("-n", "1", QOG_SOLVE, circle, BLIND, "--sweeps", "1", "--start",
+                                 qog_test_format("@%s", file), ":", "-n", "1", QOG_SOLVE, circle,
+                                 BLIND, "--sweeps", "1", "--target", TOUR_LENGTH));
+    assert_string_equal(qog_test_string(answer, "end"), "target");
     qog_test_server_stop(&usual);
 }
 
@@ -114,29 +117,31 @@ static void colonies_give_the_best_tours_of_their_seeds(void **state) {
     double lengths[8];
     for (int rank = 0; rank < 4; rank++) {
         const char *seed = qog_test_format("%lld", 5 + rank * 4294967296LL);
-        json_t *alone = parse(QOG_RUN("qog-solve", "--json", circle, BLIND, "--sweeps", "3",
-                                      "--solutions", "2", "--seed", seed));
+        json_t *alone = qog_test_answer(QOG_RUN("qog-solve", "--json", circle, BLIND, "--sweeps",
+                                                "3", "--solutions", "2", "--seed", seed));
         for (int k = 0; k < 2; k++)
-            lengths[2 * rank + k] = number_at(json_array_get(alone, (size_t)k), "length");
+            lengths[2 * rank + k] = qog_test_number(json_array_get(alone, (size_t)k), "length");
     }
     qsort(lengths, 8, sizeof *lengths, compare_lengths);
-    json_t *answers = parse(JOB("-n", "4", QOG_SOLVE, circle, BLIND, "--sweeps", "3", "--solutions",
-                                "2", "--seed", "5"));
+    json_t *answers = qog_test_answer(JOB("-n", "4", QOG_SOLVE, circle, BLIND, "--sweeps", "3",
+                                          "--solutions", "2", "--seed", "5"));
     for (size_t k = 0; k < 2; k++)
-        assert_true(number_at(json_array_get(answers, k), "length") == lengths[k]);
+        assert_true(qog_test_number(json_array_get(answers, k), "length") == lengths[k]);
 }
 
 /* Only rank 1 has the target, and three sweeps cannot reach it. */
 static void every_rank_gets_the_start(void **state) {
     (void)state;
     const char *start = qog_test_path("start.csv");
-    json_t *good = parse(QOG_RUN("qog-solve", "--json", glass, "--set", "n=1000", "--sweeps", "100",
-                                 "--replicas", "2", "--seed", "1", "-o", start));
-    const char *target = qog_test_format("%.0f", number_at(good, "objective"));
-    json_t *answer = parse(JOB("-n", "1", QOG_SOLVE, glass, "--set", "n=1000", SHORT, "--seed", "1",
-                               "--start", qog_test_format("@%s", start), ":", "-n", "1", QOG_SOLVE,
-                               glass, SHORT, "--target", target));
-    assert_string_equal(text_at(answer, "end"), "target");
+    json_t *good =
+        qog_test_answer(QOG_RUN("qog-solve", "--json", glass, "--set", "n=1000", "--sweeps", "100",
+                                "--replicas", "2", "--seed", "1", "-o", start));
+    const char *target = qog_test_format("%.0f", qog_test_number(good, "objective"));
+    json_t *answer =
+        qog_test_answer(JOB("-n", "1", QOG_SOLVE, glass, "--set", "n=1000", SHORT, "--seed", "1",
+                            "--start", qog_test_format("@%s", start), ":", "-n", "1", QOG_SOLVE,
+                            glass, SHORT, "--target", target));
+    assert_string_equal(qog_test_string(answer, "end"), "target");
 }
 
 /* The servers' program notes its flags, and runs on the CPU whatever they say. */
@@ -150,7 +155,7 @@ static const char *servers_started_by(const char *const *words) {
     setenv("QOG_SERVER_PROGRAM", program, 1);
     qog_test_output output = job_run(words, NULL);
     unsetenv("QOG_SERVER_PROGRAM");
-    assert_true(number_at(parse(output), "ranks") == 4);
+    assert_true(qog_test_number(qog_test_answer(output), "ranks") == 4);
     return qog_test_read(log, NULL);
 }
 

@@ -5,10 +5,6 @@
 #include <link.h>
 #include <signal.h>
 
-static const char *beside_this_test(const char *name) {
-    return qog_test_format("%s/../test/%s", qog_test_program("."), name);
-}
-
 static void need_opencl(void) {
     if (!qog_test_has_opencl())
         skip();
@@ -21,7 +17,7 @@ static const char *const *posing_as(const char *device) {
     struct link_map *loader;
     assert_int_equal(dlinfo(dlopen("libOpenCL.so.1", RTLD_NOW), RTLD_DI_LINKMAP, &loader), 0);
     const char *path = getenv("LD_LIBRARY_PATH");
-    settings[0] = qog_test_format("LD_LIBRARY_PATH=%s%s%s", beside_this_test("mock"),
+    settings[0] = qog_test_format("LD_LIBRARY_PATH=%s%s%s", qog_test_companion("mock"),
                                   path ? ":" : "", path ? path : "");
     settings[1] = qog_test_format("MOCK_REAL=%s", loader->l_name);
     settings[2] = qog_test_format("MOCK_DEVICE=%s", device);
@@ -55,7 +51,7 @@ static void assert_no_start(const char *program, const char *const *environment,
 
 static void a_build_without_it_says_so(void **state) {
     (void)state;
-    assert_no_start(beside_this_test("qogd_without_opencl"), NULL, NULL, QOG_LIMIT,
+    assert_no_start(qog_test_companion("qogd_without_opencl"), NULL, NULL, QOG_LIMIT,
                     "this build of QoG has no OpenCL back end");
 }
 

@@ -1,7 +1,5 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
 add_library(qog_test_ctl STATIC ctl.c)
-target_link_libraries(qog_test_ctl PUBLIC qog qog_common qog_test_support PkgConfig::JANSSON)
+target_link_libraries(qog_test_ctl PUBLIC qog qog_common qog_test_support)
 add_dependencies(qog_test_ctl qogd qogctl)
 
 foreach(part cases data distances errors examples files libraries problems programs verbs writers)

@@ -158,8 +158,7 @@ static void a_forked_child_maps_or_is_told_why_it_cannot(void **state) {
 
 static qog_test_output check_seeing(const char *devices) {
     return qog_test_run((qog_test_command){
-        .arguments = QOG_LIST(
-            qog_test_format("%s/../test/test_server_access", qog_test_program("")), "check", "p"),
+        .arguments = QOG_LIST(qog_test_companion("test_server_access"), "check", "p"),
         .environment = QOG_LIST(qog_test_format("CUDA_VISIBLE_DEVICES=%s", devices))});
 }
 

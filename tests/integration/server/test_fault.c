@@ -6,8 +6,8 @@
 static void start_faulty_server(int bad_sync) {
     daemon_under_test.socket = qog_test_path("faulty.sock");
     daemon_under_test.process = qog_test_spawn((qog_test_command){
-        .arguments = QOG_LIST(qog_test_format("%s/../test/qogd_faulty", qog_test_program("")),
-                              "--socket", daemon_under_test.socket, "--state-dir", state_folder),
+        .arguments = QOG_LIST(qog_test_companion("qogd_faulty"), "--socket",
+                              daemon_under_test.socket, "--state-dir", state_folder),
         .environment = QOG_LIST(qog_test_format("QOG_TEST_BAD_SYNC=%d", bad_sync))});
     AWAIT(qog_server_connect(CONNECT(.socket = daemon_under_test.socket), &server) == QOG_OK);
 }

@@ -30,27 +30,3 @@ qog_solve_report *solve(qog_model *model, qog_solve_options options) {
     QOG_ASSERT_OK(qog_model_solve(model, &options, &report));
     return report;
 }
-
-json_t *parse(qog_test_output output) {
-    static json_t *last;
-    if (output.status != 0)
-        QOG_TEST_FAIL("exit status %d: %s", output.status, output.err);
-    json_decref(last);
-    json_error_t error;
-    last = json_loads(output.out, JSON_DECODE_INT_AS_REAL, &error);
-    if (!last)
-        QOG_TEST_FAIL("not JSON (%s): %s", error.text, output.out);
-    return last;
-}
-
-double number_at(const json_t *object, const char *key) {
-    if (!json_is_number(json_object_get(object, key)))
-        QOG_TEST_FAIL("no number under \"%s\"", key);
-    return json_number_value(json_object_get(object, key));
-}
-
-const char *text_at(const json_t *object, const char *key) {
-    if (!json_is_string(json_object_get(object, key)))
-        QOG_TEST_FAIL("no string under \"%s\"", key);
-    return json_string_value(json_object_get(object, key));
-}

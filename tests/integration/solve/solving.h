@@ -2,9 +2,8 @@
 #ifndef QOG_TESTS_SOLVING_H
 #define QOG_TESTS_SOLVING_H
 
-#include "support.h"
+#include "answers.h"
 
-#include <jansson.h>
 #include <qog/formats.h>
 #include <qog/qog.h>
 #include <qog/solve.h>
@@ -24,12 +23,7 @@ qog_model *load(qog_server *into, const char *name, const char *source, int n);
 /* Fills in the options' size. */
 qog_solve_report *solve(qog_model *model, qog_solve_options options);
 
-/* The JSON that a successful run printed. It lasts until the next call. */
-json_t *parse(qog_test_output output);
-#define SOLVE(...) parse(QOG_RUN("qog-solve", "--json", __VA_ARGS__))
-
-double number_at(const json_t *object, const char *key);
-const char *text_at(const json_t *object, const char *key);
+#define SOLVE(...) qog_test_answer(QOG_RUN("qog-solve", "--json", __VA_ARGS__))
 
 /* Each returns the number of failures. */
 int test_answers(void);

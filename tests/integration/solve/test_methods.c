@@ -183,12 +183,13 @@ static void it_writes_several_solutions_for_each_point_of_a_sweep(void **state) 
     const char *file = qog_test_read(path, NULL);
     for (size_t k = 0; k < 6; k++) {
         const json_t *answer = json_array_get(answers, k), *before = json_array_get(answers, k - 1);
-        const char *bits = text_at(answer, "solution");
-        assert_true((double)strlen(bits) == number_at(json_object_get(answer, "sweep"), "n"));
+        const char *bits = qog_test_string(answer, "solution");
+        assert_true((double)strlen(bits) == qog_test_number(json_object_get(answer, "sweep"), "n"));
         QOG_ASSERT_CONTAINS(file, qog_test_format("'%s\n", bits));
         if (k % 3 > 0) {
-            assert_true(number_at(answer, "objective") <= number_at(before, "objective"));
-            assert_string_not_equal(bits, text_at(before, "solution"));
+            assert_true(qog_test_number(answer, "objective") <=
+                        qog_test_number(before, "objective"));
+            assert_string_not_equal(bits, qog_test_string(before, "solution"));
         }
     }
 }
@@ -216,15 +217,15 @@ static void it_shows_a_bar_on_a_terminal_and_its_best_at_ctrl_c(void **state) {
         .environment = QOG_LIST("TERM=xterm")});
     bool shown = read_until(terminal, "%");
     kill(process.pid, SIGINT);
-    const json_t *answer = parse(qog_test_wait(&process));
+    const json_t *answer = qog_test_answer(qog_test_wait(&process));
     close(terminal);
     if (!json_is_true(json_object_get(answer, "optimal"))) {
         assert_true(shown);
-        assert_string_equal(text_at(answer, "end"), "cancelled");
+        assert_string_equal(qog_test_string(answer, "end"), "cancelled");
     }
     qog_result_list *pool;
     QOG_ASSERT_OK(qog_model_best(model, 1, &pool));
-    assert_true(pool->results[0]->objective.value == number_at(answer, "objective"));
+    assert_true(pool->results[0]->objective.value == qog_test_number(answer, "objective"));
     qog_free(pool);
     qog_model_close(model);
 }

@@ -17,10 +17,10 @@ static void a_file_is_solved_with_no_server_running(void **unused) {
                                 "labels",  "seed",   "seconds",         "seconds_to_best"};
     for (size_t k = 0; k < QOG_COUNT(keys); k++)
         assert_non_null(json_object_get(answer, keys[k]));
-    assert_string_equal(text_at(answer, "name"), "pick");
-    assert_string_equal(text_at(answer, "method"), "exact");
-    assert_memory_equal(text_at(answer, "solution"), "00011", 5);
-    assert_true(number_at(answer, "objective") == 9);
+    assert_string_equal(qog_test_string(answer, "name"), "pick");
+    assert_string_equal(qog_test_string(answer, "method"), "exact");
+    assert_memory_equal(qog_test_string(answer, "solution"), "00011", 5);
+    assert_true(qog_test_number(answer, "objective") == 9);
     assert_true(json_is_true(json_object_get(answer, "feasible")));
     assert_int_equal(QOG_RUN("qog-solve", "pick", "--socket", socket).status, QOG_NO_SERVER);
     QOG_ASSERT_CONTAINS(QOG_RUN("qog-solve", qog_test_path("pick.qog")).out, "objective   9\n");
@@ -29,16 +29,16 @@ static void a_file_is_solved_with_no_server_running(void **unused) {
 static void set_and_sweep_leave_the_shared_model_alone(void **unused) {
     (void)unused;
     qog_model *model = load(server, "pick", pick_source, 0), *latest;
-    assert_true(number_at(SOLVE("pick", "--set", "k=3"), "objective") == 12);
-    assert_true(number_at(SOLVE(qog_test_write("pick.qog", pick_source), "--set", "k=1"),
-                          "objective") == 5);
+    assert_true(qog_test_number(SOLVE("pick", "--set", "k=3"), "objective") == 12);
+    assert_true(qog_test_number(SOLVE(qog_test_write("pick.qog", pick_source), "--set", "k=1"),
+                                "objective") == 5);
     const json_t *answers = SOLVE("pick", "--sweep", "k=4:1:4");
     const double objectives[] = {14, 12, 9, 5};
     assert_int_equal(json_array_size(answers), 4);
     for (size_t k = 0; k < 4; k++) {
         const json_t *answer = json_array_get(answers, k);
-        assert_true(number_at(answer, "objective") == objectives[k]);
-        assert_true(number_at(json_object_get(answer, "sweep"), "k") == 4 - (double)k);
+        assert_true(qog_test_number(answer, "objective") == objectives[k]);
+        assert_true(qog_test_number(json_object_get(answer, "sweep"), "k") == 4 - (double)k);
     }
     qog_result_list *pool;
     QOG_ASSERT_OK(qog_model_open(server, "pick", &latest));
@@ -56,16 +56,16 @@ static void a_search_ends_by_time_or_at_its_target(void **unused) {
     QOG_ASSERT_CONTAINS(QOG_RUN("qog-solve", "ring", "--target", "9007199254740993").err,
                         "the nearest is 9007199254740992");
     const json_t *answer = SOLVE("ring", "--target", "100", "--time", "20");
-    assert_string_equal(text_at(answer, "end"), "target");
-    assert_true(number_at(answer, "objective") == 100);
+    assert_string_equal(qog_test_string(answer, "end"), "target");
+    assert_true(qog_test_number(answer, "objective") == 100);
 
     qog_test_output output =
         QOG_RUN("qog-solve", "ring", "--json", "--target", "101", "--time", "0.2");
     QOG_ASSERT_CONTAINS(output.err, "target was not reached");
-    answer = parse(output);
-    assert_string_equal(text_at(answer, "end"), "time");
-    assert_true(number_at(answer, "seconds") >= 0.15);
-    assert_true(number_at(answer, "seconds_to_best") <= number_at(answer, "seconds"));
+    answer = qog_test_answer(output);
+    assert_string_equal(qog_test_string(answer, "end"), "time");
+    assert_true(qog_test_number(answer, "seconds") >= 0.15);
+    assert_true(qog_test_number(answer, "seconds_to_best") <= qog_test_number(answer, "seconds"));
 }
 
 /* One sweep could never find this ring's best cut by itself. */
@@ -79,10 +79,13 @@ static void a_start_is_never_made_worse(void **unused) {
         rows[BITS + 1 + bit] = bit % 2 ? '1' : '0';
     }
     rows[BITS] = '\n';
-    assert_true(number_at(SOLVE("long", "--sweeps", "1", "--start", "best"), "objective") < BITS);
+    assert_true(qog_test_number(SOLVE("long", "--sweeps", "1", "--start", "best"), "objective") <
+                BITS);
     const char *start = qog_test_format("@%s", qog_test_write("start.txt", rows));
-    assert_true(number_at(SOLVE("long", "--sweeps", "1", "--start", start), "objective") == BITS);
-    assert_true(number_at(SOLVE("long", "--sweeps", "1", "--start", "best"), "objective") == BITS);
+    assert_true(qog_test_number(SOLVE("long", "--sweeps", "1", "--start", start), "objective") ==
+                BITS);
+    assert_true(qog_test_number(SOLVE("long", "--sweeps", "1", "--start", "best"), "objective") ==
+                BITS);
 }
 
 static void the_file_has_labels_as_text_and_reads_back(void **unused) {
@@ -145,7 +148,7 @@ static void finding_nothing_feasible_is_a_warning(void **unused) {
         qog_test_write("odd.qog", "binary x[3]\nsum(i) x[i] == 1\nsum(i) x[i] == 2\n");
     qog_test_output output = QOG_RUN("qog-solve", path, "--json");
     QOG_ASSERT_CONTAINS(output.err, "no feasible solution");
-    assert_true(json_is_false(json_object_get(parse(output), "feasible")));
+    assert_true(json_is_false(json_object_get(qog_test_answer(output), "feasible")));
 }
 
 static void each_refusal_has_its_status_and_one_line(void **unused) {
@@ -185,7 +188,7 @@ static void each_refusal_has_its_status_and_one_line(void **unused) {
 static void a_few_hundred_sweeps_cut_g22_well(void **unused) {
     (void)unused;
     const json_t *answer = SOLVE(qog_test_data("gset/G22.txt"), "--sweeps", "300", "--seed", "1");
-    assert_true(number_at(answer, "objective") >= 13300);
+    assert_true(qog_test_number(answer, "objective") >= 13300);
 }
 
 int test_program(void) {

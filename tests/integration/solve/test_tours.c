@@ -205,11 +205,13 @@ static const json_t *solve_table(const char *csv) {
 
 static void unusual_distances_give_the_right_length(void **unused) {
     (void)unused;
-    assert_true(number_at(solve_table("0,0,0\n0,0,0\n0,0,0\n"), "length") == 0);
-    assert_true(number_at(solve_table("0,4,4\n4,0,4\n4,4,0\n"), "length") == 12);
-    assert_true(number_at(solve_table("0,0,5,5\n0,0,5,5\n5,5,0,0\n5,5,0,0\n"), "length") == 10);
-    assert_true(number_at(solve_table("0,-1,-2\n-9,0,-1\n-1,-8,0\n"), "length") == -19);
-    assert_true(number_at(solve_table("0,0.5,1e30\n1e30,0,0.25\n1.5,1e30,0\n"), "length") == 2.25);
+    assert_true(qog_test_number(solve_table("0,0,0\n0,0,0\n0,0,0\n"), "length") == 0);
+    assert_true(qog_test_number(solve_table("0,4,4\n4,0,4\n4,4,0\n"), "length") == 12);
+    assert_true(qog_test_number(solve_table("0,0,5,5\n0,0,5,5\n5,5,0,0\n5,5,0,0\n"), "length") ==
+                10);
+    assert_true(qog_test_number(solve_table("0,-1,-2\n-9,0,-1\n-1,-8,0\n"), "length") == -19);
+    assert_true(qog_test_number(solve_table("0,0.5,1e30\n1e30,0,0.25\n1.5,1e30,0\n"), "length") ==
+                2.25);
     const char *huge = "3000000000000000001";
     const char *table =
         qog_test_write("huge.csv", qog_test_format("0,%s,%s\n%s,0,%s\n%s,%s,0\n", huge, huge, huge,
@@ -235,16 +237,17 @@ static void a_tour_goes_to_a_file_and_starts_any_method(void **unused) {
     (void)unused;
     const char *input = write_circle(), *tour = qog_test_path("circle.tour");
     const json_t *answer = SOLVE(input, "--sweeps", "2", "-o", tour);
-    assert_true(number_at(answer, "length") == N * 153);
+    assert_true(qog_test_number(answer, "length") == N * 153);
     assert_true(json_is_null(json_object_get(answer, "solution")));
     QOG_ASSERT_CONTAINS(qog_test_read(tour, NULL),
                         "NAME : circle.tour\nCOMMENT : Length = 6273\nTYPE : TOUR\n"
                         "DIMENSION : 41\nTOUR_SECTION\n1\n13\n25\n");
     const char *start = qog_test_format("@%s", tour);
     answer = SOLVE(input, "--start", start, "--sweeps", "1", "--no-local-search", "--beta", "0");
-    assert_true(number_at(answer, "length") == N * 153 && number_at(answer, "beta") == 0);
+    assert_true(qog_test_number(answer, "length") == N * 153 &&
+                qog_test_number(answer, "beta") == 0);
     answer = SOLVE(input, "--start", start, "--method", "sa", "--sweeps", "1", "--replicas", "1");
-    assert_true(number_at(answer, "objective") == N * 153);
+    assert_true(qog_test_number(answer, "objective") == N * 153);
 }
 
 static void labels_follow_the_route_and_stay_text(void **unused) {

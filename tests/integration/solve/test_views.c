@@ -164,10 +164,12 @@ static void two_processes_share_one_view_and_answer_ctrl_c(void **unused) {
     double best = 0;
     for (int k = 0; k < 2; k++) {
         kill(solvers[k].pid, SIGINT);
-        const json_t *answer = parse(qog_test_wait(&solvers[k]));
-        assert_string_equal(text_at(answer, "end"), "cancelled");
-        assert_true(number_at(answer, "objective") > 1400); /* random states have about 1,000 */
-        best = number_at(answer, "objective") > best ? number_at(answer, "objective") : best;
+        const json_t *answer = qog_test_answer(qog_test_wait(&solvers[k]));
+        assert_string_equal(qog_test_string(answer, "end"), "cancelled");
+        assert_true(qog_test_number(answer, "objective") >
+                    1400); /* random states have about 1,000 */
+        best = qog_test_number(answer, "objective") > best ? qog_test_number(answer, "objective")
+                                                           : best;
     }
     qog_result_list *pool;
     QOG_ASSERT_OK(qog_model_best(model, 1, &pool));
