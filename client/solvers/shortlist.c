@@ -3,9 +3,9 @@
 
 #include "fail.h"
 #include "number.h"
+#include "values.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
 qog_status qog_shortlist_create(qog_sense sense, size_t room, qog_shortlist *list) {
@@ -54,15 +54,6 @@ static uint64_t hash_values(const qog_result *result) {
     return hash;
 }
 
-static bool have_same_values(const qog_result *a, const qog_result *b) {
-    for (size_t k = 0; k < a->values_count; k++) {
-        size_t bytes = value_bytes(a->values[k]);
-        if (bytes > 0 && memcmp(a->values[k]->values, b->values[k]->values, bytes) != 0)
-            return false;
-    }
-    return true;
-}
-
 bool qog_shortlist_add(qog_shortlist *list, qog_result_list *answer, double estimate) {
     const qog_result *result = answer->results[0];
     qog_listed entry = {answer, list->room > 1 ? hash_values(result) : 0, estimate};
@@ -71,7 +62,7 @@ bool qog_shortlist_add(qog_shortlist *list, qog_result_list *answer, double esti
     size_t place = 0;
     while (place < list->count && place + 1 < list->room &&
            !(list->entries[place].hash == entry.hash &&
-             have_same_values(result, qog_shortlist_at(list, place))))
+             qog_results_have_same_values(result, qog_shortlist_at(list, place))))
         place++;
     if (place == list->count) {
         list->count++;

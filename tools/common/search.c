@@ -108,7 +108,7 @@ qog_status qog_search_start_from_samples(const qog_samples *samples, qog_model *
     return status;
 }
 
-bool qog_route_is_file(const char *path) {
+bool qog_path_is_tour(const char *path) {
     return path && (qog_path_ends_with(path, ".tour") || qog_path_ends_with(path, ".tour.gz"));
 }
 

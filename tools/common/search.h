@@ -28,7 +28,7 @@ qog_status qog_search_start_from_samples(const qog_samples *samples, qog_model *
                                          uint8_t **state);
 
 /* Whether the path, which may be NULL, ends in .tour or .tour.gz. */
-bool qog_route_is_file(const char *path);
+bool qog_path_is_tour(const char *path);
 
 /* The side of the model's first variable. It fails unless that is square, as a tour's is. */
 qog_status qog_search_count_cities(qog_model *model, int64_t *cities);

@@ -142,9 +142,9 @@ void qog_summary_print_parts(const qog_model_summary *summary) {
     }
 }
 
-void qog_summary_warn(const qog_model_summary *summary) {
+void qog_summary_warn(const qog_model_summary *summary, const qog_listener *listener) {
     for (size_t k = 0; k < summary->info->warning_count; k++)
-        qog_console_note(QOG_WARNING, "%s", summary->info->warnings[k]);
+        listener->note(listener->context, QOG_WARNING, summary->info->warnings[k]);
 }
 
 static void open_array_object(qog_json *json, const qog_array *array) {

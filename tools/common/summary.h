@@ -23,8 +23,8 @@ void qog_summary_print_head(const qog_model_summary *summary);
 /* Variables, tables, parameters, constraints and views. */
 void qog_summary_print_parts(const qog_model_summary *summary);
 
-/* On standard error. */
-void qog_summary_warn(const qog_model_summary *summary);
+/* Passes on the model's own warnings. */
+void qog_summary_warn(const qog_model_summary *summary, const qog_listener *listener);
 
 /* Adds to an open object. */
 void qog_summary_write_members(qog_json *json, const qog_model_summary *summary);

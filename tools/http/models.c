@@ -34,16 +34,11 @@ qog_status qog_http_list(qog_exchange *exchange) {
     return QOG_OK;
 }
 
-void qog_http_warn(qog_exchange *exchange, const qog_model_summary *summary) {
-    for (size_t k = 0; k < summary->info->warning_count; k++)
-        exchange->listener.note(exchange, QOG_WARNING, summary->info->warnings[k]);
-}
-
 static qog_status report(qog_exchange *exchange, bool weigh, bool bits) {
     qog_model_summary *summary;
     qog_structure *structure = NULL;
     QOG_TRY(qog_model_describe(exchange->model, weigh, &summary));
-    qog_http_warn(exchange, summary);
+    qog_summary_warn(summary, &exchange->listener);
     qog_status status = bits ? qog_model_structure(exchange->model, &structure) : QOG_OK;
     qog_json_open_object(&exchange->json, NULL);
     qog_summary_write_members(&exchange->json, summary);

@@ -47,9 +47,6 @@ qog_route_run qog_http_status, qog_http_problems, qog_http_problem, qog_http_lis
 /* The fields set, data.KEY, columns.KEY and maximize as changes to the model, or NULL for none. */
 qog_status qog_http_read_changes(qog_exchange *exchange, qog_recipe **changes);
 
-/* Passes on the model's own warnings. */
-void qog_http_warn(qog_exchange *exchange, const qog_model_summary *summary);
-
 /* solutions.c */
 qog_route_run qog_http_eval, qog_http_submit, qog_http_best, qog_http_solve;
 

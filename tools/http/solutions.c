@@ -3,6 +3,7 @@
 #include "result.h"
 #include "routes.h"
 #include "search.h"
+#include "summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -93,7 +94,7 @@ static qog_status read_start(qog_exchange *exchange, qog_model *model, uint8_t *
         return QOG_OK;
     if (start->size == strlen("best") && strcmp(start->value, "best") == 0)
         return qog_search_start_from_pool(exchange->model, model, &exchange->listener, state);
-    if (qog_route_is_file(start->filename) || strstr(start->value, "TOUR_SECTION")) {
+    if (qog_path_is_tour(start->filename) || strstr(start->value, "TOUR_SECTION")) {
         const char *path;
         int64_t cities;
         QOG_TRY(qog_uploads_offer(&exchange->form, "start", &path));
@@ -133,7 +134,7 @@ static void write_report(qog_exchange *exchange, const qog_solve_report *report,
 static qog_status search(qog_exchange *exchange, qog_model *model, qog_solve_options options) {
     qog_model_summary *summary;
     QOG_TRY(qog_model_describe(model, false, &summary));
-    qog_http_warn(exchange, summary);
+    qog_summary_warn(summary, &exchange->listener);
     qog_free(summary);
     uint8_t *start = NULL;
     int32_t *tour = NULL;

@@ -73,7 +73,7 @@ static void print_built(const built *view) {
 static qog_status report(qog_model *model, const built *view) {
     qog_model_summary *summary;
     QOG_TRY(qog_model_describe(model, false, &summary));
-    qog_summary_warn(summary);
+    qog_summary_warn(summary, &qog_console_listener);
     if (qog_flags.json) {
         qog_json json = {.stream = stdout};
         qog_json_open_object(&json, NULL);

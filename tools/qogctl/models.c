@@ -55,7 +55,7 @@ static const qog_option show_flags[] = {
     {0}};
 
 static void show(const qog_model_summary *summary, const qog_structure *structure) {
-    qog_summary_warn(summary);
+    qog_summary_warn(summary, &qog_console_listener);
     if (qog_flags.json) {
         qog_json json = {.stream = stdout};
         qog_json_open_object(&json, NULL);

@@ -1,11 +1,8 @@
-add_executable(qog-solve main.c answer.c request.c route.c source.c)
-target_link_libraries(qog-solve PRIVATE qog_cli_search)
-qog_install_program(qog-solve)
-
-target_sources(qog-solve PRIVATE interrupts.c mpi/exchange.c mpi/job.c mpi/launcher.c mpi/merge.c
-                                 mpi/ranks.c mpi/seat.c)
+add_executable(qog-solve answer.c interrupts.c main.c request.c source.c tour_files.c
+                         mpi/exchange.c mpi/job.c mpi/launcher.c mpi/merge.c mpi/ranks.c mpi/seat.c)
 target_include_directories(qog-solve PRIVATE .)
-target_link_libraries(qog-solve PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(qog-solve PRIVATE qog_cli_search ${CMAKE_DL_LIBS})
+qog_install_program(qog-solve)
 
 if(QOG_MPI)
   find_package(MPI 3.0 QUIET COMPONENTS C)

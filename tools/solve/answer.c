@@ -6,8 +6,8 @@
 #include "flags.h"
 #include "number.h"
 #include "result.h"
-#include "route.h"
 #include "search.h"
+#include "tour_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -130,11 +130,11 @@ qog_status qog_answer_show(const qog_request *request, const qog_source *source,
                            qog_solve_report *const *reports, const qog_tally *tallies,
                            int64_t count) {
     /* The file comes first, since a closed pipe on standard output ends the program. */
-    qog_status status = request->output && !qog_route_is_file(request->output)
+    qog_status status = request->output && !qog_path_is_tour(request->output)
                             ? write_file(request, reports, count)
                             : QOG_OK;
     if (status == QOG_OK)
-        status = qog_route_write(request, source->name, source->atlas, reports[0]->results[0]);
+        status = qog_tour_files_write(request, source->name, source->atlas, reports[0]->results[0]);
     if (qog_flags.json)
         write_json(request, source, reports, tallies, count);
     else if (!request->output || strcmp(request->output, "-") != 0)

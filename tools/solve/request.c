@@ -5,8 +5,8 @@
 #include "fail.h"
 #include "flags.h"
 #include "number.h"
-#include "route.h"
 #include "search.h"
+#include "tour_files.h"
 
 #include <math.h>
 #include <string.h>
@@ -56,6 +56,29 @@ qog_number qog_request_value(const qog_request *request, int64_t point) {
     return qog_number_from_double(value);
 }
 
+qog_status qog_request_apply(const qog_request *request, int64_t point, qog_recipe *recipe) {
+    if (!*request->key)
+        return QOG_OK;
+    return qog_recipe_set_param(recipe, request->key, qog_request_value(request, point).text);
+}
+
+static qog_status complete(qog_request *request, const char *sweep, qog_search_flags *search,
+                           bool reports) {
+    if (!request->operand && !qog_flags.problem)
+        return QOG_FAIL(QOG_INVALID, "nothing to solve; give a model's name, a file or --problem");
+    if (sweep && !read_sweep(sweep, request))
+        return QOG_FAIL(QOG_INVALID,
+                        "'%s' is not a sweep; write KEY=FROM:TO:COUNT, with COUNT from 1 to %d",
+                        sweep, MOST_POINTS);
+    if (request->output && reports)
+        qog_flags_check_output(request->output, request->operand);
+    if (request->plot && reports)
+        qog_flags_check_output(request->plot, request->operand);
+    QOG_TRY(qog_search_flags_finish(search));
+    request->options = search->options;
+    return qog_tour_files_check(request);
+}
+
 qog_request qog_request_parse(int argc, char **argv, bool reports) {
     qog_request request = {.points = 1};
     qog_search_flags search;
@@ -84,21 +107,7 @@ qog_request qog_request_parse(int argc, char **argv, bool reports) {
     const qog_words *operands = qog_command_parse(&command, argc, argv);
 
     request.operand = operands->count ? operands->words[0] : NULL;
-    if (!request.operand && !qog_flags.problem)
-        qog_console_fail(QOG_INVALID, "nothing to solve; give a model's name, a file or --problem");
-    if (sweep && !read_sweep(sweep, &request))
-        qog_console_fail(QOG_INVALID,
-                         "'%s' is not a sweep; write KEY=FROM:TO:COUNT, with COUNT from 1 to %d",
-                         sweep, MOST_POINTS);
-    if (request.output && reports)
-        qog_flags_check_output(request.output, request.operand);
-    if (request.plot && reports)
-        qog_flags_check_output(request.plot, request.operand);
-    qog_status status = qog_search_flags_finish(&search);
-    if (status != QOG_OK)
-        qog_console_exit(status);
-    request.options = search.options;
-    status = qog_route_check(&request);
+    qog_status status = complete(&request, sweep, &search, reports);
     if (status != QOG_OK)
         qog_console_exit(status);
     return request;

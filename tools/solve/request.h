@@ -22,4 +22,7 @@ qog_request qog_request_parse(int argc, char **argv, bool reports);
 /* The swept parameter's value at a point. */
 qog_number qog_request_value(const qog_request *request, int64_t point);
 
+/* Gives the recipe that value, if there is a sweep. */
+qog_status qog_request_apply(const qog_request *request, int64_t point, qog_recipe *recipe);
+
 #endif

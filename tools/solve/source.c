@@ -5,8 +5,9 @@
 #include "fail.h"
 #include "flags.h"
 #include "number.h"
-#include "route.h"
 #include "search.h"
+#include "summary.h"
+#include "tour_files.h"
 #include "warming.h"
 
 #include <stdlib.h>
@@ -72,9 +73,7 @@ qog_status qog_source_model(qog_source *source, const qog_request *request, int6
         *model = source->shared;
         return QOG_OK;
     }
-    if (*request->key)
-        QOG_TRY(qog_recipe_set_param(source->recipe, request->key,
-                                     qog_request_value(request, point).text));
+    QOG_TRY(qog_request_apply(request, point, source->recipe));
     return source->shared ? qog_model_set(source->shared, source->recipe, false, model)
                           : qog_model_load(source->server, source->recipe, NULL, model);
 }
@@ -82,10 +81,9 @@ qog_status qog_source_model(qog_source *source, const qog_request *request, int6
 static qog_status inspect(qog_source *source, const qog_request *request, qog_model *model) {
     qog_model_summary *summary;
     QOG_TRY(qog_model_describe(model, false, &summary));
-    for (size_t k = 0; k < summary->info->warning_count; k++)
-        qog_console_note(QOG_WARNING, "%s", summary->info->warnings[k]);
+    qog_summary_warn(summary, &qog_console_listener);
     qog_free(summary);
-    return qog_route_prepare(request, model, &source->atlas);
+    return qog_tour_files_prepare(request, model, &source->atlas);
 }
 
 static qog_status read_start(const qog_source *source, const char *start, qog_model *model,
@@ -109,7 +107,8 @@ qog_status qog_source_prepare(qog_source *source, const qog_request *request, in
     *origin = (qog_origin){0};
     if (point == 0)
         QOG_TRY(inspect(source, request, model));
-    if (qog_route_is_file(request->start))
-        return qog_route_read(model, request->start, &origin->tour, &origin->cities);
+    if (qog_path_is_tour(request->start))
+        return qog_search_start_from_tour(model, request->start + (*request->start == '@'),
+                                          &qog_console_listener, &origin->tour, &origin->cities);
     return request->start ? read_start(source, request->start, model, &origin->bits) : QOG_OK;
 }

@@ -121,10 +121,7 @@ static qog_status share_recipe(job *self) {
 /* This rank's own. The job's server holds the model under a name, so that the ranks on it share
  * one view. The user's server gets no name from us. */
 static qog_status load_model(job *self, int64_t point, qog_model **model) {
-    const qog_request *request = &self->request;
-    if (*request->key)
-        QOG_TRY(qog_recipe_set_param(self->source.recipe, request->key,
-                                     qog_request_value(request, point).text));
+    QOG_TRY(qog_request_apply(&self->request, point, self->source.recipe));
     return qog_model_load(self->seat.server, self->source.recipe,
                           self->seat.owner < 0 ? NULL : JOB_MODEL, model);
 }

@@ -3,6 +3,7 @@
 
 #include "fail.h"
 #include "ranks.h"
+#include "values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,15 +26,6 @@ static int compare_letters(const void *left, const void *right, void *context) {
     return order ? order : a->rank != b->rank ? a->rank - b->rank : (int)(a->place - b->place);
 }
 
-static bool have_same_values(const qog_result *a, const qog_result *b) {
-    for (size_t k = 0; k < a->values_count; k++) {
-        size_t bytes = (size_t)a->values[k]->count * sizeof *a->values[k]->values;
-        if (bytes > 0 && memcmp(a->values[k]->values, b->values[k]->values, bytes) != 0)
-            return false;
-    }
-    return true;
-}
-
 static qog_status evaluate(qog_model *model, const qog_letter *letter, qog_verdict *verdict) {
     QOG_TRY(letter->is_tour ? qog_model_evaluate_tour(model, (const int32_t *)letter->solution,
                                                       &verdict->measured)
@@ -53,7 +45,7 @@ static qog_status admit(qog_model *model, const qog_letter *letter, qog_merged *
     qog_status status = evaluate(model, letter, &verdict);
     bool is_new = status == QOG_OK;
     for (size_t k = 0; is_new && k < merged->report.count; k++)
-        is_new = !have_same_values(verdict.result, merged->results[k]);
+        is_new = !qog_results_have_same_values(verdict.result, merged->results[k]);
     if (!is_new) {
         free_verdict(&verdict);
         return status;

@@ -1,5 +1,5 @@
-/* A tour as a search's start, and as its output. */
-#include "route.h"
+/* A tour as a search's output: a .tour file, and a plot. */
+#include "tour_files.h"
 
 #include "console.h"
 #include "fail.h"
@@ -10,22 +10,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-qog_status qog_route_check(const qog_request *request) {
+qog_status qog_tour_files_check(const qog_request *request) {
     if (request->plot && !qog_path_ends_with(request->plot, ".svg"))
         return QOG_FAIL(QOG_INVALID,
                         "a route is drawn as SVG; give --plot a name that ends in .svg");
     if (request->plot && request->output && qog_paths_collide(request->plot, request->output))
         return QOG_FAIL(QOG_INVALID, "two outputs would go to %s; give each its own file",
                         request->plot);
-    if (*request->key && (request->plot || qog_route_is_file(request->output)))
+    if (*request->key && (request->plot || qog_path_is_tour(request->output)))
         return QOG_FAIL(QOG_INVALID, "a sweep finds many tours, and a plot or a .tour file holds "
                                      "one; use --json, or a .csv file");
     return QOG_OK;
-}
-
-qog_status qog_route_read(qog_model *model, const char *start, int32_t **tour, int64_t *cities) {
-    return qog_search_start_from_tour(model, start + (*start == '@'), &qog_console_listener, tour,
-                                      cities);
 }
 
 static qog_status fail_without_tour(void) {
@@ -53,15 +48,15 @@ static qog_status check_reports_tour(qog_model *model) {
     return reports ? QOG_OK : fail_without_tour();
 }
 
-qog_status qog_route_prepare(const qog_request *request, qog_model *model, qog_atlas **atlas) {
-    if (request->plot || qog_route_is_file(request->output))
+qog_status qog_tour_files_prepare(const qog_request *request, qog_model *model, qog_atlas **atlas) {
+    if (request->plot || qog_path_is_tour(request->output))
         QOG_TRY(check_reports_tour(model));
     return request->plot ? qog_model_atlas(model, atlas) : QOG_OK;
 }
 
-qog_status qog_route_write(const qog_request *request, const char *name, const qog_atlas *atlas,
-                           const qog_result *result) {
-    bool wants_file = qog_route_is_file(request->output);
+qog_status qog_tour_files_write(const qog_request *request, const char *name,
+                                const qog_atlas *atlas, const qog_result *result) {
+    bool wants_file = qog_path_is_tour(request->output);
     if (!wants_file && !atlas)
         return QOG_OK;
     const qog_values *stops = qog_result_tour(result);
