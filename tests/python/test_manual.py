@@ -59,6 +59,7 @@ class Reader:
         environment = {
             **os.environ,
             "HOME": str(self.home),
+            "no_proxy": "127.0.0.1",
             "PATH": f"{PROGRAMS}:{os.environ['PATH']}",
             "QOG_SOCKET": str(self.home / "socket"),
             "XDG_STATE_HOME": str(self.home / ".local/state"),
