@@ -2,8 +2,8 @@ add_library(qog_kernels STATIC
   backend.c bounds.c build_matrix.c build_table.c column.c emit.c expr.c linear.c memory.c
   program.c rewrite.c scatter.c scope.c simplify.c sort.c table.c table_forms.c task.c tiling.c
   grid.c loader.c shelf.c table_export.c writer.c
-  cpu/backend.c cpu/cells.c cpu/entries.c cpu/fill.c cpu/frame.c cpu/lanes.c cpu/narrow.c
-  cpu/stages.c cpu/strip.c cpu/tiles.c
+  cpu/backend.c cpu/cells.c cpu/entries.c cpu/fill.c cpu/frame.c cpu/lanes.c cpu/lookup.c
+  cpu/narrow.c cpu/stages.c cpu/strip.c cpu/tiles.c
   overview.c)
 target_include_directories(qog_kernels PUBLIC .)
 target_link_libraries(qog_kernels PUBLIC qog_common Threads::Threads PRIVATE qog_opencl OpenMP::OpenMP_C)

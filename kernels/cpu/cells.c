@@ -78,8 +78,8 @@ static bool start_worker(worker *w, qog_arena *arena, int width, const atomic_bo
     if (!w->rows || !w->exact || !w->usual || !w->strip || !w->row_values)
         return false;
     for (int k = 0; k < stages->row_count; k++) {
-        qog_frame_give(w->exact, k, (qog_lanes){&w->row_values[k], .uniform = true});
-        qog_frame_give(w->usual, k, (qog_lanes){&w->row_values[k], .uniform = true});
+        qog_frame_give(w->exact, k, (qog_lanes){&w->row_values[k], true});
+        qog_frame_give(w->usual, k, (qog_lanes){&w->row_values[k], true});
     }
     return true;
 }
@@ -94,7 +94,7 @@ static bool write_stretch(worker *w, qog_frame *frame, bool final, int first, in
     const qog_target *target = w->target;
     for (; first < end; first += QOG_SPAN) {
         int count = (int)qog_least(QOG_SPAN, end - first);
-        qog_strip_give(w->strip, frame, first);
+        qog_strip_give(w->strip, frame, w->row_values, first, count);
         if (!qog_frame_run(frame, count))
             return false;
         const qog_value *values = qog_frame_output(frame, 0, count);
@@ -116,7 +116,7 @@ static bool write_listed(worker *w, const int16_t *columns, int total) {
     const qog_target *target = w->target;
     for (int done = 0; done < total; done += QOG_SPAN) {
         int count = (int)qog_least(QOG_SPAN, total - done);
-        qog_strip_give_listed(w->strip, w->exact, columns + done, count);
+        qog_strip_give_listed(w->strip, w->exact, w->row_values, columns + done, count);
         if (!qog_frame_run(w->exact, count))
             return false;
         const qog_value *values = qog_frame_output(w->exact, 0, count);

@@ -87,7 +87,7 @@ qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int sp
         return NULL;
     for (size_t k = 0; k < program->steps.count; k++) {
         const qog_step *step = &program->steps.items[k];
-        frame->cells[k].lanes = (qog_lanes){&step->value, .uniform = true};
+        frame->cells[k].lanes = (qog_lanes){&step->value, true};
         frame->cells[k].room = step->op == QOG_OP_INDEX ? qog_lanes_allocate(arena, span) : NULL;
         if (step->op == QOG_OP_INDEX && !frame->cells[k].room)
             return NULL;
@@ -100,13 +100,17 @@ static cell *input_of(qog_frame *frame, int input) {
     return &frame->cells[frame->program->inputs.items[input]];
 }
 
+bool qog_frame_needs(const qog_frame *frame, int input) {
+    return frame->cells[frame->program->inputs.items[input]].room != NULL;
+}
+
 void qog_frame_give(qog_frame *frame, int input, qog_lanes lanes) {
     input_of(frame, input)->lanes = lanes;
 }
 
 qog_value *qog_frame_room(qog_frame *frame, int input) {
     cell *own = input_of(frame, input);
-    own->lanes = (qog_lanes){.values = own->room};
+    own->lanes = (qog_lanes){own->room, false};
     return own->room;
 }
 
@@ -173,7 +177,7 @@ QOG_VECTORISED static void step_index(loop *l, int64_t first, int64_t last, int 
     for (int k = 2; k < l->step->count; k++)
         input_of(l->body, k - 1)->lanes = loop_arg(l, k);
     cell *index = input_of(l->body, 0);
-    index->lanes = (qog_lanes){&index->only, .uniform = true};
+    index->lanes = (qog_lanes){&index->only, true};
     for (int64_t trip = first; trip <= last; trip++) {
         index->only.whole = trip;
         RUN_BODY(l, totals[k]);
@@ -183,13 +187,13 @@ QOG_VECTORISED static void step_index(loop *l, int64_t first, int64_t last, int 
 static void run_waiting(loop *l) {
     int count = l->waiting;
     cell *index = input_of(l->body, 0);
-    index->lanes = (qog_lanes){.values = index->room};
+    index->lanes = (qog_lanes){index->room, false};
     for (int arg = 2; arg < l->step->count; arg++) {
         cell *input = input_of(l->body, arg - 1);
         qog_lanes source = loop_arg(l, arg);
         for (int k = 0; k < count && !source.uniform; k++)
             input->room[k] = source.values[l->owners[k]];
-        input->lanes = source.uniform ? source : (qog_lanes){.values = input->room};
+        input->lanes = source.uniform ? source : (qog_lanes){input->room, false};
     }
     l->waiting = 0;
     if (count)
@@ -200,7 +204,7 @@ QOG_VECTORISED static void run_alone(loop *l, int lane, int64_t first, int64_t l
     for (int k = 2; k < l->step->count; k++) {
         qog_lanes source = loop_arg(l, k);
         input_of(l->body, k - 1)->lanes =
-            (qog_lanes){source.values + (source.uniform ? 0 : lane), .uniform = true};
+            (qog_lanes){source.values + (source.uniform ? 0 : lane), true};
     }
     qog_value total = l->totals[lane];
     for (; first <= last; first += QOG_SPAN) {
@@ -258,19 +262,19 @@ bool qog_frame_run(qog_frame *frame, int count) {
     for (int turn = 0; turn < frame->count; turn++) {
         const qog_step *step = &frame->program->steps.items[frame->order[turn]];
         cell *own = &frame->cells[frame->order[turn]];
-        qog_lanes args[3];
+        const qog_lanes *args[3];
         bool uniform = true;
         for (int k = 0; k < step->count; k++) {
             const qog_lanes *arg = &frame->cells[step->args[k]].lanes;
             uniform &= arg->uniform;
-            args[k < 3 ? k : 0] = *arg;
+            args[k < 3 ? k : 0] = arg;
         }
         qog_value *out = uniform ? &own->only : own->room;
-        own->lanes = (qog_lanes){out, .uniform = uniform};
+        own->lanes = (qog_lanes){out, uniform};
         if (step->body)
             run_loop(frame, step, own->body, uniform ? 1 : count, out);
         else
-            qog_lanes_apply(step, args, uniform ? 1 : count, out, &own->lanes);
+            qog_lanes_apply(step, args, uniform ? 1 : count, out);
         if (step->body && is_cancelled(frame))
             return false;
     }

@@ -11,6 +11,9 @@ typedef struct qog_frame qog_frame;
 qog_frame *qog_frame_create(qog_arena *arena, const qog_program *program, int span,
                             const bool *kept, const atomic_bool *cancelled);
 
+/* False for an input whose step has been made a constant. It must not be given a room. */
+bool qog_frame_needs(const qog_frame *frame, int input);
+
 /* Gives an input values that stay where they are; or first, first + 1 and so on; or whatever the
  * caller then puts in the room. */
 void qog_frame_give(qog_frame *frame, int input, qog_lanes lanes);

@@ -3,10 +3,6 @@
 
 #include "maths.h"
 
-#include <stdlib.h>
-
-enum { BLOCK = 16 };
-
 qog_value *qog_lanes_allocate(qog_arena *arena, int count) {
     char *room = qog_arena_allocate(arena, (size_t)count + 8, sizeof(qog_value));
     return room ? (qog_value *)(room + (-(uintptr_t)room & 63)) : NULL;
@@ -113,102 +109,52 @@ QOG_VECTORISED static bool apply_small(const qog_step *step, qog_lanes first, qo
     }
 
 /* It only moves bits, so one loop serves both types. */
-QOG_VECTORISED static void choose(const qog_lanes *args, int count, qog_value *restrict out) {
-    const qog_value *condition = args[0].values, *a = args[1].values, *b = args[2].values;
-    if (args[0].uniform) {
-        qog_lanes chosen = args[condition->whole ? 1 : 2];
+QOG_VECTORISED static void choose(const qog_lanes *const *args, int count,
+                                  qog_value *restrict out) {
+    const qog_value *condition = args[0]->values, *a = args[1]->values, *b = args[2]->values;
+    if (args[0]->uniform) {
+        qog_lanes chosen = *args[condition->whole ? 1 : 2];
         qog_value only = chosen.values[0];
         for (int k = 0; k < count && chosen.uniform; k++)
             out[k] = only;
         if (!chosen.uniform)
             memcpy(out, chosen.values, (size_t)count * sizeof *out);
-    } else if (args[1].uniform && args[2].uniform) {
+    } else if (args[1]->uniform && args[2]->uniform) {
         CHOOSE(0, 0)
-    } else if (args[1].uniform) {
+    } else if (args[1]->uniform) {
         CHOOSE(0, k)
-    } else if (args[2].uniform) {
+    } else if (args[2]->uniform) {
         CHOOSE(k, 0)
     } else {
         CHOOSE(k, k)
     }
 }
 
-#define READ(type, to, convert, place) ((to)convert(((const type *)data)[place]))
+#define LOAD(type, convert)                                                            \
+    for (int k = 0; k < count && column->real; k++)                                    \
+        out[k].real = (double)convert(((const type *)data)[base + places[k].whole]);   \
+    for (int k = 0; k < count && !column->real; k++)                                   \
+        out[k].whole = (int64_t)convert(((const type *)data)[base + places[k].whole]); \
+    break
 
-/* Whole blocks leave no slow remainder, so the last one overlaps the one before. */
-#define LOAD_RUN(field, value)                                                             \
-    for (int k = 0; k < count && count < BLOCK; k++)                                       \
-        out[k].field = (value);                                                            \
-    for (int done = 0; done < count && count >= BLOCK; done += BLOCK) {                    \
-        int64_t start = done + BLOCK > count ? count - BLOCK : done;                       \
-        _Pragma("omp simd") for (int64_t k = start; k < start + BLOCK; k++) out[k].field = \
-            (value);                                                                       \
-    }
-
-#define EACH_TYPE(DO)                                      \
-    switch (column->dtype) {                               \
-    case QOG_F64: DO(double, +); break;                    \
-    case QOG_F32: DO(float, +); break;                     \
-    case QOG_F16: DO(uint16_t, qog_half_to_double); break; \
-    case QOG_I64: DO(int64_t, +); break;                   \
-    case QOG_I32: DO(int32_t, +); break;                   \
-    case QOG_I16: DO(int16_t, +); break;                   \
-    default: DO(int8_t, +);                                \
-    }
-
-#define GATHER(type, convert)                                              \
-    for (int k = 0; k < count && column->real; k++)                        \
-        out[k].real = READ(type, double, convert, base + places[k].whole); \
-    for (int k = 0; k < count && !column->real; k++)                       \
-    out[k].whole = READ(type, int64_t, convert, base + places[k].whole)
-
-static void gather(const qog_column *column, int64_t base, const qog_value *places, int count,
-                   qog_value *restrict out) {
+void qog_lanes_load(const qog_column *column, int64_t base, const qog_value *places, int count,
+                    qog_value *restrict out) {
     const void *data = column->host;
-    EACH_TYPE(GATHER)
-}
-
-/* Whether its elements are values as they stand. */
-static bool is_plain(const qog_column *column) {
-    return column->dtype == (column->real ? QOG_F64 : QOG_I64);
-}
-
-/* Tables that every cell reads are narrowed to these types (see table_forms.c). */
-QOG_VECTORISED static void load_runs(const qog_column *column, int64_t base, qog_lanes places,
-                                     int total, qog_value *restrict out) {
-    const void *data = column->host;
-    for (int lane = 0, count; lane < total; lane += count, out += count) {
-        int run = places.runs[lane];
-        int64_t first = base + places.values[lane].whole;
-        count = abs(run) < total - lane ? abs(run) : total - lane;
-        if (run < 0) {
-            qog_value only;
-            gather(column, base, places.values + lane, 1, &only);
-            LOAD_RUN(whole, only.whole)
-        } else if (column->dtype == QOG_I16) {
-            LOAD_RUN(whole, ((const int16_t *)data)[first + k])
-        } else if (column->dtype == QOG_I32) {
-            LOAD_RUN(whole, ((const int32_t *)data)[first + k])
-        } else if (is_plain(column)) {
-            LOAD_RUN(whole, ((const qog_value *)data)[first + k].whole)
-        } else {
-            gather(column, base, places.values + lane, count, out);
-        }
+    switch (column->dtype) {
+    case QOG_F64: LOAD(double, +);
+    case QOG_F32: LOAD(float, +);
+    case QOG_F16: LOAD(uint16_t, qog_half_to_double);
+    case QOG_I64: LOAD(int64_t, +);
+    case QOG_I32: LOAD(int32_t, +);
+    case QOG_I16: LOAD(int16_t, +);
+    default: LOAD(int8_t, +);
     }
 }
 
-static void load(const qog_column *column, int64_t base, qog_lanes places, int count,
-                 qog_value *restrict out, qog_lanes *result) {
-    if (!places.runs) {
-        gather(column, base, places.values, count, out);
-    } else if (places.runs[0] <= -count) {
-        gather(column, base, places.values, 1, out);
-        result->uniform = true;
-    } else if (places.runs[0] >= count && is_plain(column)) {
-        result->values = (const qog_value *)column->host + base + places.values->whole;
-    } else {
-        load_runs(column, base, places, count, out);
-    }
+void qog_lanes_pick(const qog_value *values, const int16_t *places, int count,
+                    qog_value *restrict out) {
+    for (int k = 0; k < count; k++)
+        out[k] = values[places[k]];
 }
 
 /* Neighbouring lanes mostly ask for rising keys, so each search gallops from the last answer. */
@@ -231,26 +177,25 @@ static void search(const qog_column *column, const qog_value *wanted, int count,
     }
 }
 
-void qog_lanes_apply(const qog_step *step, const qog_lanes *args, int count,
-                     qog_value *restrict out, qog_lanes *result) {
-    qog_lanes second = args[step->count > 1];
+void qog_lanes_apply(const qog_step *step, const qog_lanes *const *args, int count,
+                     qog_value *restrict out) {
+    qog_lanes first = *args[0], second = *args[step->count > 1];
     bool may_be_small =
         count > 4 && (step->op == QOG_OP_FLOOR_DIVIDE || step->op == QOG_OP_MODULO ||
                       step->op == QOG_OP_TO_REAL || step->op == QOG_OP_TO_WHOLE);
     if (step->op == QOG_OP_SELECT)
         choose(args, count, out);
     else if (step->op == QOG_OP_LOAD)
-        load(step->expr->column, step->count > 1 ? second.values->whole : 0, args[0], count, out,
-             result);
+        qog_lanes_load(step->expr->column, 0, args[0]->values, count, out);
     else if (step->op == QOG_OP_SEARCH)
-        search(step->expr->column, args[0].values, count, out);
-    else if (!may_be_small || !apply_small(step, args[0], second, count, out))
-        (step->on_reals ? apply_real : apply_whole)(step->op, args[0], second, count, out);
+        search(step->expr->column, args[0]->values, count, out);
+    else if (!may_be_small || !apply_small(step, first, second, count, out))
+        (step->on_reals ? apply_real : apply_whole)(step->op, first, second, count, out);
 }
 
 qog_value qog_lanes_fold(qog_op op, bool on_reals, const qog_value *operands) {
     qog_value result;
-    (on_reals ? apply_real : apply_whole)(op, (qog_lanes){operands, .uniform = true},
-                                          (qog_lanes){operands + 1, .uniform = true}, 1, &result);
+    (on_reals ? apply_real : apply_whole)(op, (qog_lanes){operands, true},
+                                          (qog_lanes){operands + 1, true}, 1, &result);
     return result;
 }

@@ -18,18 +18,20 @@ enum { QOG_SPAN = 512 };
 typedef struct qog_lanes {
     const qog_value *values;
     bool uniform; /* values[0] stands for every lane */
-    /* May be NULL. From lane k on, runs[k] values rise by one, or -runs[k] are the same. */
-    const int16_t *runs;
 } qog_lanes;
 
 /* Room that is aligned for vectors, or NULL when memory runs out. */
 qog_value *qog_lanes_allocate(qog_arena *arena, int count);
 
-/* Any step but an input, a known value or a loop. If all of `args` are uniform, `count` is 1. A
- * load may have a second, uniform argument, which is added to the first. `result` comes standing
- * for `out`, and is changed if the values are uniform after all, or lie in a table as they are. */
-void qog_lanes_apply(const qog_step *step, const qog_lanes *args, int count,
-                     qog_value *restrict out, qog_lanes *result);
+/* Element base + places[k] of a column, or places[k] of an array, for each k. */
+void qog_lanes_load(const qog_column *column, int64_t base, const qog_value *places, int count,
+                    qog_value *restrict out);
+void qog_lanes_pick(const qog_value *values, const int16_t *places, int count,
+                    qog_value *restrict out);
+
+/* Any step but an input, a known value or a loop. If all of `args` are uniform, `count` is 1. */
+void qog_lanes_apply(const qog_step *step, const qog_lanes *const *args, int count,
+                     qog_value *restrict out);
 
 /* The operation on single values. */
 qog_value qog_lanes_fold(qog_op op, bool on_reals, const qog_value *operands);

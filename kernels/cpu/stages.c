@@ -15,10 +15,9 @@ static bool copy_program(qog_arena *arena, qog_program *copy, const qog_program 
         qog_step *step = &copy->steps.items[k];
         if (step->uses != QOG_CELL)
             continue;
-        step->args = qog_arena_allocate(arena, (size_t)step->count + 1, sizeof *step->args);
+        step->args = qog_arena_copy(arena, step->args, (size_t)step->count, sizeof *step->args);
         if (!step->args)
             return false;
-        memcpy(step->args, program->steps.items[k].args, (size_t)step->count * sizeof *step->args);
     }
     return copy->steps.items != NULL;
 }
@@ -36,19 +35,10 @@ static int column_side(const qog_program *program, const qog_step *step) {
                                                                              : second == QOG_COLUMN;
 }
 
-/* A load from the sum of a column's and a row's value takes the two as its arguments. */
-static void split_places(qog_program *program, bool *offsets) {
-    for (size_t k = 0; k < program->steps.count; k++) {
-        qog_step *step = &program->steps.items[k];
-        const qog_step *place = step->op == QOG_OP_LOAD ? qog_step_arg(program, step, 0) : NULL;
-        int side = place && place->op == QOG_OP_ADD ? column_side(program, place) : -1;
-        if (side < 0)
-            continue;
-        step->count = 2;
-        step->args[0] = place->args[side];
-        step->args[1] = place->args[!side];
-        offsets[step->args[0]] = true;
-    }
+/* For a load from the sum of a row's value and a column's, which is the column's. Otherwise -1. */
+static int lookup_side(const qog_program *program, const qog_step *step) {
+    const qog_step *place = step->op == QOG_OP_LOAD ? qog_step_arg(program, step, 0) : NULL;
+    return place && place->op == QOG_OP_ADD ? column_side(program, place) : -1;
 }
 
 /* For a match, which argument is the column's. Otherwise -1. */
@@ -119,35 +109,47 @@ static void assume_no_match(qog_program *usual, const qog_program *exact, int *s
 static void prune(qog_program *program, bool *needed) {
     for (size_t k = program->steps.count; k-- > 0;) {
         qog_step *step = &program->steps.items[k];
-        if (!needed[k] && step->op != QOG_OP_INDEX)
+        if (!needed[k])
             make_constant(step, step->value);
         for (int arg = 0; arg < step->count; arg++)
             needed[step->args[arg]] = true;
     }
 }
 
-static void list_values(qog_stages *stages, int *places) {
-    const qog_program *exact = &stages->exact;
-    int count = (int)exact->steps.count;
-    stages->kept[exact->outputs[0]] = true;
-    for (const qog_step *step = exact->steps.items; step < exact->steps.items + count; step++)
+static void list_values(qog_stages *stages, const qog_program *program, int *places) {
+    int count = (int)program->steps.count;
+    stages->kept[program->outputs[0]] = true;
+    for (const qog_step *step = program->steps.items; step < program->steps.items + count; step++)
         for (int arg = 0; arg < step->count && step->uses == QOG_CELL; arg++)
             stages->kept[step->args[arg]] = true;
     for (int k = 0; k < count; k++) {
-        const qog_step *step = &exact->steps.items[k];
+        const qog_step *step = &program->steps.items[k];
         stages->kept[k] &= step->uses != QOG_CELL && !qog_step_is_known(step);
         if (stages->kept[k] && step->uses != QOG_COLUMN)
             stages->row_values[places[k] = stages->row_count++] = k;
     }
     stages->column_values = stages->row_values + stages->row_count;
     for (int k = 0; k < count; k++)
-        if (stages->kept[k] && exact->steps.items[k].uses == QOG_COLUMN)
+        if (stages->kept[k] && program->steps.items[k].uses == QOG_COLUMN)
             stages->column_values[places[k] = stages->column_count++] = k;
-    for (const qog_step *step = exact->steps.items; step < exact->steps.items + count; step++) {
-        int side = match_side(exact, step);
+}
+
+static qog_meeting meeting_at(int step, const qog_step *pair, int side, const int *places) {
+    return (qog_meeting){step, places[pair->args[!side]], places[pair->args[side]]};
+}
+
+static void list_meetings(qog_stages *stages, const qog_program *program, const int *places) {
+    for (int k = 0; k < (int)program->steps.count; k++) {
+        const qog_step *step = &program->steps.items[k];
+        int side = match_side(program, step);
         if (side >= 0)
-            stages->matches[stages->match_count++] =
-                (qog_match){places[step->args[!side]], places[step->args[side]]};
+            stages->matches[stages->match_count++] = meeting_at(k, step, side, places);
+        side = lookup_side(program, step);
+        if (side >= 0) {
+            stages->column_values[stages->column_count + stages->lookup_count] = k;
+            stages->lookups[stages->lookup_count++] =
+                meeting_at(k, qog_step_arg(program, step, 0), side, places);
+        }
     }
 }
 
@@ -155,6 +157,7 @@ static void keep_to_edge(qog_program *edge, int input, const int *values, int co
     memset(needed, 0, edge->steps.count * sizeof *needed);
     for (int k = 0; k < count; k++)
         needed[values[k]] = true;
+    needed[edge->inputs.items[input]] = true;
     prune(edge, needed);
     edge->inputs.items += input;
     edge->inputs.count = 1;
@@ -162,7 +165,7 @@ static void keep_to_edge(qog_program *edge, int input, const int *values, int co
 }
 
 static void keep_to_cells(qog_program *cells, const qog_stages *stages, bool *needed) {
-    int count = stages->row_count + stages->column_count;
+    int count = stages->row_count + stages->column_count + stages->lookup_count;
     cells->inputs.items = stages->row_values;
     cells->inputs.count = (size_t)count;
     for (int k = 0; k < count; k++) {
@@ -177,24 +180,22 @@ static void keep_to_cells(qog_program *cells, const qog_stages *stages, bool *ne
 const qog_stages *qog_stages_make(qog_arena *arena, const qog_program *program) {
     size_t count = program->steps.count;
     qog_stages *stages = qog_arena_allocate(arena, 1, sizeof *stages);
-    bool *marks = qog_arena_allocate(arena, 3 * count, sizeof *marks);
+    bool *marks = qog_arena_allocate(arena, 2 * count, sizeof *marks);
     int *numbers = qog_arena_allocate(arena, 2 * count, sizeof *numbers);
-    qog_match *matches = qog_arena_allocate(arena, count, sizeof *matches);
-    if (!stages || !marks || !numbers || !matches)
+    qog_meeting *meetings = qog_arena_allocate(arena, 2 * count, sizeof *meetings);
+    if (!stages || !marks || !numbers || !meetings)
         return NULL;
     *stages = (qog_stages){.kept = marks + count,
-                           .offsets = marks + 2 * count,
                            .row_values = numbers + count,
-                           .matches = matches};
-    if (!copy_program(arena, &stages->rows, program) ||
-        !copy_program(arena, &stages->columns, program) ||
-        !copy_program(arena, &stages->exact, program))
-        return NULL;
-    split_places(&stages->exact, stages->offsets);
-    if (!copy_program(arena, &stages->usual, &stages->exact))
-        return NULL;
-    assume_no_match(&stages->usual, &stages->exact, numbers);
-    list_values(stages, numbers);
+                           .lookups = meetings,
+                           .matches = meetings + count};
+    qog_program *copies[] = {&stages->rows, &stages->columns, &stages->exact, &stages->usual};
+    for (size_t k = 0; k < QOG_COUNT(copies); k++)
+        if (!copy_program(arena, copies[k], program))
+            return NULL;
+    assume_no_match(&stages->usual, program, numbers);
+    list_values(stages, program, numbers);
+    list_meetings(stages, program, numbers);
     keep_to_edge(&stages->rows, 0, stages->row_values, stages->row_count, marks);
     keep_to_edge(&stages->columns, 1, stages->column_values, stages->column_count, marks);
     keep_to_cells(&stages->exact, stages, marks);

@@ -4,24 +4,26 @@
 
 #include "program.h"
 
-/* A test of whether a row's value is a column's, which few cells of a row pass: that two bits of a
- * tour are the same city, say. The values are given by their places in their lists. */
-typedef struct qog_match {
-    int row_value, column_value;
-} qog_match;
+/* A step that joins a row's value and a column's, which are given by their places in their lists.
+ */
+typedef struct qog_meeting {
+    int step, row_value, column_value;
+} qog_meeting;
 
 /* The four programs keep the whole one's numbers for their steps. */
 typedef struct qog_stages {
     qog_program rows, columns; /* each has one input, and computes the values that are `kept` */
-    qog_program exact;         /* its inputs are the row's values, and then the column's */
-    qog_program usual;         /* the same, but right only in the cells where nothing matches */
+    qog_program exact; /* its inputs are the row's values, the column's, and then the lookups */
+    qog_program usual; /* the same, but right only in the cells where nothing matches */
 
-    bool *kept;    /* for each step */
-    bool *offsets; /* for each step, whether it is the column's part of a place in a table */
+    bool *kept;                      /* for each step */
     int *row_values, *column_values; /* steps */
     int row_count, column_count;
-    qog_match *matches;
-    int match_count;
+
+    /* A lookup reads a table at the sum of the two values. A match tests whether they are equal,
+     * which few cells of a row pass: that two bits of a tour are the same city, say. */
+    qog_meeting *lookups, *matches;
+    int lookup_count, match_count;
 } qog_stages;
 
 /* Returns NULL when memory runs out. */

@@ -1,20 +1,16 @@
 /* What a program takes from the column alone, for a strip of neighbouring columns. */
 #include "strip.h"
 
+#include "lookup.h"
 #include "sort.h"
 
-#include <stdlib.h>
+enum { CACHE_BYTES = 512 << 10, WIDEST = 1 << 14 };
 
-enum { CACHE_BYTES = 384 << 10, WIDEST = 1 << 14 };
-
-/* A listed cell costs about as much as LISTED_COST in a row, and starting a run as RUN_COST loads.
- */
-enum { LISTED_COST = 6, RUN_COST = 12 };
+/* A listed cell costs about as much as this many in a stretch. */
+enum { LISTED_COST = 6 };
 
 typedef struct line {
     qog_value *values;
-    int16_t *runs; /* see qog_lanes */
-    bool has_runs;
 
     /* If it is matched: the columns in order of the low bits of their values, and where those with
      * each such `key` start. */
@@ -26,11 +22,13 @@ struct qog_strip {
     const qog_stages *stages;
     qog_frame *frame;
     line *lines; /* one for each of the column's values */
+    qog_lookup *lookups;
     int16_t *listed;
 };
 
 int qog_strip_width(const qog_stages *stages) {
-    int64_t bytes = qog_most(stages->column_count, 1) * (int64_t)sizeof(qog_value);
+    int64_t bytes =
+        qog_most(stages->column_count + stages->lookup_count, 1) * (int64_t)sizeof(qog_value);
     return (int)qog_least(WIDEST, qog_round_up(CACHE_BYTES / bytes + 1, QOG_SPAN));
 }
 
@@ -48,14 +46,18 @@ qog_strip *qog_strip_create(qog_arena *arena, const qog_stages *stages, int widt
     qog_strip strip = {
         stages, qog_frame_create(arena, &stages->columns, QOG_SPAN, stages->kept, cancelled),
         qog_arena_allocate(arena, (size_t)stages->column_count, sizeof *strip.lines),
+        qog_arena_allocate(arena, (size_t)stages->lookup_count, sizeof *strip.lookups),
         qog_arena_allocate(arena, (size_t)width / LISTED_COST, sizeof *strip.listed)};
-    bool made = strip.frame && strip.lines && strip.listed;
+    bool made = strip.frame && strip.lines && strip.lookups && strip.listed;
     for (int k = 0; made && k < stages->column_count; k++) {
-        line *own = &strip.lines[k];
-        bool offsets = stages->offsets[stages->column_values[k]];
-        own->values = qog_lanes_allocate(arena, width);
-        own->runs = offsets ? qog_arena_allocate(arena, (size_t)width, sizeof *own->runs) : NULL;
-        made = own->values && (own->runs || !offsets);
+        strip.lines[k].values = qog_lanes_allocate(arena, width);
+        made = strip.lines[k].values != NULL;
+    }
+    for (int k = 0; made && k < stages->lookup_count; k++) {
+        const qog_meeting *read = &stages->lookups[k];
+        made = qog_lookup_create(&strip.lookups[k], arena,
+                                 stages->columns.steps.items[read->step].expr->column,
+                                 strip.lines[read->column_value].values, width);
     }
     for (int k = 0; made && k < stages->match_count; k++) {
         int value = stages->matches[k].column_value;
@@ -63,18 +65,6 @@ qog_strip *qog_strip_create(qog_arena *arena, const qog_stages *stages, int widt
         made = strip.lines[value].keys || make_sortable(arena, &strip.lines[value], bounds, width);
     }
     return made ? qog_arena_copy(arena, &strip, 1, sizeof strip) : NULL;
-}
-
-static void find_runs(line *own, int count) {
-    int run = own->runs[count - 1] = 1, runs = 0;
-    for (int k = count - 2; k >= 0; k--) {
-        int64_t rise = own->values[k + 1].whole - own->values[k].whole;
-        run = rise == 1 ? (run > 0 ? run + 1 : 2) : rise == 0 ? (run < 0 ? run - 1 : -2) : 1;
-        own->runs[k] = (int16_t)run;
-    }
-    for (int k = 0; k < count; k += abs(own->runs[k]))
-        runs++;
-    own->has_runs = runs <= count / RUN_COST;
 }
 
 static int key_of(const line *own, qog_value value) {
@@ -103,32 +93,41 @@ bool qog_strip_move(qog_strip *strip, int64_t left, int count) {
                    qog_frame_spread(strip->frame, stages->column_values[k], lanes),
                    (size_t)lanes * sizeof(qog_value));
     }
-    for (line *own = strip->lines; own < strip->lines + stages->column_count; own++) {
-        if (own->runs)
-            find_runs(own, count);
-        if (own->keys)
-            sort_columns(own, count);
-    }
+    for (int k = 0; k < stages->column_count; k++)
+        if (strip->lines[k].keys)
+            sort_columns(&strip->lines[k], count);
+    for (int k = 0; k < stages->lookup_count; k++)
+        qog_lookup_survey(&strip->lookups[k], count);
     return true;
 }
 
-void qog_strip_give(const qog_strip *strip, qog_frame *frame, int first) {
-    for (int k = 0; k < strip->stages->column_count; k++) {
-        const line *own = &strip->lines[k];
-        qog_frame_give(
-            frame, strip->stages->row_count + k,
-            (qog_lanes){own->values + first, .runs = own->has_runs ? own->runs + first : NULL});
+void qog_strip_give(qog_strip *strip, qog_frame *frame, const qog_value *row_values, int first,
+                    int count) {
+    const qog_stages *stages = strip->stages;
+    int input = stages->row_count;
+    for (int k = 0; k < stages->column_count; k++, input++)
+        qog_frame_give(frame, input, (qog_lanes){strip->lines[k].values + first, false});
+    for (int k = 0; k < stages->lookup_count; k++, input++) {
+        int64_t base = row_values[stages->lookups[k].row_value].whole;
+        if (qog_frame_needs(frame, input))
+            qog_frame_give(
+                frame, input,
+                (qog_lanes){qog_lookup_read(&strip->lookups[k], base, first, count), false});
     }
 }
 
-void qog_strip_give_listed(const qog_strip *strip, qog_frame *frame, const int16_t *columns,
-                           int count) {
-    for (int k = 0; k < strip->stages->column_count; k++) {
-        const qog_value *values = strip->lines[k].values;
-        qog_value *room = qog_frame_room(frame, strip->stages->row_count + k);
-        for (int lane = 0; lane < count; lane++)
-            room[lane] = values[columns[lane]];
-    }
+void qog_strip_give_listed(const qog_strip *strip, qog_frame *frame, const qog_value *row_values,
+                           const int16_t *columns, int count) {
+    const qog_stages *stages = strip->stages;
+    int input = stages->row_count;
+    for (int k = 0; k < stages->column_count; k++, input++)
+        if (qog_frame_needs(frame, input))
+            qog_lanes_pick(strip->lines[k].values, columns, count, qog_frame_room(frame, input));
+    for (int k = 0; k < stages->lookup_count; k++, input++)
+        if (qog_frame_needs(frame, input))
+            qog_lookup_read_listed(&strip->lookups[k],
+                                   row_values[stages->lookups[k].row_value].whole, columns, count,
+                                   qog_frame_room(frame, input));
 }
 
 /* The first of some rising columns that is not before `column`. */
@@ -145,7 +144,7 @@ int qog_strip_match(const qog_strip *strip, const qog_value *row_values, int fir
                     const int16_t **columns) {
     int64_t count = 0;
     for (int k = 0; k < strip->stages->match_count; k++) {
-        qog_match match = strip->stages->matches[k];
+        qog_meeting match = strip->stages->matches[k];
         const line *own = &strip->lines[match.column_value];
         const int16_t *starts = own->starts + key_of(own, row_values[match.row_value]);
         const int16_t *from = skip_to(own->sorted + starts[0], own->sorted + starts[1], first);

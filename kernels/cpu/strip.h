@@ -19,10 +19,12 @@ qog_strip *qog_strip_create(qog_arena *arena, const qog_stages *stages, int widt
  * *cancelled is set. */
 bool qog_strip_move(qog_strip *strip, int64_t left, int count);
 
-/* Gives a frame of `exact` or `usual` the values of the columns from `first` on, or of a list. */
-void qog_strip_give(const qog_strip *strip, qog_frame *frame, int first);
-void qog_strip_give_listed(const qog_strip *strip, qog_frame *frame, const int16_t *columns,
-                           int count);
+/* Gives a frame of `exact` or `usual` its other inputs, in a row with these values: for the columns
+ * from `first` on, or for a list of them. */
+void qog_strip_give(qog_strip *strip, qog_frame *frame, const qog_value *row_values, int first,
+                    int count);
+void qog_strip_give_listed(const qog_strip *strip, qog_frame *frame, const qog_value *row_values,
+                           const int16_t *columns, int count);
 
 /* Lists every column in first..end-1 that matches a row with these values. It may list others, and
  * some twice. Returns how many, or -1 if they are too many to be worth computing apart. */
