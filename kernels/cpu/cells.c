@@ -58,13 +58,15 @@ void qog_cpu_paste(qog_scope *s, const qog_region *region, const qog_target *tar
 /* One thread's state. */
 typedef struct worker {
     const qog_stages *stages;
-    const qog_step *value;
     const qog_target *target;
-    bool zeroed; /* the view starts as zeros, so none need be stored */
+    qog_kind kind;
+    int64_t size; /* of a cell */
+    bool zeroed;  /* the view starts as zeros, so none need be stored */
     qog_frame *rows, *exact, *usual;
     qog_strip *strip;
     qog_value *row_values;
     int64_t left, row; /* the strip's first column, or -1; and the row in hand */
+    char *cells;       /* that row's cell in that column, if there is a view to write */
     qog_faults faults;
 } worker;
 
@@ -94,19 +96,20 @@ static bool write_stretch(worker *w, qog_frame *frame, bool final, int first, in
     const qog_target *target = w->target;
     for (; first < end; first += QOG_SPAN) {
         int count = (int)qog_least(QOG_SPAN, end - first);
+        char *out = w->cells ? w->cells + first * w->size : NULL;
+        qog_frame_foretell(frame, out, out ? (size_t)(count * w->size) : 0);
         qog_strip_give(w->strip, frame, w->row_values, first, count);
         if (!qog_frame_run(frame, count))
             return false;
         const qog_value *values = qog_frame_output(frame, 0, count);
-        if (!qog_span_surely_fits(target, w->value->real, values, count, &w->faults)) {
+        if (!qog_span_surely_fits(target, w->kind == QOG_KIND_REAL, values, count, &w->faults)) {
             if (!final)
                 return false;
-            qog_span_check(target, w->value->real, w->row << target->shift | (w->left + first),
-                           values, count, &w->faults);
+            qog_span_check(target, w->kind == QOG_KIND_REAL,
+                           w->row << target->shift | (w->left + first), values, count, &w->faults);
         }
-        if (target->address)
-            qog_span_store(target->dtype, w->value, values, count,
-                           cell_address(target, w->row, w->left + first));
+        if (out)
+            qog_span_store(target->dtype, w->kind, values, count, out);
     }
     return true;
 }
@@ -120,11 +123,10 @@ static bool write_listed(worker *w, const int16_t *columns, int total) {
         if (!qog_frame_run(w->exact, count))
             return false;
         const qog_value *values = qog_frame_output(w->exact, 0, count);
-        if (!qog_span_surely_fits(target, w->value->real, values, count, &w->faults))
+        if (!qog_span_surely_fits(target, w->kind == QOG_KIND_REAL, values, count, &w->faults))
             return false;
-        if (target->address)
-            qog_span_scatter(target->dtype, w->value, values, count,
-                             cell_address(target, w->row, w->left), columns + done);
+        if (w->cells)
+            qog_span_scatter(target->dtype, w->kind, values, count, w->cells, columns + done);
     }
     return true;
 }
@@ -154,6 +156,7 @@ static void write_band(worker *w, const qog_region *band) {
         return;
     for (int lane = 0; lane < rows; lane++) {
         w->row = band->first_row + lane;
+        w->cells = w->target->address ? cell_address(w->target, w->row, left) : NULL;
         for (int k = 0; k < w->stages->row_count; k++)
             w->row_values[k] = qog_frame_read(w->rows, w->stages->row_values[k], lane);
         int64_t first = first_column(band, w->row), end = end_column(band, w->row);
@@ -190,13 +193,20 @@ static worker *start_workers(qog_scope *s, qog_arena *arena, const qog_program *
     int64_t columns = d->region.end_column - d->region.first_column;
     d->width = stages ? qog_least(qog_strip_width(stages), columns) : 1;
     d->strips = (columns + d->width - 1) / d->width;
+    const qog_step *value = qog_program_output(program, 0);
+    worker first = {.stages = stages,
+                    .target = target,
+                    .kind = value->real                ? QOG_KIND_REAL
+                            : qog_step_is_short(value) ? QOG_KIND_SHORT
+                                                       : QOG_KIND_WHOLE,
+                    .size = (int64_t)qog_dtype_size(target->dtype),
+                    .zeroed = !target->address || !(s->job->backend->debug & QOG_DEBUG_POISON),
+                    .left = -1,
+                    .faults.key = ~0ULL};
     for (int k = 0; workers && k < threads; k++) {
-        workers[k] = (worker){
-            stages,     qog_program_output(program, 0),
-            target,     .zeroed = !target->address || !(s->job->backend->debug & QOG_DEBUG_POISON),
-            .left = -1, .faults.key = ~0ULL};
-        workers =
-            start_worker(&workers[k], arena, (int)d->width, s->job->cancelled) ? workers : NULL;
+        workers[k] = first;
+        if (!start_worker(&workers[k], arena, (int)d->width, s->job->cancelled))
+            workers = NULL;
     }
     if (!workers) {
         qog_arena_free(arena);

@@ -21,6 +21,8 @@ struct qog_frame {
     int *order; /* the steps to run */
     int count;
     qog_value *spread; /* room for a uniform output */
+    const char *foretold;
+    size_t fetched, foretold_bytes;
 };
 
 static void set_order(qog_frame *frame) {
@@ -257,11 +259,27 @@ static bool is_cancelled(const qog_frame *frame) {
     return frame->cancelled && atomic_load_explicit(frame->cancelled, memory_order_relaxed);
 }
 
+void qog_frame_foretell(qog_frame *frame, const void *address, size_t bytes) {
+    frame->foretold = address;
+    frame->foretold_bytes = bytes;
+    frame->fetched = 0;
+}
+
+/* A core can wait for only so many lines at once, and these arrive while a step runs. */
+static void fetch_some(qog_frame *frame) {
+    enum { LINE_BYTES = 64, LINES = 24 };
+    size_t done = frame->fetched;
+    for (int k = 0; k < LINES && done < frame->foretold_bytes; k++, done += LINE_BYTES)
+        __builtin_prefetch(frame->foretold + done, 1);
+    frame->fetched = done;
+}
+
 /* The total of a loop that was cut short is out of its bounds, so no step may read it. */
 bool qog_frame_run(qog_frame *frame, int count) {
     for (int turn = 0; turn < frame->count; turn++) {
         const qog_step *step = &frame->program->steps.items[frame->order[turn]];
         cell *own = &frame->cells[frame->order[turn]];
+        fetch_some(frame);
         const qog_lanes *args[3];
         bool uniform = true;
         for (int k = 0; k < step->count; k++) {

@@ -20,6 +20,9 @@ void qog_frame_give(qog_frame *frame, int input, qog_lanes lanes);
 void qog_frame_count(qog_frame *frame, int input, int64_t first, int count);
 qog_value *qog_frame_room(qog_frame *frame, int input);
 
+/* Names memory that will be written after the next run, which fetches it between its steps. */
+void qog_frame_foretell(qog_frame *frame, const void *address, size_t bytes);
+
 /* False once *cancelled, which may be NULL, is set. Then there is no output to read. */
 bool qog_frame_run(qog_frame *frame, int count);
 

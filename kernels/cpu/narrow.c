@@ -24,9 +24,8 @@ QOG_VECTORISED static void store(int dtype, bool real, bool is_short,
     }
 }
 
-void qog_span_store(int dtype, const qog_step *value, const qog_value *values, int count,
-                    void *out) {
-    store(dtype, value->real, qog_step_is_short(value), values, count, out);
+void qog_span_store(int dtype, qog_kind kind, const qog_value *values, int count, void *out) {
+    store(dtype, kind == QOG_KIND_REAL, kind == QOG_KIND_SHORT, values, count, out);
 }
 
 #define SCATTER(size)                                                                             \
@@ -34,10 +33,10 @@ void qog_span_store(int dtype, const qog_step *value, const qog_value *values, i
         memcpy((char *)out + places[k] * (ptrdiff_t)(size), cells + k * (ptrdiff_t)(size), size); \
     break
 
-void qog_span_scatter(int dtype, const qog_step *value, const qog_value *values, int count,
-                      void *out, const int16_t *places) {
+void qog_span_scatter(int dtype, qog_kind kind, const qog_value *values, int count, void *out,
+                      const int16_t *places) {
     _Alignas(qog_value) char cells[QOG_SPAN * sizeof(qog_value)];
-    qog_span_store(dtype, value, values, count, cells);
+    qog_span_store(dtype, kind, values, count, cells);
     switch (qog_dtype_size(dtype)) {
     case 8: SCATTER(8);
     case 4: SCATTER(4);

@@ -4,13 +4,14 @@
 
 #include "lanes.h"
 
-/* `value` is the step that computed them. */
-void qog_span_store(int dtype, const qog_step *value, const qog_value *values, int count,
-                    void *out);
+/* What values are: reals, whole numbers, or whole numbers that 32 bits hold. */
+typedef enum qog_kind { QOG_KIND_REAL, QOG_KIND_WHOLE, QOG_KIND_SHORT } qog_kind;
+
+void qog_span_store(int dtype, qog_kind kind, const qog_value *values, int count, void *out);
 
 /* The same, with value k going to element places[k]. */
-void qog_span_scatter(int dtype, const qog_step *value, const qog_value *values, int count,
-                      void *out, const int16_t *places);
+void qog_span_scatter(int dtype, qog_kind kind, const qog_value *values, int count, void *out,
+                      const int16_t *places);
 
 /* A quick test that clears most spans: true only if qog_span_check would add no fault. */
 bool qog_span_surely_fits(const qog_target *target, bool real, const qog_value *values, int count,
