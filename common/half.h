@@ -15,19 +15,24 @@ static inline double qog_half_to_double(uint16_t half) {
     return half & 0x8000 ? -size : size;
 }
 
-/* Rounds once, to the nearest, with ties to even. */
-static inline uint16_t qog_half_from_double(double value) {
-    uint64_t bits;
+static inline int64_t qog_double_bits(double value) {
+    int64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    uint64_t sign = (bits >> 48) & 0x8000;
+    return bits;
+}
+
+/* Rounds once, to the nearest, with ties to even. It has no branch, so that loops are vectorised. */
+static inline uint16_t qog_half_from_double(double value) {
     double size = fabs(value);
-    if (!(size < 65520))
-        return (uint16_t)(sign | (isnan(value) ? 0x7e00 : 0x7c00));
-    if (size < 0x1p-14)
-        return (uint16_t)(sign | (uint64_t)rint(size * 0x1p24));
     /* Rounding the fraction carries into the exponent by itself. */
-    bits = (bits & ~(1ULL << 63)) - ((uint64_t)(1023 - 15) << 52);
-    return (uint16_t)(sign | ((bits + (1ULL << 41) - 1 + ((bits >> 42) & 1)) >> 42));
+    uint64_t bits = (uint64_t)qog_double_bits(size) - ((uint64_t)(1023 - 15) << 52);
+    uint64_t normal = (bits + (1ULL << 41) - 1 + ((bits >> 42) & 1)) >> 42;
+    /* The last place of this sum is that of a subnormal half. */
+    uint64_t subnormal = (uint64_t)(qog_double_bits(size + 0x1p28) - qog_double_bits(0x1p28));
+    uint64_t half = size < 0x1p-14 ? subnormal : normal;
+    half = size < 65520 ? half : 0x7c00;
+    half = isnan(value) ? 0x7e00 : half;
+    return (uint16_t)(half | ((uint64_t)qog_double_bits(value) >> 48 & 0x8000));
 }
 
 #endif
