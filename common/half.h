@@ -21,7 +21,8 @@ static inline int64_t qog_double_bits(double value) {
     return bits;
 }
 
-/* Rounds once, to the nearest, with ties to even. It has no branch, so that loops are vectorised. */
+/* Rounds once, to the nearest, with ties to even. It has no branch, so that loops are vectorised.
+ */
 static inline uint16_t qog_half_from_double(double value) {
     double size = fabs(value);
     /* Rounding the fraction carries into the exponent by itself. */

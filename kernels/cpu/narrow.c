@@ -45,6 +45,24 @@ void qog_span_scatter(int dtype, qog_kind kind, const qog_value *values, int cou
     }
 }
 
+#define ANY(wanted, test)                         \
+    for (int k = 0; k < count && (wanted); k++) { \
+        double x = values[k].real;                \
+        changed |= (test);                        \
+    }
+
+/* Whether narrowing would keep every digit of reals that are in the types' ranges. */
+QOG_VECTORISED static bool keep_digits(unsigned types, const qog_value *values, int count) {
+    enum { WHOLE_TYPES = 1 << QOG_I64 | 1 << QOG_I32 | 1 << QOG_I16 | 1 << QOG_I8 };
+    int64_t changed = 0;
+    ANY(types & WHOLE_TYPES, trunc(x) != x)
+    ANY(types & 1 << QOG_F32, (float)x != x)
+    /* A half has 42 bits fewer, and its last place is never less than 2^-24. */
+    ANY(types & 1 << QOG_F16,
+        (values[k].whole & ((1LL << 42) - 1)) | (trunc(x * 0x1p24) != x * 0x1p24))
+    return !changed;
+}
+
 QOG_VECTORISED static bool surely_fit(unsigned checks, bool round, bool real,
                                       const qog_value *values, int count) {
     int64_t bits = 0;
@@ -54,9 +72,9 @@ QOG_VECTORISED static bool surely_fit(unsigned checks, bool round, bool real,
         size = size < 0 ? -size : size;
         bits = size > bits ? size : bits;
     }
-    if (real && bits)
-        return (round || !(checks & ~(1U << QOG_F64))) &&
-               !qog_misfits_real(checks, true, (qog_value){bits}.real);
+    if (real)
+        return !qog_misfits_real(checks, true, (qog_value){bits}.real) &&
+               (round || keep_digits(checks, values, count));
     return !qog_misfits_whole(checks, round, bits | 1);
 }
 

@@ -123,6 +123,21 @@ static void one_matching_cell_that_does_not_fit_is_refused(void **state) {
     assert_int_equal(((harness *)*state)->built.geometry.dtype, QOG_I16);
 }
 
+static void one_real_among_many_decides_the_narrowest_type(void **state) {
+    static const struct {
+        const char *value;
+        qog_dtype narrowest;
+    } cases[] = {{"-128", QOG_I8},       {"128", QOG_I16},       {"0.5", QOG_F16},
+                 {"2^-24", QOG_F16},     {"2^-25", QOG_F32},     {"1 + 2^-10", QOG_F16},
+                 {"1 + 2^-11", QOG_F32}, {"1 + 2^-24", QOG_F64}, {"2^-150", QOG_F64}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const char *formula = qog_test_format(
+            "if i * j == 29 * 9001 then %s else 8 * real[0, j %% 99]", cases[k].value);
+        QOG_ASSERT_OK(build(*state, formula, QOG_AUTO));
+        assert_int_equal(((harness *)*state)->built.geometry.dtype, cases[k].narrowest);
+    }
+}
+
 int main(void) {
     make_tables();
     const struct CMUnitTest tests[] = {
@@ -130,6 +145,7 @@ int main(void) {
         HARNESS_TEST(every_cell_is_right_where_zeros_are_not_stored),
         HARNESS_TEST(a_value_that_no_cell_has_is_not_refused),
         HARNESS_TEST(one_matching_cell_that_does_not_fit_is_refused),
+        HARNESS_TEST(one_real_among_many_decides_the_narrowest_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
