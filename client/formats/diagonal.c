@@ -25,13 +25,14 @@ static bool starts_diagonal(const qog_sheet_head *head, int row, int64_t column)
     return true;
 }
 
-static bool is_corner(const qog_sheet_head *head, int row, int64_t column) {
-    while (column >= 0 && !cell_at(head, row, column).length)
+static bool starts_row(const qog_sheet_head *head, int row, int64_t column) {
+    while (column > 0 && !cell_at(head, row, column - 1).length)
         column--;
-    return column < 0;
+    return !column;
 }
 
-/* Whether the cells after this one number three cities or more, from `first`. */
+/* Whether the cells after this one number the cities from `first`. Two from 1 are more likely to be
+ * the first distances of three. */
 static bool numbers_cities(const qog_sheet_head *head, int row, int64_t column, int64_t first) {
     int64_t cities = head->starts[row + 1] - head->starts[row] - column - 1;
     for (int64_t k = 0; k < cities; k++) {
@@ -40,21 +41,22 @@ static bool numbers_cities(const qog_sheet_head *head, int row, int64_t column, 
             number.real != (double)(first + k))
             return false;
     }
-    return cities >= 3;
+    return cities >= 2 + first;
 }
 
-/* An empty corner before numbers may start the diagonal, or a header. */
+/* A gap before numbers may start the diagonal, or be the corner of a header. */
 static bool is_header(const qog_sheet_head *head, int row, int64_t column, qog_scanner *scanner) {
-    if (!is_corner(head, row, column))
+    if (!starts_row(head, row, column))
         return false;
     if (numbers_cities(head, row, column, 0))
         return true;
-    bool numbered = numbers_cities(head, row, column, 1);
+    bool empty = !cell_at(head, row, column).length, counts = numbers_cities(head, row, column, 1);
+    bool numbered = empty && counts;
     if (numbered)
         qog_scan_note(scanner, QOG_WARNING,
                       "taking the first row and column for the cities' numbers; if they are "
                       "distances, put 0 on the diagonal");
-    else if (!row)
+    else if (!row && (empty || counts))
         qog_scan_note(scanner, QOG_NOTICE,
                       "taking the first row and column for distances; if they label the cities, "
                       "remove them");

@@ -136,7 +136,7 @@ static bool has_decimal_commas(const survey *seen) {
 static qog_status find_text_columns(survey *seen, int first) {
     qog_sheet_layout *layout = seen->layout;
     free(layout->text);
-    layout->text = calloc((size_t)layout->width + 1, sizeof *layout->text);
+    layout->text = calloc(layout->width > 0 ? (size_t)layout->width : 1, sizeof *layout->text);
     if (!layout->text)
         return QOG_NO_MEMORY();
     seen->any_numbers = false;

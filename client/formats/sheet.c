@@ -305,6 +305,7 @@ static qog_status read_rows(reader *from, const char *picks, const qog_array *de
         QOG_TRY(read_row(from));
     }
     QOG_TRY(from->scanner->status);
+    sheet->gapped = from->layout.diagonal >= 0;
     doubt_comment(from, first_line);
     doubt_total(from);
     return check_diagonal(from);

@@ -29,6 +29,7 @@ typedef struct qog_sheet {
     qog_numbers sources; /* the file's column for each of the sheet's */
     bool text[QOG_TEXT_COLUMNS];
     qog_names keys[QOG_TEXT_COLUMNS];
+    bool gapped;     /* its diagonal had no numbers, so it is a grid */
     bool picked;     /* the user chose the columns, but for a first one of labels */
     int aside_count; /* those of text come first */
     qog_aside aside[QOG_MOST_ASIDE];

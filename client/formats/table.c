@@ -172,7 +172,7 @@ static bool is_keyed(qog_context *context, const qog_table_file *file) {
     int first = file->first_key;
     int rank = declared->rank;
     int64_t width = sheet->width - first;
-    if (!rank || (width != rank + 1 && (width != rank || rank == 1)))
+    if (!rank || sheet->gapped || (width != rank + 1 && (width != rank || rank == 1)))
         return false;
     for (int axis = 1; axis < rank; axis++) {
         if (sheet->text[first + axis])

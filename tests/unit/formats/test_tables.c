@@ -72,6 +72,7 @@ static void the_diagonal_of_distances_needs_no_numbers(void **state) {
             assert_string_equal(read_distances(with_gaps(forms[k].text, gaps[g])),
                                 qog_test_format("distance[%s]=0 1 2 3 0 4 5 6 0", forms[k].wanted));
     }
+    assert_string_equal(read_distances(",0,1\n0,,7\n1,8,\n"), "distance[2,2]=0 7 8 0");
     const char *longer = ""; /* than the rows that are surveyed */
     for (int k = 0; k < 900; k++)
         longer = qog_test_format("%s%s%c", longer, k % 31 ? "7" : "", k % 30 == 29 ? '\n' : ',');
@@ -87,8 +88,9 @@ static void the_diagonal_of_distances_needs_no_numbers(void **state) {
 
 static void no_other_gap_reads_as_zero(void **state) {
     (void)state;
-    static const char *const texts[] = {"-,1,2\n3,-,-\n5,6,-\n", ",1,2\n3,,4\n,6,\n",
-                                        "0,inf,2\n3,0,inf\n5,6,0\n", "-,1,2\n3,-,4\n"};
+    static const char *const texts[] = {
+        "-,1,2\n3,-,-\n5,6,-\n", ",1,2\n3,,4\n,6,\n", "0,inf,2\n3,0,inf\n5,6,0\n",
+        "-,1,2\n3,-,4\n",        "0,-,7\n1,8,-\n",    "-,0,1\n0,-,7\n1,8,-\n"};
     for (size_t k = 0; k < sizeof texts / sizeof *texts; k++)
         QOG_ASSERT_CONTAINS(read_distances(texts[k]), "!2 ");
     QOG_ASSERT_CONTAINS(read_as(square, "-,1,2\n3,-,4\n5,6,-\n", ""), "!2 ");
