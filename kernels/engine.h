@@ -74,8 +74,8 @@ typedef struct qog_backend_ops {
     /* Told before all of a view is written. It may be NULL. */
     void (*claim)(qog_scope *s, qog_memory *memory);
 
-    /* These write a view, in the order in which they are called. `cells` is given only cells that
-     * are still as `create` left them, or poisoned. */
+    /* These write a view, in the order in which they are called. In host memory, `cells` is given
+     * only cells that are still zeros, or poisoned. */
     void (*set)(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch, int64_t rows);
     void (*cells)(qog_scope *s, const qog_program *program, const qog_region *region,
                   const qog_target *target);
