@@ -86,7 +86,7 @@ class Conversions(ServerTest):
 
     def check_cqm(self, cqm, rows):
         model, feasible = self.server.load(cqm), [row.energy for row in rows if row.is_feasible]
-        declared = model.describe().variables[0].bit_count
+        declared = model.describe().variables[0].bits
         states = np.pad(all_states(declared), [(0, 0), (0, model.bits - declared)])
         found = {
             (frozenset(r.to_dict().items()), r.objective, r.feasible) for r in model.decode(states)

@@ -41,7 +41,7 @@ def _view_name(view: ViewSummary) -> str:
 def summary_html(summary: Summary, best: Result | None) -> str:
     found = best and f"{best.objective}{'' if best.feasible else ' (infeasible)'}"
     model = (summary.name or "(private)", summary.version, f"{summary.bits:,}", summary.sense)
-    variables = [(*_outline(v), v.kind, f"{v.bit_count:,}") for v in summary.variables]
+    variables = [(*_outline(v), v.kind, f"{v.bits:,}") for v in summary.variables]
     constraints = [
         (c.name, "soft" if c.soft else "hard", c.form, c.weight, c.rule)
         for c in summary.constraints

@@ -17,7 +17,7 @@ def label_bits(names: Sequence[str], variables: Sequence[Variable], structure: S
     declared = [variable for variable in variables if variable.kind not in ("slack", "auxiliary")]
     axis = declared[0].labels[0] if len(declared) == 1 and len(declared[0].shape) == 1 else None
     if axis:
-        elements = structure.bit_element[: declared[0].bit_count]
+        elements = structure.bit_element[: declared[0].bits]
         for bit in np.flatnonzero(np.bincount(elements)[elements] == 1):
             labels[bit] = axis[elements[bit]]
     return tuple(labels if len(set(labels)) == len(labels) else names)

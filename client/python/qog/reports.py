@@ -67,7 +67,7 @@ class Variable(Shape):
     kind: str
     encoding: str
     first_bit: int
-    bit_count: int
+    bits: int
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,9 @@ def _shape_fields(array: Any, axes: Axes) -> dict[str, Any]:
 def _read_variable(variable: Any, axes: Axes) -> Variable:
     kind, encoding = _structs.KINDS[variable.kind], _structs.ENCODINGS[variable.encoding]
     shape = _shape_fields(variable.array.contents, axes)
-    return record_of(Variable, variable, kind=kind, encoding=encoding, **shape)
+    return record_of(
+        Variable, variable, kind=kind, encoding=encoding, bits=variable.bit_count, **shape
+    )
 
 
 def _read_view(view: Any) -> ViewSummary:
