@@ -40,17 +40,23 @@ static bool is_index(const grid *table) {
     return !corner.length || qog_heading_is_index(corner, table->declared);
 }
 
-/* A first column that counts the rows, as years or item numbers do, is likely to be labels. */
-static void doubt_first_column(const grid *table) {
-    const qog_sheet *sheet = table->sheet;
-    if (!sheet->header.count || sheet->picked || sheet->width < 2 || sheet->rows < 3 ||
-        table->declared->rank != 2 || qog_declared_square(table->declared))
-        return;
+static bool counts_rows(const qog_sheet *sheet) {
     for (int64_t row = 1; row < sheet->rows; row++) {
         qog_decimal cell = qog_sheet_cell(sheet, row, 0);
         if (!cell.is_whole || cell.real != qog_sheet_cell(sheet, row - 1, 0).real + 1)
-            return;
+            return false;
     }
+    return sheet->rows >= 3;
+}
+
+/* A first column of years or of item numbers is likely to be labels. */
+static void doubt_first_column(const grid *table) {
+    const qog_sheet *sheet = table->sheet;
+    if (!sheet->header.count || sheet->picked || sheet->width < 2 || table->declared->rank != 2 ||
+        qog_declared_square(table->declared))
+        return;
+    if (!counts_rows(sheet) && !qog_heading_may_be_id(qog_span_of(sheet->header.names[0])))
+        return;
     qog_listener_note(sheet->listener, QOG_WARNING,
                       "%s: taking the column '%.*s' for data; if it labels the rows, head it 'id'",
                       sheet->path, QOG_LABEL(sheet->header.names[0]));

@@ -225,11 +225,18 @@ static bool is_heading(const survey *seen, int row) {
                      (seen->scanner->separator == ' ' && words >= numbers && is_word(corner)));
 }
 
-static bool has_digit_over_numbers(const survey *seen, int row) {
+/* Whether a row under a full header is data with a number mistyped or left out. */
+static bool is_faulty_data(const survey *seen, int row) {
+    const qog_sheet_layout *layout = seen->layout;
+    if (length_of(seen, row) < layout->width && seen->scanner->separator != ' ')
+        return true;
     for (int64_t column = 0; column < length_of(seen, row); column++) {
         qog_span cell = cell_at(seen, row, column);
-        bool is_text = column < seen->layout->width && seen->layout->text[column];
-        for (size_t k = 0; !is_text && k < cell.length; k++) {
+        if (column < layout->width && layout->text[column])
+            continue;
+        if (qog_span_is_among(cell, "- ? tbd tba tbc todo missing unknown none"))
+            return true;
+        for (size_t k = 0; k < cell.length; k++) {
             if (qog_is_digit(cell.text[k]) || cell.text[k] == '\xef') /* or a full-width one */
                 return true;
         }
@@ -244,7 +251,7 @@ static int find_start(const survey *seen) {
         if (names_a_pick(seen, row))
             return row + 1;
         bool under_header = start && length_of(seen, start - 1) == seen->layout->width;
-        if (is_heading(seen, row) && !(under_header && has_digit_over_numbers(seen, row)))
+        if (is_heading(seen, row) && !(under_header && is_faulty_data(seen, row)))
             start = row + 1;
         else if (length_of(seen, row) >= seen->layout->width || !is_word(cell_at(seen, row, 0)))
             break;
@@ -295,6 +302,14 @@ static void doubt_heading(const survey *seen) {
                       QOG_LABEL(header->names[0]));
 }
 
+/* A title as wide as the table may be the real header, above a row that lacks its numbers. */
+static void doubt_title(const survey *seen, int header) {
+    const qog_sheet_layout *layout = seen->layout;
+    if (header > 0 && layout->header.count > 1 && length_of(seen, header - 1) == layout->width)
+        qog_scan_note(seen->scanner, QOG_WARNING,
+                      "taking this row for the header; if it is data, fill in its numbers");
+}
+
 static qog_status find_layout(survey *seen) {
     qog_scanner *scanner = seen->scanner;
     qog_sheet_layout *layout = seen->layout;
@@ -321,6 +336,7 @@ static qog_status find_layout(survey *seen) {
                       QOG_SPAN(qog_scan_rest(scanner)));
     if (layout->header.count)
         qog_scan_row(scanner);
+    doubt_title(seen, start - 1);
     doubt_heading(seen);
     if (remedy)
         qog_scan_note(scanner, QOG_WARNING, "taking the first row for data; if it is a header, %s",

@@ -260,14 +260,23 @@ static void doubt_comment(const reader *from, int64_t first_line) {
 }
 
 static void doubt_total(const reader *from) {
+    static const char totals[] = "total totals total: sum";
     const qog_sheet *sheet = from->sheet;
     qog_number number;
     const char *last = from->measurements && sheet->aside_count
                            ? sheet->aside[0].names.names[sheet->rows - 1]
                            : qog_sheet_label(sheet, sheet->rows - 1, 0, &number);
-    if (qog_span_is_among(qog_span_of(last), "total totals total: sum"))
+    if (qog_span_is_among(qog_span_of(last), totals))
         qog_scan_note(from->scanner, QOG_WARNING,
                       "taking the row '%s' for data; remove it if it adds up the others", last);
+    if (sheet->picked || from->measurements || sheet->width - sheet->text[0] < 3 ||
+        !sheet->header.count)
+        return;
+    last = sheet->header.names[sheet->width - 1];
+    if (qog_span_is_among(qog_span_of(last), totals))
+        qog_listener_note(sheet->listener, QOG_WARNING,
+                          "%s: taking the column '%s' for data; remove it if it adds up the others",
+                          sheet->path, last);
 }
 
 /* Gaps that do not end in the last cell were no diagonal, and so are not zeros. */

@@ -71,7 +71,10 @@ bool qog_heading_is_key(qog_span heading, const qog_array *declared);
 /* Whether it says that a column of numbers names the rows, as "id" and "Employee ID" do. */
 bool qog_heading_is_id(qog_span heading);
 
-/* Either of those, unless it is one letter. */
+/* Whether it ends as "Staff No." does, which may head amounts as well. */
+bool qog_heading_may_be_id(qog_span heading);
+
+/* An id's heading, or a key's of more than one letter. */
 bool qog_heading_is_index(qog_span heading, const qog_array *declared);
 
 /* Where a sheet's parts lie (layout.c). */

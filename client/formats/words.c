@@ -35,6 +35,13 @@ bool qog_heading_is_id(qog_span heading) {
            qog_span_is_among(heading, "# id index idx rowid rowname rownames name label labels");
 }
 
+bool qog_heading_may_be_id(qog_span heading) {
+    const char *end = heading.text + heading.length, *word = end;
+    while (word > heading.text && !qog_is_among(word[-1], " _-"))
+        word--;
+    return qog_span_is_among(qog_span_between(word, end), "# no no. nr nr. num number code sku");
+}
+
 bool qog_heading_is_index(qog_span heading, const qog_array *declared) {
     return qog_heading_is_id(heading) ||
            (heading.length > 1 && qog_heading_is_key(heading, declared));

@@ -122,6 +122,32 @@ static void warn_of_gaps(qog_checked *model, const qog_named *named, bool with_d
     QOG_PUSH(&model->scope, &model->warnings, warning);
 }
 
+/* Whether all the cells on one side of a square table's diagonal are 0. */
+static bool lacks_triangle(const qog_table *table, bool upper) {
+    qog_value cell;
+    for (int64_t i = 1; i < table->shape[0]; i++)
+        for (int64_t j = 0; j < i; j++)
+            if (!qog_table_read(table, (int64_t[]){upper ? j : i, upper ? i : j}, &cell) ||
+                (table->values.real ? cell.real != 0 : cell.whole != 0))
+                return false;
+    return true;
+}
+
+/* Atlases print each distance once. */
+static void warn_of_triangle(qog_checked *model, const qog_named *named) {
+    qog_expr lookup = named->formula.data;
+    if (lookup->op != QOG_OP_AT || lookup->table->sparse || lookup->table->rank != 2 ||
+        lookup->table->shape[0] != lookup->table->shape[1] || lookup->table->shape[0] < 3 ||
+        lacks_triangle(lookup->table, true) == lacks_triangle(lookup->table, false))
+        return;
+    const char *warning = qog_scope_print(
+        &model->scope,
+        "table '%s' is 0 on one side of its diagonal, so going one way costs nothing; fill in both "
+        "directions",
+        named->name);
+    QOG_PUSH(&model->scope, &model->warnings, warning);
+}
+
 /* An assignment adds up table[r, j] * x[r, j], and picks one j for each r. */
 static void check_assignment(qog_checked *model) {
     const qog_var *x = only_grid(model);
@@ -151,8 +177,10 @@ void qog_checked_recognise(qog_checked *model) {
                        x->shape.lengths[0]))
             table = model->tables.items[k];
     }
-    if (table && model->sense == QOG_MINIMIZE)
+    if (table && model->sense == QOG_MINIMIZE) {
         warn_of_gaps(model, table, false);
+        warn_of_triangle(model, table);
+    }
     const char *obstacle = find_obstacle(model);
     if (!obstacle && !table)
         obstacle = "its objective is not the sum of a table's [i, j] times x[t, i] * "

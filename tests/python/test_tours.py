@@ -66,6 +66,12 @@ class Tours(ServerTest):
         gapped[0, 1] = np.inf
         self.assertRaises(qog.InvalidError, model.set, distance=gapped)
 
+    def test_distances_in_one_triangle_alone_get_a_warning(self):
+        for half in np.triu(DISTANCES), np.tril(DISTANCES):
+            with self.assertWarnsRegex(qog.QogWarning, "0 on one side of its diagonal"):
+                self.server.load(problem="tsp", distance=half)
+        self.assertEqual(self.server.load(DISTANCES, problem="tsp").describe().warnings, ())
+
     def test_a_route_is_drawn_as_well_formed_svg(self):
         source = qog.problems()["tsp"].source + "data display[n, 2]\n"
         model = self.server.load(source, distance=DISTANCES, display=PLACES, private=True)

@@ -115,6 +115,26 @@ static void a_column_of_ids_is_never_data(void **state) {
     QOG_ASSERT_CONTAINS(read_as(vector, items, ":Kind"), "column 3 holds text");
 }
 
+static void a_first_row_that_lacks_its_number_is_no_header(void **state) {
+    (void)state;
+    QOG_ASSERT_CONTAINS(read_as(vector, "Item,Price\nA,\nB,2\nC,3\nD,4\n", ""),
+                        "t.csv:2: the cell");
+    QOG_ASSERT_CONTAINS(read_as(vector, "Item,Price\nA,TBD\nB,TBD\nC,3\nD,4\nE,5\n", ""),
+                        "t.csv:2: 'TBD'");
+    qog_test_notes();
+    assert_string_equal(read_as(vector, "Item,Price\nA,ask\nB,2\nC,3\n", ""), "t[B|C]=2 3");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "t.csv:2: taking this row for the header");
+}
+
+static void columns_that_may_not_be_data_are_mentioned(void **state) {
+    (void)state;
+    qog_test_notes();
+    read_as(grid, "Staff,Mon,Tue,Total\nAnn,3,2,5\nBo,5,4,9\n", "");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "taking the column 'Total' for data");
+    read_as(grid, "Staff No.,Mon,Tue\n1017,3,2\n1023,5,4\n", "");
+    QOG_ASSERT_CONTAINS(qog_test_notes(), "taking the column 'Staff No.' for data");
+}
+
 static void a_square_table_may_have_any_numbers_for_ids(void **state) {
     (void)state;
     assert_string_equal(read_as(square, ",20,10\n10,1,2\n20,3,4\n", ""), "t[10|20,20|10]=1 2 3 4");
@@ -369,6 +389,8 @@ int main(void) {
         cmocka_unit_test(a_column_of_ids_is_never_data),
         cmocka_unit_test(a_row_that_passes_for_a_comment_is_mentioned),
         cmocka_unit_test(a_square_table_may_have_any_numbers_for_ids),
+        cmocka_unit_test(a_first_row_that_lacks_its_number_is_no_header),
+        cmocka_unit_test(columns_that_may_not_be_data_are_mentioned),
         cmocka_unit_test(labels_keep_their_text),
         cmocka_unit_test(a_vector_may_be_a_row_or_a_column),
         cmocka_unit_test(columns_are_picked_by_name_or_number),
