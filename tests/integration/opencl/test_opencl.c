@@ -292,8 +292,8 @@ static void a_build_stops_when_its_client_goes(void **state) {
                                   .environment = posing_as("itself")});
     const char *slow = qog_test_write(
         "slow.qog",
-        "binary x[60000]\n"
-        "minimize sum(i, j where i < j) (sum(k in 0..99) random(i, j, k)) * x[i] * x[j]\n");
+        "binary x[10000]\n"
+        "minimize sum(i, j where i < j) (sum(k in 0..3599) random(i, j, k)) * x[i] * x[j]\n");
     qog_test_process client = qog_test_spawn((qog_test_command){
         .arguments = QOG_LIST("qogctl", "build", slow, "--dtype", "f16", "--round")});
     AWAIT(status_now().compiles > 0);
