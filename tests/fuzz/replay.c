@@ -2,6 +2,7 @@
 #include "fuzz.h"
 #include "support.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <string.h>
 
@@ -10,7 +11,8 @@ enum { CUTS = 8 };
 static void no_file_of_the_corpus_breaks_a_promise(void **state) {
     (void)state;
     glob_t found;
-    assert_int_equal(glob(QOG_CORPUS "/*", 0, NULL, &found), 0);
+    const char *target = program_invocation_short_name + strlen("test_corpus_");
+    assert_int_equal(glob(qog_test_format("tests/fuzz/corpus/%s/*", target), 0, NULL, &found), 0);
     for (size_t k = 0; k < found.gl_pathc; k++) {
         size_t size;
         const char *bytes = qog_test_read(found.gl_pathv[k], &size);

@@ -2,17 +2,10 @@
 #include "ants/colony.h"
 #include "fail.h"
 #include "support.h"
+#include "target.h"
 
 #include <math.h>
 #include <string.h>
-
-#ifdef QOG_TEST_ON_GPU
-#define ENGINE qog_cuda_engine
-#define ON_GPU true
-#else
-#define ENGINE qog_cpu_engine
-#define ON_GPU false
-#endif
 
 enum { MOST = 330 };
 
@@ -138,7 +131,7 @@ static void the_shortest_tour_of_a_few_cities_is_found(void **unused) {
         rig r;
         int32_t tour[MOST];
         qog_number measured;
-        open_rig(&r, &ENGINE, 1, false, (qog_solve_options){.ants = 16});
+        open_rig(&r, ENGINE, 1, false, (qog_solve_options){.ants = 16});
         QOG_ASSERT_OK(qog_nest_iterate(&r.nest, 10));
         double length = read_length(&r, -1, tour);
         QOG_ASSERT_OK(qog_nest_measure(&r.nest, tour, &measured));
@@ -154,7 +147,7 @@ static void check_candidates(void) {
     static double distances[MOST * K];
     int n = map.n;
     rig r;
-    open_rig(&r, &ENGINE, 2, false, (qog_solve_options){.ants = 1, .candidates = K});
+    open_rig(&r, ENGINE, 2, false, (qog_solve_options){.ants = 1, .candidates = K});
     FETCH(&r, near, near, n * K);
     FETCH(&r, near_distance, distances, n * K);
     for (int at = 0; at < n * K; at++) {
@@ -181,7 +174,7 @@ static void check_uneven_pair(int cities, qog_dtype dtype, const int pair[2]) {
     draw_map(cities, dtype, false, 0, 999, 1);
     map.at[pair[0]][pair[1]]++;
     rig r;
-    open_rig(&r, &ENGINE, 1, false, (qog_solve_options){.ants = 1});
+    open_rig(&r, ENGINE, 1, false, (qog_solve_options){.ants = 1});
     assert_int_equal(r.nest.colony.directed, pair[0] != pair[1]);
     close_rig(&r);
 }
@@ -208,7 +201,7 @@ static void a_table_of_several_bands_is_surveyed_alike_in_every_type(void **unus
 /* The CPU's colony on one thread is the twin. */
 static void compare_with_twin(bool in_rooms, qog_solve_options options) {
     rig r, twin;
-    open_rig(&r, &ENGINE, 3, in_rooms, options);
+    open_rig(&r, ENGINE, 3, in_rooms, options);
     open_rig(&twin, &qog_cpu_engine, 1, false, options);
     r.nest.colony.patience = twin.nest.colony.patience = 2;
     double least = INFINITY, lengths[MOST];
@@ -253,7 +246,7 @@ static void local_search_untangles_a_circle(void **unused) {
         map.at[k / 33][k % 33] = sin(M_PI * (abs(k / 33 - k % 33) * 7 % 33) / 33);
     rig r;
     int32_t tour[MOST];
-    open_rig(&r, &ENGINE, 1, false,
+    open_rig(&r, ENGINE, 1, false,
              (qog_solve_options){.ants = 50, .has_alpha = true, .has_beta = true});
     QOG_ASSERT_OK(qog_nest_iterate(&r.nest, 2));
     int round = 0;
@@ -276,7 +269,7 @@ static void crowded_sites_are_visited_in_the_best_order(void **unused) {
         }
         rig r;
         int32_t tour[MOST];
-        open_rig(&r, &ENGINE, 1, false, (qog_solve_options){.ants = 64});
+        open_rig(&r, ENGINE, 1, false, (qog_solve_options){.ants = 64});
         QOG_ASSERT_OK(qog_nest_iterate(&r.nest, 1));
         assert_true(read_length(&r, -1, tour) == shortest);
         close_rig(&r);
@@ -317,7 +310,7 @@ static void trails_follow_the_max_min_rule_and_are_levelled_after_stagnation(voi
     for (int trial = 0; trial < 4; trial++) {
         draw_map(40, QOG_I16, trial % 2, 1, 999, 1);
         rig r;
-        open_rig(&r, &ENGINE, 1, false,
+        open_rig(&r, ENGINE, 1, false,
                  (qog_solve_options){.ants = 3, .rho = 0.7, .no_local_search = trial & 2});
         r.nest.colony.patience = 20;
         level(trail);
@@ -338,7 +331,7 @@ static void check_first_steps(double alpha, double beta) {
     static qog_city tours[ANTS * N];
     double counts[N][N] = {{0}}, starts[N] = {0};
     rig r;
-    open_rig(&r, &ENGINE, 1, false,
+    open_rig(&r, ENGINE, 1, false,
              (qog_solve_options){.ants = ANTS,
                                  .rho = 0.6,
                                  .no_local_search = true,
@@ -385,7 +378,7 @@ static void ants_go_on_from_an_adopted_tour(void **unused) {
         map.at[hidden[k]][(k + 1) * 37 % N] = k ? 105 : -9000;
     }
     rig r;
-    open_rig(&r, &ENGINE, 1, false, (qog_solve_options){.ants = 4});
+    open_rig(&r, ENGINE, 1, false, (qog_solve_options){.ants = 4});
     QOG_ASSERT_OK(qog_nest_iterate(&r.nest, 1));
     QOG_ASSERT_OK(qog_nest_adopt(&r.nest, hidden, 199 * 105 - 9000));
     assert_true(read_length(&r, -1, tour) == 199 * 105 - 9000);
@@ -400,7 +393,7 @@ static void ants_go_on_from_an_adopted_tour(void **unused) {
 }
 
 int main(void) {
-    if (ON_GPU && !qog_test_has_gpu())
+    if (DEVICE >= 0 && !qog_test_has_gpu())
         return QOG_TEST_SKIPPED;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(candidates_are_the_nearest_in_order),

@@ -1,8 +1,9 @@
 /* Moves that keep constraints, on one engine. The server judges every state from the algebra. */
 #include "fail.h"
 #include "moves/mixing.h"
+#include "qubo.h"
 #include "rig.h"
-#include "test_engine.h"
+#include "target.h"
 
 #include <math.h>
 #include <string.h>

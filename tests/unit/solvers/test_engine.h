@@ -3,14 +3,7 @@
 #define QOG_TESTS_ENGINE_H
 
 #include "qubo.h"
-
-#ifdef QOG_TEST_ON_GPU
-#define ENGINE (&qog_cuda_engine)
-#define DEVICE 0
-#else
-#define ENGINE (&qog_cpu_engine)
-#define DEVICE (-1)
-#endif
+#include "target.h"
 
 /* Each returns the number of failures. */
 int test_rows(void);

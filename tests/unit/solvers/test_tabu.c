@@ -2,14 +2,7 @@
 #include "fail.h"
 #include "qubo.h"
 #include "tabu_rules.h"
-
-#ifdef QOG_TEST_ON_GPU
-#define ENGINE qog_cuda_engine
-#define OPS qog_cuda_tabu
-#else
-#define ENGINE qog_cpu_engine
-#define OPS qog_cpu_tabu
-#endif
+#include "target.h"
 
 enum { CHAINS = 3 };
 
@@ -60,13 +53,13 @@ static void plain_step(plain *self, const qog_tabu_job *job, int step) {
 
 static void expect_same_bests(qog_tabu *tabu, const plain *plains, uint8_t *state) {
     double energies[CHAINS];
-    QOG_ASSERT_OK(OPS.read_energies(tabu, energies));
+    QOG_ASSERT_OK(qog_test_on.tabu->read_energies(tabu, energies));
     for (int chain = 0; chain < CHAINS; chain++) {
         if (energies[chain] != plains[chain].best)
             QOG_TEST_FAIL("chain %d of %d bits in %s reached %.17g, not %.17g", chain,
                           (int)tabu->space->matrix.bits, qog_dtype_name(tabu->space->matrix.dtype),
                           energies[chain], plains[chain].best);
-        QOG_ASSERT_OK(OPS.read_state(tabu, chain, state));
+        QOG_ASSERT_OK(qog_test_on.tabu->read_state(tabu, chain, state));
         assert_memory_equal(state, plains[chain].best_state, (size_t)tabu->space->matrix.bits);
     }
 }
@@ -76,9 +69,9 @@ static void compare(qog_test_shape shape, bool sparse, qog_dtype dtype, qog_fiel
                     int steps) {
     qog_test_folder();
     qog_test_qubo qubo = qog_test_qubo_random(shape, (uint64_t)dtype);
-    qog_test_qubo_place(&qubo, &ENGINE, sparse, dtype);
+    qog_test_qubo_place(&qubo, ENGINE, sparse, dtype);
     qog_tabu tabu = {&qubo.space, type, CHAINS, NULL};
-    QOG_ASSERT_OK(OPS.create(&tabu));
+    QOG_ASSERT_OK(qog_test_on.tabu->create(&tabu));
     plain plains[CHAINS];
     for (uint32_t chain = 0; chain < CHAINS; chain++)
         plains[chain] = (plain){.qubo = &qubo,
@@ -91,18 +84,18 @@ static void compare(qog_test_shape shape, bool sparse, qog_dtype dtype, qog_fiel
     for (uint32_t k = 0; k < QOG_COUNT(starts); k++) {
         qog_tabu_job job = {.matrix.bits = qubo.bits,
                             .round = {starts[k], state, qog_word_mix(k + 1), 0x60000000}};
-        QOG_ASSERT_OK(OPS.begin(&tabu, &job.round));
+        QOG_ASSERT_OK(qog_test_on.tabu->begin(&tabu, &job.round));
         for (int chain = 0; chain < CHAINS; chain++)
             plain_begin(&plains[chain], &job.round);
         for (int step = 0; step < steps; step += step + 1) {
             expect_same_bests(&tabu, plains, state);
-            QOG_ASSERT_OK(OPS.step(&tabu, step + 1));
+            QOG_ASSERT_OK(qog_test_on.tabu->step(&tabu, step + 1));
             for (int made = 0; made < CHAINS * (step + 1); made++)
                 plain_step(&plains[made % CHAINS], &job, step + made / CHAINS);
         }
         expect_same_bests(&tabu, plains, state);
     }
-    OPS.destroy(&tabu);
+    qog_test_on.tabu->destroy(&tabu);
     qog_test_qubo_free(&qubo);
 }
 
@@ -150,10 +143,8 @@ static void the_moves_are_the_plain_ones_in_every_launch_shape(void **unused) {
 }
 
 int main(void) {
-#ifdef QOG_TEST_ON_GPU
-    if (!qog_test_has_gpu())
+    if (DEVICE >= 0 && !qog_test_has_gpu())
         return QOG_TEST_SKIPPED;
-#endif
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_moves_are_the_plain_ones_in_every_layout_and_type),
         cmocka_unit_test(the_moves_are_the_plain_ones_at_sizes_around_a_vector),
