@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define NUMBER qog_wide
 #define TYPED(name) name##_wide

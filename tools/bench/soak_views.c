@@ -1,7 +1,6 @@
 /* Soak cases about what one client maps and names: no view or id may reach another's bytes. */
 #include "soak.h"
 
-#include <string.h>
 #include <unistd.h>
 
 enum { GPU_BLOCK_BYTES = 2 << 20 };

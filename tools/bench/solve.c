@@ -3,11 +3,8 @@
  * A search gets nothing but a time and a target, at which it stops. */
 #include "instance.h"
 
-#include "number.h"
-
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

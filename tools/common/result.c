@@ -9,7 +9,8 @@
 
 enum { MOST_ROWS = 32, MOST_IN_ROW = 64, MOST_BITS = 128 };
 
-void qog_array_print_position(FILE *stream, const qog_array *array, int axis, int64_t position) {
+/* Its label, or else its number. */
+static void print_position(FILE *stream, const qog_array *array, int axis, int64_t position) {
     const qog_labels *labels = array->labels[axis];
     if (labels && position < labels->count)
         qog_console_write(stream, labels->names[position]);
@@ -31,7 +32,7 @@ void qog_array_print_element(FILE *stream, const qog_array *array, int rank, int
     qog_console_write(stream, array->name);
     for (int axis = 0; axis < rank; axis++) {
         fputs(axis ? ", " : "[", stream);
-        qog_array_print_position(stream, array, axis, index[axis]);
+        print_position(stream, array, axis, index[axis]);
     }
     if (rank)
         fputc(']', stream);
@@ -58,7 +59,7 @@ static void print_row(FILE *stream, const qog_array *array, const double *row, b
         else
             fputs(choices ? " = 1 at " : " = ", stream);
         if (named)
-            qog_array_print_position(stream, array, axis, k);
+            print_position(stream, array, axis, k);
         if (!choices)
             fprintf(stream, "%s%s", named ? ": " : "", qog_number_from_double(row[k]).text);
     }

@@ -21,9 +21,6 @@ void qog_result_write_members(qog_json *json, const char *name, int64_t version,
 void qog_result_write_list(qog_json *json, const qog_model *model, const qog_result_list *list,
                            bool several);
 
-/* The name of a position along an axis: its label, or else its number. */
-void qog_array_print_position(FILE *stream, const qog_array *array, int axis, int64_t position);
-
 /* The subscripts of the row-major `element` of the array's first `rank` axes. */
 void qog_array_locate(const qog_array *array, int rank, int64_t element, int64_t *index);
 

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <string.h>
 
 static void start_line(const char *word) {
     qog_console_pad(stdout, word, QOG_REPORT_COLUMN);

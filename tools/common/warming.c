@@ -4,7 +4,6 @@
 #include "flags.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 static pthread_t thread;

@@ -4,7 +4,6 @@
 #include "console.h"
 #include "fail.h"
 #include "flags.h"
-#include "number.h"
 #include "result.h"
 #include "search.h"
 #include "tour_files.h"

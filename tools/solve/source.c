@@ -4,13 +4,11 @@
 #include "console.h"
 #include "fail.h"
 #include "flags.h"
-#include "number.h"
 #include "search.h"
 #include "summary.h"
 #include "tour_files.h"
 #include "warming.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 

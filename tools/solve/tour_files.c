@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 qog_status qog_tour_files_check(const qog_request *request) {
     if (request->plot && !qog_path_ends_with(request->plot, ".svg"))

@@ -5,7 +5,7 @@
 #include "slack.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 enum { LEAST_PATH = 5, MOST_PATH = 1 << 15 };
 

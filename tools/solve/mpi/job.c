@@ -2,7 +2,6 @@
  * gives the same one on all ranks, unless it says otherwise. */
 #include "job.h"
 
-#include "console.h"
 #include "fail.h"
 #include "flags.h"
 #include "interrupts.h"
@@ -10,6 +9,7 @@
 #include "ranks.h"
 #include "seat.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
