@@ -94,7 +94,7 @@ qog_status qog_cluster_files_check(const qog_cluster_files *files) {
             return QOG_FAIL(QOG_INVALID, "two outputs would go to %s; give each its own file",
                             strcmp(next, "-") == 0 ? "standard output" : next);
     }
-    return qog_canvas_check_path(own.plot);
+    return own.plot ? qog_canvas_check_path(own.plot) : QOG_OK;
 }
 
 qog_status qog_cluster_write(const qog_points *points, const qog_cluster_report *report,

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 _Static_assert(sizeof(qog_colour) == 3, "libpng reads the pixels as they are");
 
@@ -114,6 +115,8 @@ void qog_canvas_text(qog_canvas *canvas, int left, int middle, const char *text,
 }
 
 qog_status qog_canvas_check_path(const char *path) {
+    if ((!path || strcmp(path, "-") == 0) && isatty(STDOUT_FILENO))
+        return QOG_FAIL(QOG_INVALID, "a terminal cannot show a PNG; name a file, or use a pipe");
     const char *ending = path ? strrchr(path, '.') : NULL;
     if (ending && !strchr(ending, '/') && strcasecmp(ending, ".png") != 0)
         return QOG_FAIL(QOG_INVALID, "a plot is a PNG, but the file's name ends in %s; use .png",

@@ -44,7 +44,7 @@ int qog_text_width(const char *text, int zoom);
 void qog_canvas_text(qog_canvas *canvas, int left, int middle, const char *text, int zoom,
                      qog_colour colour);
 
-/* Fails for a name that promises something other than a PNG. */
+/* Fails for a name that promises something other than a PNG, and for a terminal. */
 qog_status qog_canvas_check_path(const char *path);
 
 /* `path` is as for qog_output_open. */

@@ -1,9 +1,6 @@
 /* The verb that draws a model's matrix. */
 #include "verbs.h"
 
-#include <string.h>
-#include <unistd.h>
-
 static qog_plot_options options = {.size = sizeof options};
 static const qog_option flags[] = {{"output", 'o', QOG_OPTION_TEXT, &options.path, "FILE.png",
                                     "where to write; - for standard output"},
@@ -14,8 +11,6 @@ static const qog_option flags[] = {{"output", 'o', QOG_OPTION_TEXT, &options.pat
 static qog_status run_plot(qog_call *call) {
     if (!options.path)
         return QOG_FAIL(QOG_INVALID, "the picture needs a file; add -o FILE.png");
-    if (strcmp(options.path, "-") == 0 && isatty(STDOUT_FILENO))
-        return QOG_FAIL(QOG_INVALID, "a terminal cannot show a PNG; use -o FILE.png, or a pipe");
     return qog_model_plot(call->model, &options);
 }
 

@@ -113,6 +113,16 @@ static void bad_input_gets_its_cause_and_leaves_files_alone(void **unused) {
     assert_refused(QOG_RUN("qog-cluster", towns(), "--columns", "east,kind"), "4 holds text");
 }
 
+static void a_plot_is_not_sent_to_a_terminal(void **unused) {
+    (void)unused;
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    assert_true(terminal >= 0 && unlockpt(terminal) == 0);
+    assert_refused(QOG_RUN("/bin/sh", "-c", "exec \"$@\" >\"$0\"", ptsname(terminal),
+                           qog_test_program("qog-cluster"), towns(), "--plot", "-"),
+                   "a terminal cannot show a PNG");
+    close(terminal);
+}
+
 static void the_benchmarks_pass_their_checks(void **unused) {
     (void)unused;
     json_t *answer = qog_test_answer(QOG_RUN("qog-bench", "cluster", "--shrink", "8000", "--json"));
@@ -129,6 +139,7 @@ int test_program(void) {
         cmocka_unit_test(with_no_server_it_runs_a_private_one),
         cmocka_unit_test(the_plot_shows_each_cluster_in_its_own_colour_and_place),
         cmocka_unit_test(bad_input_gets_its_cause_and_leaves_files_alone),
+        cmocka_unit_test(a_plot_is_not_sent_to_a_terminal),
         cmocka_unit_test(the_benchmarks_pass_their_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
