@@ -71,8 +71,11 @@ qog_status qog_option_store_number(const qog_option *option, const char *dashes,
     qog_option_kind kind = option->kind;
     bool whole = kind == QOG_OPTION_WHOLE || kind == QOG_OPTION_COUNT;
     qog_number number;
-    if (!qog_number_parse(value, &number) || (whole && !number.whole) ||
-        (kind != QOG_OPTION_REAL && number.value < 0) ||
+    bool parsed = qog_number_parse(value, &number);
+    if (parsed && whole && !number.whole && number.value >= 0x1p63)
+        return QOG_FAIL(QOG_INVALID, "%s%s cannot be '%s'; give less than 2^63", dashes,
+                        option->name, value);
+    if (!parsed || (whole && !number.whole) || (kind != QOG_OPTION_REAL && number.value < 0) ||
         (kind != QOG_OPTION_REAL && kind != QOG_OPTION_WHOLE && number.value == 0))
         return QOG_FAIL(QOG_INVALID, "%s%s cannot be '%s'; give %s", dashes, option->name, value,
                         wanted[kind]);

@@ -69,6 +69,7 @@ static void wrong_usage_is_status_2(void **state) {
     CTL_REFUSED(2, "--name has no value", "load", "m.qog", "--name", "--json");
     CTL_REFUSED(2, "--round takes no value", "build", "--round=no");
     CTL_REFUSED(2, "--instance cannot be '0'", "load", "--instance", "0");
+    CTL_REFUSED(2, "less than 2^63", "load", "--instance", "9223372036854775808");
     CTL_REFUSED(2, "an argument is missing", "show");
     CTL_REFUSED(2, "'b' is one argument too many", "show", "a", "b");
     CTL_REFUSED(2, "no built-in problem", "problems", "sudoku");
