@@ -119,13 +119,19 @@ static void make_dense(qog_table *table, int form) {
     int64_t lines = form == QOG_FORM_TRANSPOSED ? table->shape[1] : 1;
     int64_t length = table->values.count / lines;
     bool doubles = !table->sparse && table->values.dtype == QOG_F64;
-    for (int64_t line = 0; room && line < lines; line++) {
-        if (doubles)
-            narrow_doubles(dtype, room, line * length, (const double *)table->values.host + line,
-                           lines, length);
-        for (int64_t k = 0; k < length && !doubles; k++)
-            store(&table->forms[form], room, line * length + key_of(table, k),
-                  qog_column_read(&table->values, k * lines + line));
+    /* A few of the table's rows at a time, which stay in the cache for all of the lines. */
+    int64_t step = lines > 1 ? TILE : length;
+    for (int64_t first = 0; room && first < length; first += step) {
+        int64_t end = qog_least(first + step, length);
+        for (int64_t line = 0; line < lines; line++) {
+            if (doubles)
+                narrow_doubles(dtype, room, line * length + first,
+                               (const double *)table->values.host + first * lines + line, lines,
+                               end - first);
+            for (int64_t k = first; k < end && !doubles; k++)
+                store(&table->forms[form], room, line * length + key_of(table, k),
+                      qog_column_read(&table->values, k * lines + line));
+        }
     }
 }
 
