@@ -153,24 +153,29 @@ static qog_lanes loop_arg(const loop *l, int k) {
     return l->outer->cells[l->step->args[k]].lanes;
 }
 
-#define ACCUMULATE(field, total)                                                           \
-    for (int k = 0; k < count && op == QOG_OP_LOOP_ADD; k++)                               \
-        (total).field += values[k].field;                                                  \
-    for (int k = 0; k < count && op == QOG_OP_LOOP_MIN; k++)                               \
-        (total).field = values[k].field < (total).field ? values[k].field : (total).field; \
-    for (int k = 0; k < count && op == QOG_OP_LOOP_MAX; k++)                               \
-    (total).field = values[k].field > (total).field ? values[k].field : (total).field
+/* `each` is a `for` over k, which may say that its turns are independent. */
+#define ACCUMULATE(each, field, total)                                                         \
+    if (op == QOG_OP_LOOP_ADD) {                                                               \
+        each(total).field += values[k].field;                                                  \
+    } else if (op == QOG_OP_LOOP_MIN) {                                                        \
+        each(total).field = values[k].field < (total).field ? values[k].field : (total).field; \
+    } else {                                                                                   \
+        each(total).field = values[k].field > (total).field ? values[k].field : (total).field; \
+    }
 
-#define RUN_BODY(l, total)                                                        \
+#define IN_TURN for (int k = 0; k < count; k++)
+#define AT_ONCE _Pragma("omp simd") IN_TURN
+
+#define RUN_BODY(l, each, total)                                                  \
     do {                                                                          \
         if (!qog_frame_run((l)->body, count))                                     \
             return;                                                               \
         const qog_value *restrict values = qog_frame_output((l)->body, 0, count); \
         qog_op op = (l)->step->op;                                                \
         if ((l)->step->real) {                                                    \
-            ACCUMULATE(real, total);                                              \
+            ACCUMULATE(each, real, total)                                         \
         } else {                                                                  \
-            ACCUMULATE(whole, total);                                             \
+            ACCUMULATE(each, whole, total)                                        \
         }                                                                         \
     } while (0)
 
@@ -182,7 +187,7 @@ QOG_VECTORISED static void step_index(loop *l, int64_t first, int64_t last, int 
     index->lanes = (qog_lanes){&index->only, true};
     for (int64_t trip = first; trip <= last; trip++) {
         index->only.whole = trip;
-        RUN_BODY(l, totals[k]);
+        RUN_BODY(l, AT_ONCE, totals[k]); /* NOLINT(bugprone-branch-clone) */
     }
 }
 
@@ -199,7 +204,7 @@ static void run_waiting(loop *l) {
     }
     l->waiting = 0;
     if (count)
-        RUN_BODY(l, l->totals[l->owners[k]]);
+        RUN_BODY(l, IN_TURN, l->totals[l->owners[k]]);
 }
 
 QOG_VECTORISED static void run_alone(loop *l, int lane, int64_t first, int64_t last) {
@@ -212,7 +217,7 @@ QOG_VECTORISED static void run_alone(loop *l, int lane, int64_t first, int64_t l
     for (; first <= last; first += QOG_SPAN) {
         int count = (int)qog_least(QOG_SPAN, last - first + 1);
         qog_frame_count(l->body, 0, first, count);
-        RUN_BODY(l, total);
+        RUN_BODY(l, IN_TURN, total);
     }
     l->totals[lane] = total;
 }

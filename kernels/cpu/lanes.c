@@ -130,25 +130,55 @@ QOG_VECTORISED static void choose(const qog_lanes *const *args, int count,
     }
 }
 
-#define LOAD(type, convert)                                                            \
-    for (int k = 0; k < count && column->real; k++)                                    \
-        out[k].real = (double)convert(((const type *)data)[base + places[k].whole]);   \
-    for (int k = 0; k < count && !column->real; k++)                                   \
-        out[k].whole = (int64_t)convert(((const type *)data)[base + places[k].whole]); \
+#define LOAD(type, convert, place)                                        \
+    if (real)                                                             \
+        for (int k = 0; k < count; k++)                                   \
+            out[k].real = (double)convert(((const type *)data)[place]);   \
+    else                                                                  \
+        for (int k = 0; k < count; k++)                                   \
+            out[k].whole = (int64_t)convert(((const type *)data)[place]); \
     break
+
+#define LOADS(place)                                         \
+    const void *data = column->host;                         \
+    bool real = column->real;                                \
+    switch (column->dtype) {                                 \
+    case QOG_F64: LOAD(double, +, place);                    \
+    case QOG_F32: LOAD(float, +, place);                     \
+    case QOG_F16: LOAD(uint16_t, qog_half_to_double, place); \
+    case QOG_I64: LOAD(int64_t, +, place);                   \
+    case QOG_I32: LOAD(int32_t, +, place);                   \
+    case QOG_I16: LOAD(int16_t, +, place);                   \
+    default: LOAD(int8_t, +, place);                         \
+    }
+
+QOG_VECTORISED static void load_in_order(const qog_column *column, int64_t first, int count,
+                                         qog_value *restrict out) {
+    LOADS(first + k)
+}
+
+static void load_anywhere(const qog_column *column, int64_t base, const qog_value *places,
+                          int count, qog_value *restrict out){LOADS(base + places[k].whole)}
+
+QOG_VECTORISED static bool rise_by_one(const qog_value *places, int count) {
+    int64_t first = places[0].whole, strays = 0;
+    for (int64_t k = 0; k < count; k++)
+        strays |= places[k].whole ^ (first + k);
+    return !strays;
+}
+
+void qog_lanes_load_run(const qog_column *column, int64_t first, int count,
+                        qog_value *restrict out) {
+    load_in_order(column, first, count, out);
+}
 
 void qog_lanes_load(const qog_column *column, int64_t base, const qog_value *places, int count,
                     qog_value *restrict out) {
-    const void *data = column->host;
-    switch (column->dtype) {
-    case QOG_F64: LOAD(double, +);
-    case QOG_F32: LOAD(float, +);
-    case QOG_F16: LOAD(uint16_t, qog_half_to_double);
-    case QOG_I64: LOAD(int64_t, +);
-    case QOG_I32: LOAD(int32_t, +);
-    case QOG_I16: LOAD(int16_t, +);
-    default: LOAD(int8_t, +);
-    }
+    if (count > 8 && places[count - 1].whole - places[0].whole == count - 1 &&
+        rise_by_one(places, count))
+        load_in_order(column, base + places[0].whole, count, out);
+    else
+        load_anywhere(column, base, places, count, out);
 }
 
 void qog_lanes_pick(const qog_value *values, const int16_t *places, int count,

@@ -23,7 +23,9 @@ typedef struct qog_lanes {
 /* Room that is aligned for vectors, or NULL when memory runs out. */
 qog_value *qog_lanes_allocate(qog_arena *arena, int count);
 
-/* Element base + places[k] of a column, or places[k] of an array, for each k. */
+/* For each k: element first + k or base + places[k] of a column, or places[k] of an array. */
+void qog_lanes_load_run(const qog_column *column, int64_t first, int count,
+                        qog_value *restrict out);
 void qog_lanes_load(const qog_column *column, int64_t base, const qog_value *places, int count,
                     qog_value *restrict out);
 void qog_lanes_pick(const qog_value *values, const int16_t *places, int count,

@@ -32,22 +32,13 @@ void qog_lookup_survey(qog_lookup *lookup, int count) {
     lookup->first = lookup->end = 0;
 }
 
-#define WIDEN(type)                 \
-    for (int k = 0; k < count; k++) \
-    out[k].whole = ((const type *)table->host)[place + k]
-
-/* These are the types to which table_forms.c narrows. Returns NULL for others. */
-QOG_VECTORISED static const qog_value *read_in_order(const qog_column *table, int64_t place,
-                                                     int count, qog_value *restrict out) {
+static const qog_value *read_run(qog_lookup *lookup, int64_t place, int count) {
+    const qog_column *table = lookup->table;
     if (table->dtype == (table->real ? QOG_F64 : QOG_I64))
         return (const qog_value *)table->host + place;
-    if (table->dtype == QOG_I16)
-        WIDEN(int16_t);
-    else if (table->dtype == QOG_I32)
-        WIDEN(int32_t);
-    else
-        return NULL;
-    return out;
+    qog_lanes_load_run(table, place, count, lookup->line);
+    lookup->first = lookup->end = 0;
+    return lookup->line;
 }
 
 /* One period, and enough of the next ones that a span may start anywhere in it. */
@@ -62,13 +53,8 @@ static void read_periods(qog_lookup *lookup) {
 const qog_value *qog_lookup_read(qog_lookup *lookup, int64_t base, int first, int count) {
     const qog_value *offsets = lookup->offsets;
     int end = first + count;
-    if (lookup->rising && offsets[end - 1].whole - offsets[first].whole == count - 1) {
-        lookup->first = lookup->end = 0;
-        const qog_value *values =
-            read_in_order(lookup->table, base + offsets[first].whole, count, lookup->line);
-        if (values)
-            return values;
-    }
+    if (lookup->rising && offsets[end - 1].whole - offsets[first].whole == count - 1)
+        return read_run(lookup, base + offsets[first].whole, count);
     bool stale = base != lookup->base || !lookup->end;
     lookup->base = base;
     if (lookup->period) {

@@ -47,6 +47,8 @@ static void make_tables(void) {
     X(in_order, "wide[i % 2, j] - real[i // 3 % 2, j + 99]",                                 \
       wide[i % 2][j] - real[i / 3 % 2][j + 99])                                              \
     X(with_gaps, "wide[i // 5 % 2, j + j // 700]", wide[i / 5 % 2][j + j / 700])             \
+    X(swapped, "wide[1, j + (j % 512 == 7) - (j % 512 == 8)] + i",                           \
+      wide[1][j + (j % 512 == 7) - (j % 512 == 8)] + i)                                      \
     X(halves, "(if i == j % 40 then 0.5 else 0) + (if i == j // 500 then 0.25 else 0)",      \
       0.5 * (i == j % 40) + 0.25 * (i == j / 500))
 
