@@ -1,4 +1,4 @@
-add_library(qog_bench_problems STATIC problem.c sampling.c verify.c)
+add_library(qog_bench_problems STATIC problem.c problem_graphs.c problem_grids.c problem_sums.c sampling.c verify.c)
 target_include_directories(qog_bench_problems PUBLIC .)
 target_link_libraries(qog_bench_problems PUBLIC qog qog_common qog_solve)
 

@@ -87,10 +87,11 @@ typedef struct request {
 } request;
 enum { SPAN_REQUEST, SPAN_SERVER, SPAN_DEVICE, SPAN_LOAD };
 qog_status time_acquire(void *wanted, double *spans); /* of a model that is loaded */
+qog_status time_acquire_afresh(void *wanted, double *spans); /* with no spare memory to take */
 qog_status time_load_and_build(void *wanted, double *spans);
 
-/* Waits while the server frees the last run's view and the driver clears that memory, which would
- * otherwise take bandwidth from the next build. */
+/* Waits while the driver clears what the last run freed, which would otherwise take bandwidth from
+ * the next build. */
 void settle(void);
 
 /* Notes those spans for a view that was asked for at `start`, and releases it. */

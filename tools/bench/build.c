@@ -104,6 +104,12 @@ static qog_status run_dense(bench *context, const bench_case *item, problem *mad
     }
     report_figure("server_seconds", acquired[SPAN_SERVER]);
     report_figure("acquire_seconds", acquired[SPAN_REQUEST]);
+    if (context->plain != &cpu_baseline) {
+        double afresh[MOST_SPANS];
+        QOG_TRY(measure(context->runs, time_acquire_afresh, &wanted, afresh));
+        report_figure("fresh_device_seconds", afresh[SPAN_DEVICE]);
+        report_figure("fresh_acquire_seconds", afresh[SPAN_REQUEST]);
+    }
     report_figure("load_and_build_seconds", built[SPAN_REQUEST]);
     report_figure("over_fill_seconds", built[SPAN_REQUEST] - fill);
     if (first.compiles > 0) {
@@ -220,6 +226,15 @@ const bench_case build_cases[] = {
     WIDE_AND_NARROW("qap", make_qap),
     WIDE_AND_NARROW("qap-asymmetric", make_qap_asymmetric),
     WIDE_AND_NARROW("knapsack", make_knapsack),
+    WIDE_AND_NARROW("number-partition", make_number_partition),
+    WIDE_AND_NARROW("graph-partition", make_graph_partition),
+    WIDE_AND_NARROW("maxcut", make_maxcut),
+    WIDE_AND_NARROW("clique", make_clique),
+    DENSE("portfolio-f32", make_portfolio, QOG_PACKED, QOG_F32),
+    DENSE("tsp-i16", make_tsp, QOG_PACKED, QOG_I16),
+    DENSE("coloring-i8", make_coloring, QOG_PACKED, QOG_I8),
+    DENSE("maxcut-i8", make_maxcut, QOG_PACKED, QOG_I8),
+    DENSE("clique-i8", make_clique, QOG_PACKED, QOG_I8),
     DENSE("copy-tsp", make_tsp_copy, QOG_PACKED, QOG_F64),
     DENSE("copy-qap", make_qap_copy, QOG_PACKED, QOG_F64),
     {.name = "reweigh-tsp", .run = run_reweigh, .make = make_tsp},

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LEAST_RUNS = 3, MOST_RUNS = 1000 };
+enum { LEAST_RUNS = 3, MOST_RUNS = 1000, OUTLAST_SPARES_MICROSECONDS = 120000 };
 static const double PATIENCE_SECONDS = 0.5, SETTLING_SECONDS = 0.015;
 
 static char caches[PATH_MAX - 32];
@@ -166,6 +166,11 @@ qog_status time_acquire(void *wanted, double *spans) {
         status = finish_request(view, start, spans);
     qog_model_close(model);
     return status;
+}
+
+qog_status time_acquire_afresh(void *wanted, double *spans) {
+    usleep(OUTLAST_SPARES_MICROSECONDS);
+    return time_acquire(wanted, spans);
 }
 
 qog_status time_load_and_build(void *wanted, double *spans) {

@@ -37,7 +37,24 @@ qog_status make_coloring(problem *made, int64_t bits);
 qog_status make_coloring_crowded(problem *made, int64_t bits);
 qog_status make_knapsack(problem *made, int64_t bits);
 qog_status make_maxcut(problem *made, int64_t bits);
+qog_status make_graph_partition(problem *made, int64_t bits);
+qog_status make_clique(problem *made, int64_t bits);
+qog_status make_number_partition(problem *made, int64_t bits);
+qog_status make_portfolio(problem *made, int64_t bits);
 void problem_free(problem *made);
+
+/* For those makers. A recipe of the built-in problem of that name. */
+qog_status problem_begin(problem *made, const char *name, int64_t rows, int64_t columns);
+
+/* A whole number below `limit` that depends only on the stream and the place in it. */
+int64_t problem_draw(uint32_t stream, int64_t place, int64_t limit);
+
+/* Whole numbers from 1 to `most`, in the arena; NULL without memory. */
+double *problem_draw_values(problem *made, uint32_t stream, int64_t count, int64_t most);
+
+/* `rows` is 0 for a vector. `values` may be that NULL. */
+qog_status problem_set_table(problem *made, const char *name, int64_t rows, int64_t columns,
+                             const double *values);
 
 /* verify.c */
 

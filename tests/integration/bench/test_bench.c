@@ -56,7 +56,7 @@ static void a_dense_build_is_timed_against_another_back_end(void **state) {
 
 static void cases_are_chosen_by_name_or_pattern(void **state) {
     (void)state;
-    assert_string_equal(QOG_RUN("qog-bench", "--list", "handoff/small", "build/tsp-*").out,
+    assert_string_equal(QOG_RUN("qog-bench", "--list", "handoff/small", "build/tsp-f*").out,
                         "build/tsp-f64\nbuild/tsp-f32\nhandoff/small\n");
     assert_string_equal(QOG_RUN("qog-bench", "--list", "--json", "handoff/small").out,
                         "[{\"suite\": \"handoff\", \"name\": \"small\"}]\n");
