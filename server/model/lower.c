@@ -215,11 +215,77 @@ static bool should_gather(lowering *l, const qog_term *term, const qog_query *li
     return cells * cost <= ENTRY_COST * all.size;
 }
 
-static void route_terms(lowering *l, bool sparse) {
+/* Whether the guard is that a very sparse table has no entry. */
+static bool is_absence(qog_expr guard) {
+    for (int side = 0; side < 2 && guard->op == QOG_OP_EQUAL; side++) {
+        qog_expr lookup = guard->args[side];
+        if (lookup->op == QOG_OP_AT && qog_expr_is(guard->args[1 - side], 0))
+            return lookup->table->sparse && !qog_table_spreads(lookup->table);
+    }
+    return false;
+}
+
+static bool needs_no_guard(const qog_term *term) {
+    bool inside = true;
+    for (int k = 0; k < 2; k++) {
+        const qog_shape *shape = &term->refs[k].var->shape;
+        for (int axis = 0; axis < shape->rank; axis++)
+            inside &= qog_expr_within(qog_term_at(term, k)[axis], 0, shape->lengths[axis] - 1);
+    }
+    return inside;
+}
+
+/* A term for the pairs that a table lacks, such as a graph's missing edges, is one for all pairs
+ * less one for the entries. Then no cell reads the table. This adds the second to `shares`. */
+static void complement(lowering *l, qog_share *share, qog_shares *shares) {
     qog_scope *s = l->scope;
-    qog_shares gathered = {0};
+    qog_exprs guards = share->term.q.guards;
+    for (int g = 0; g < guards.count && needs_no_guard(&share->term); g++) {
+        if (!is_absence(guards.items[g]))
+            continue;
+        qog_share all = *share;
+        all.term.q.guards = qog_exprs_without(s, all.term.q.guards, guards.items[g]);
+        qog_share present = all;
+        qog_query_guard(s, &present.term.q, qog_not(s, guards.items[g]));
+        qog_query_factor(s, &present.term.q, qog_whole(s, -1));
+        qog_query dense = list_off_diagonal(s, &share->term);
+        qog_query few = list_off_diagonal(s, &present.term);
+        if (dense.empty || few.empty || !should_gather(l, &share->term, &dense) ||
+            should_gather(l, &present.term, &few))
+            continue;
+        *share = all;
+        QOG_PUSH(s, shares, present);
+    }
+}
+
+/* Adding and taking away again is exact only in whole numbers, well short of overflowing. */
+static qog_shares complemented(lowering *l) {
+    bool wanted = false;
+    for (size_t k = 0; k < l->quadratic.count; k++) {
+        qog_exprs guards = l->quadratic.items[k].term.q.guards;
+        for (int g = 0; g < guards.count; g++)
+            wanted |= is_absence(guards.items[g]);
+    }
+    for (size_t k = 0; k < l->quadratic.count && wanted; k++) {
+        qog_expr value = qog_query_product(l->scope, &l->quadratic.items[k].term.q);
+        wanted = !value->real && qog_expr_magnitude(value) <= INT32_MAX;
+    }
+    if (!wanted)
+        return l->quadratic;
+    qog_shares shares = {0};
     for (size_t k = 0; k < l->quadratic.count; k++) {
         qog_share share = l->quadratic.items[k];
+        complement(l, &share, &shares);
+        QOG_PUSH(l->scope, &shares, share);
+    }
+    return shares;
+}
+
+static void route_terms(lowering *l, bool sparse) {
+    qog_scope *s = l->scope;
+    qog_shares shares = sparse ? l->quadratic : complemented(l), gathered = {0};
+    for (size_t k = 0; k < shares.count; k++) {
+        qog_share share = shares.items[k];
         qog_query listed = list_off_diagonal(s, &share.term);
         if (listed.empty)
             continue;

@@ -76,11 +76,14 @@ static bool add_batch(void *context, int64_t count, qog_value *const *outputs) {
 /* Where there are rows, the first few slots mostly have one. The host tries so few by itself, with
  * no kernel to compile and no table to upload. */
 static void glance(qog_scope *s, qog_expr slot, adder *self) {
-    enum { FEW = 128, LIGHT = 1 << 12 };
-    if (qog_index_size(slot) < 32LL * FEW ||
-        qog_program_make(s, (qog_exprs){1, &slot}, self->factors, 0)->work >= LIGHT)
+    enum { FEWEST = 4, FEW = 128, LIGHT = 1 << 19, HEAVY = 1 << 23 };
+    if (qog_index_size(slot) < 32LL * FEWEST)
         return;
-    qog_expr first = qog_expr_index(s, 0, FEW - 1);
+    double work = qog_program_make(s, (qog_exprs){1, &slot}, self->factors, 0)->work;
+    int64_t count = (int64_t)fmax(fmin(LIGHT / fmax(work, 1), FEW), FEWEST);
+    if (qog_index_size(slot) < 32 * count || work >= HEAVY)
+        return;
+    qog_expr first = qog_expr_index(s, 0, count - 1);
     qog_expr body = qog_expr_substitute(s, self->factors.items[0], slot, first);
     adder part = {.factors = {1, &body}};
     qog_task_scan(s, first, part.factors, add_batch, &part);

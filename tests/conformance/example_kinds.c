@@ -59,6 +59,34 @@ static void make_rule(example *made, extent size) {
                                               : i % jobs == j % jobs);
 }
 
+/* Neighbouring cells differ in sign, and reach both ends of i8. */
+static void make_signs(example *made, extent size) {
+    int64_t n = size.length;
+    example_begin(
+        made, n,
+        "param n\nbinary x[n]\n"
+        "minimize sum(i, j where i < j) ((37 * i + 101 * j) % 256 - 128) * x[i] * x[j]\n");
+    example_param(made, "n", n);
+    FOR_EACH (j, n)
+        FOR_EACH (i, j)
+            oracle_add(&made->want, i, j, (37 * i + 101 * j) % 256 - 128);
+}
+
+static void make_missing_edges(example *made, extent size) {
+    int64_t n = size.length;
+    example_begin(made, n,
+                  "data e[n, n]\nbinary x[n]\n"
+                  "minimize sum(i, j where e[i, j] == 0) (i % 5 - j % 3) * x[i] * x[j]\n"
+                  "    + sum(i, j where i < j and e[i, j] == 0 and e[j, i] == 0) 9 * x[i] * x[j]\n"
+                  "    + (sum(i where e[0, i] == 0) x[i])^2\n");
+    const double *e = example_sparse(made, "e", n, n, -2, 2);
+    FOR_EACH (i, n)
+        FOR_EACH (j, n)
+            oracle_add(&made->want, i, j,
+                       (e[i * n + j] == 0) * (i % 5 - j % 3 + 9 * (i < j && e[j * n + i] == 0)) +
+                           (e[i] == 0 && e[j] == 0));
+}
+
 static void make_assignment(example *made, extent size) {
     int64_t rows = size.rows, jobs = size.columns;
     example_begin(made, rows * jobs,
@@ -322,6 +350,8 @@ static void make_tiny_reals(example *made, extent size) {
 const example_kind example_kinds[] = {
     {"dense", make_dense, 0, 2311},
     {"sparse", make_sparse, 0, 2311},
+    {"signs", make_signs, 0, 1025},
+    {"missing edges", make_missing_edges, 1, 1025},
     {"assignment", make_assignment, 0, 2311},
     {"qap", make_qap, 0, 1025},
     {"tour", make_tour, 1, 2311},

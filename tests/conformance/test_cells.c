@@ -117,6 +117,24 @@ static void every_layout_is_right_in_every_type(void **state) {
         assert_true(check_example(*state, 1, size, ALL, 0));
 }
 
+/* The third example, at a size at which whole warps lie inside the matrix. */
+static void narrow_cells_keep_their_signs(void **state) {
+    static const qog_dtype types[] = {QOG_I8, QOG_I16, QOG_F16};
+    const session *open = *state;
+    example made = {0};
+    example_kinds[2].make(&made, sizes[6]);
+    qog_model *model;
+    QOG_ASSERT_OK(qog_model_load(open->server, made.recipe, NULL, &model));
+    for (int k = 0; k < 6; k++)
+        if (target_takes(k))
+            QOG_ASSERT_OK(
+                oracle_check(&made.want, model,
+                             (qog_view_options){.layout = k % 2 ? QOG_PACKED : QOG_SYMMETRIC,
+                                                .dtype = types[k / 2]}));
+    qog_model_close(model);
+    example_free(&made);
+}
+
 static void small_views_in_the_narrowest_type_need_no_compiling(void **state) {
     const session *open = *state;
     for (size_t kind = 0; kind < example_kind_count; kind++) {
@@ -147,6 +165,7 @@ int main(int count, char **arguments) {
     };
     const struct CMUnitTest others[] = {
         SESSION_TEST(every_example_is_right, NULL),
+        SESSION_TEST(narrow_cells_keep_their_signs, NULL),
         SESSION_TEST(small_views_in_the_narrowest_type_need_no_compiling, NULL),
         SESSION_TEST(every_example_is_right_with_small_steps_offloaded, "offload"),
     };

@@ -6,6 +6,8 @@
 
 #include "fail.h"
 
+#include <unistd.h>
+
 enum { N = 100000 };
 
 static const table *ring(void) {
@@ -57,6 +59,22 @@ static void a_sparse_model_is_built_by_its_nonzeros(void **state) {
         harness_load(h, "binary x[100000]\nminimize sum(i, j) (i + j) % 7 * x[i] * x[j]", NULL));
     QOG_ASSERT_STATUS(harness_build(h, QOG_CSR), QOG_LIMIT);
     QOG_ASSERT_CONTAINS(qog_error_message(), "over the work limit");
+}
+
+static void missing_edges_cost_no_search_in_each_cell(void **state) {
+    harness *h = *state;
+    h->job.work_limit = 0.05 / qog_backend_describe(h->job.backend)->threads;
+    QOG_ASSERT_OK(
+        harness_load(h,
+                     "data edge[n, n]\ndata next[n]\ndata group[n]\nbinary x[n]\n"
+                     "for (u, v where u < v and edge[u, v] == 0) x[u] + x[v] <= 1 weight 3",
+                     ring()));
+    enum { ROWS = 200 };
+    qog_view_request request = {.dtype = QOG_I8, .has_rows = true, .rows = {0, ROWS}};
+    QOG_ASSERT_OK(qog_checked_build(&h->job, h->model, &request, &h->built));
+    int8_t cells[4];
+    assert_int_equal(pread(h->built.memory.descriptor, cells, sizeof cells, N), sizeof cells);
+    assert_memory_equal(cells, ((int8_t[]){0, 0, 3, 3}), sizeof cells);
 }
 
 static void loading_does_no_work_for_each_bit(void **state) {
@@ -152,6 +170,7 @@ static void listed_cells_count_as_rounded_only_if_one_changes(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(a_sparse_model_is_built_by_its_nonzeros),
+        HARNESS_TEST(missing_edges_cost_no_search_in_each_cell),
         HARNESS_TEST(loading_does_no_work_for_each_bit),
         HARNESS_TEST(indices_that_no_bit_depends_on_add_no_products),
         HARNESS_TEST(each_structure_gets_its_own_small_weight),
