@@ -20,7 +20,7 @@ static uint32_t hash_of(const struct qog_node *node) {
 }
 
 static bool same(qog_expr x, qog_expr y) {
-    if (x->op != y->op || x->object != y->object || x->count != y->count)
+    if (x->hash != y->hash || x->op != y->op || x->object != y->object || x->count != y->count)
         return false;
     if (x->op == QOG_OP_CONSTANT)
         return x->real == y->real && x->overflowed == y->overflowed &&
@@ -93,7 +93,11 @@ static qog_expr constant(qog_scope *s, bool real, bool overflowed, qog_value val
 qog_expr qog_whole(qog_scope *s, int64_t value) {
     if (value == INT64_MIN) /* so that every whole number can be negated */
         return qog_expr_overflowed(s, -0x1p63);
-    return constant(s, false, false, (qog_value){.whole = value});
+    if (value != 0 && value != 1)
+        return constant(s, false, false, (qog_value){.whole = value});
+    if (!s->truths[value])
+        s->truths[value] = constant(s, false, false, (qog_value){.whole = value});
+    return s->truths[value];
 }
 
 qog_expr qog_expr_overflowed(qog_scope *s, double value) {

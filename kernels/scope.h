@@ -32,6 +32,7 @@ typedef struct qog_scope {
     /* Expressions (expr.c). Those of the parent, which no longer changes, may be used here. */
     const struct qog_scope *parent;
     const struct qog_node **nodes;
+    const struct qog_node *truths[2]; /* 0 and 1, which are asked for most */
     size_t node_count, node_capacity;
     uint32_t next_id;
 
