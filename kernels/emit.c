@@ -344,6 +344,14 @@ static void print_guesses(emitter *e, const char **names) {
     qog_text_print(e->code, ";\n}\n");
 }
 
+/* How many cells the template may add up into one 32-bit word. */
+static int cells_per_word(const qog_step *value, int dtype, int vector) {
+    int count = dtype == QOG_I8 ? 4 : 2, most = dtype == QOG_I8 ? INT8_MAX : INT16_MAX;
+    bool fits = (dtype == QOG_I8 || dtype == QOG_I16) && !value->real &&
+                qog_expr_within(value->expr, -most - 1, most);
+    return fits && vector >= count ? count : 1;
+}
+
 qog_emitted qog_emit_cells(qog_scope *s, const qog_dialect *dialect, const qog_program *program,
                            const qog_region *region, const qog_target *target) {
     emitter e = start(s, dialect);
@@ -376,5 +384,6 @@ qog_emitted qog_emit_cells(qog_scope *s, const qog_dialect *dialect, const qog_p
         "enum { THREADS = %d, ROWS = %d, VECTOR = %d, STORES = %d, ALIGNMENT = %d };\n",
         stored_types[dtype], narrowing, kind, dtype, target->address != NULL, target->checks,
         target->checks && target->round, t.threads, t.rows, t.vector, t.stores, t.alignment);
+    qog_text_print(e.code, "#define PER_WORD %d\n", cells_per_word(value, dtype, t.vector));
     return finish(&e, qog_text_cells);
 }

@@ -27,9 +27,10 @@ QOG_INLINE uint16_t qog_half_from_double(double value) {
     return half;
 }
 
+/* Two quick conversions for one slow one. Whatever a float would round is past a half's range. */
 QOG_INLINE uint16_t qog_half_from_short(int32_t value) {
     uint16_t half;
-    asm("cvt.rn.f16.s32 %0, %1;" : "=h"(half) : "r"(value));
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"((float)value));
     return half;
 }
 

@@ -7,7 +7,7 @@
  *
  * Stores must be aligned to be quick, but rows start anywhere. So a block's rows are `period`
  * apart: such rows start alike modulo ALIGNMENT, and one shift of the columns aligns them all. */
-enum { STEP = 32 * VECTOR, WIDTH = THREADS * VECTOR * STORES };
+enum { STEP = 32 * VECTOR, RUN = STEP * STORES, WIDTH = THREADS * VECTOR * STORES };
 
 /* The thread's first column among the block's. Each warp has one unbroken run of them. */
 QOG_INLINE int own_place(void) {
@@ -15,7 +15,14 @@ QOG_INLINE int own_place(void) {
 }
 
 typedef struct __attribute__((aligned(sizeof(stored_value) * VECTOR))) {
+#if PER_WORD > 1
+    unsigned words[VECTOR / PER_WORD];
+#define CELL_OF(vector, v) \
+    ((stored_value)((vector).words[(v) / PER_WORD] >> (v) % PER_WORD * (32 / PER_WORD)))
+#else
     stored_value cells[VECTOR];
+#define CELL_OF(vector, v) ((vector).cells[v])
+#endif
 } stored_vector;
 
 typedef struct __attribute__((aligned(16))) {
@@ -65,6 +72,30 @@ QOG_INLINE group find_group(const qog_region *region, const qog_target *target, 
     return found;
 }
 
+#if PER_WORD > 1
+
+/* Narrow integers that are sure to fit are put together by arithmetic, which a GPU does quicker
+ * than it moves bytes. With its sign bit added, no cell borrows from the next. */
+QOG_INLINE bool compute_cells(const tile *t, const row_part *row, bool guessed,
+                              stored_vector *vectors) {
+    const unsigned signs = PER_WORD == 4 ? 0x80808080U : 0x80008000U;
+#pragma unroll
+    for (int k = 0; k < STORES; k++) {
+#pragma unroll
+        for (int w = 0; w < VECTOR / PER_WORD; w++) {
+            unsigned word = signs;
+#pragma unroll
+            for (int v = 0; v < PER_WORD; v++)
+                word += (unsigned)compute_cell(t->a, row, &t->columns[k][w * PER_WORD + v], guessed)
+                        << v * (32 / PER_WORD);
+            vectors[k].words[w] = word ^ signs;
+        }
+    }
+    return false;
+}
+
+#else
+
 /* Returns whether any of the thread's cells may fail a check. */
 QOG_INLINE bool compute_cells(const tile *t, const row_part *row, bool guessed,
                               stored_vector *vectors) {
@@ -77,6 +108,8 @@ QOG_INLINE bool compute_cells(const tile *t, const row_part *row, bool guessed,
     }
     return doubt;
 }
+
+#endif
 
 /* Seldom called, and so kept small and out of the way: it computes the cells again. */
 QOG_INLINE void check_cells(tile *t, const qog_region *region, const row_part *row, row_span span,
@@ -105,7 +138,7 @@ QOG_INLINE void store_part(QOG_GLOBAL stored_value *cells, const stored_vector *
 #pragma unroll
             for (int v = 0; v < VECTOR; v++)
                 if (place + v >= span.first && place + v < span.end)
-                    cells[k * STEP + v] = vectors[k].cells[v];
+                    cells[k * STEP + v] = CELL_OF(vectors[k], v);
         }
     }
 }
@@ -154,14 +187,21 @@ QOG_INLINE qog_faults write_block(const qog_arguments *a, const qog_region *regi
 
     view += own_place();
     stored_vector vectors[STORES];
-    /* Most blocks lie wholly inside the region. They go straight through, and are done unless a
-     * guess is wrong or a check is in doubt. */
-    bool done = count == ROWS && spans[ROWS - 1].first == 0 && spans[0].end == WIDTH;
+    /* Most warps lie wholly inside the region. Where the guesses hold they go straight through,
+     * and are done unless a check is in doubt. */
+    int first = QOG_THREAD / 32 * RUN, end = first + RUN;
+    bool done = count == ROWS && spans[ROWS - 1].first <= first && spans[0].end >= end;
+    if (done) {
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+            row_part part = rows[r].part;
+            done &= guesses_hold(&part, &low, &high);
+        }
+    }
     if (done) {
 #pragma unroll 2
         for (int r = 0; r < ROWS; r++) {
             row_entry row = rows[r];
-            done &= guesses_hold(&row.part, &low, &high);
             done &= !compute_cells(&t, &row.part, true, vectors);
 #pragma unroll
             for (int k = 0; k < STORES * WRITES; k++)
@@ -171,7 +211,7 @@ QOG_INLINE qog_faults write_block(const qog_arguments *a, const qog_region *regi
 #pragma unroll 1
     for (int r = 0; r < count && !done; r++) {
         row_span span = spans[r];
-        if (span.first >= span.end || own_place() >= span.end)
+        if (span.first >= span.end || span.first >= end || own_place() >= span.end)
             continue;
         row_entry row = rows[r];
         if (compute_cells(&t, &row.part, false, vectors))
