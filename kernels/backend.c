@@ -78,7 +78,7 @@ static qog_status open_one(const qog_backend_ops *ops, const char *device, unsig
     if (status == QOG_OK && ops != &qog_cpu_ops) {
         status = open_one(&qog_cpu_ops, NULL, debug & QOG_DEBUG_POISON, &backend->host);
         backend->info.threads = backend->host->info.threads;
-        backend->host->ledger = (qog_ledger){reserve_on_host, release_on_host, NULL, backend};
+        backend->host->ledger = (qog_ledger){reserve_on_host, release_on_host, .context = backend};
     }
     backend->info.host_free_bytes = backend->host->info.free_bytes;
     if (status != QOG_OK) {

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 typedef struct qog_backend qog_backend;
+typedef struct qog_memory qog_memory;
 
 static inline int64_t qog_range_size(qog_range range) {
     return range.end - range.first;
@@ -23,11 +24,14 @@ static inline bool qog_range_equals(qog_range a, qog_range b) {
  * message and fails. `what` is a noun for that message, such as "the view".
  *
  * `relieve` is called when the device refuses memory that was reserved, as when another program has
- * taken it. It frees a little, and returns false if there was nothing to free. */
+ * taken it. It frees a little, and returns false if there was nothing to free.
+ *
+ * `reuse` may replace `wanted`, in place of `reserve`, with spare memory of its bytes and use. */
 typedef struct qog_ledger {
     qog_status (*reserve)(void *context, int64_t bytes, const char *what);
     void (*release)(void *context, int64_t bytes);
     bool (*relieve)(void *context);
+    bool (*reuse)(void *context, qog_memory *wanted);
     void *context;
 } qog_ledger;
 
@@ -87,7 +91,7 @@ typedef struct qog_job {
 } qog_job;
 
 /* One allocation, with what another process needs in order to map it. */
-typedef struct qog_memory {
+struct qog_memory {
     qog_backend *backend;
     void *address; /* on the device; NULL once host memory has been sealed */
     int64_t bytes; /* as reserved and as mapped: the contents, rounded up and padded with zeros */
@@ -96,12 +100,16 @@ typedef struct qog_memory {
     uint8_t ipc_handle[64];
     uint64_t handle; /* the back end's own */
     int use;         /* the back end's own */
-} qog_memory;
+    bool reusable;   /* it has been shared, and another view could be written over it */
+};
 
 /* Zeros that another process may map and write. */
 qog_status qog_memory_create_draft(qog_backend *backend, int64_t bytes, qog_memory *memory);
 
 /* Freeing zeroed or already freed memory does nothing. It may wait for the device. */
 void qog_memory_free(qog_memory *memory);
+
+/* The same for memory that the ledger no longer counts. */
+void qog_memory_free_spare(qog_memory *memory);
 
 #endif

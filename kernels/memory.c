@@ -44,11 +44,16 @@ static bool relieve(qog_backend *backend) {
 qog_status qog_memory_create(qog_backend *backend, int64_t bytes, qog_use use, const char *what,
                              qog_memory *memory) {
     bytes = qog_round_up(qog_most(bytes, 1), backend->granule);
+    const qog_ledger *ledger = &backend->ledger;
+    qog_memory wanted = {.backend = backend, .bytes = bytes, .descriptor = -1, .use = (int)use};
+    if (ledger->reuse && ledger->reuse(ledger->context, &wanted)) {
+        *memory = wanted;
+        return QOG_OK;
+    }
     QOG_TRY(qog_backend_reserve(backend, bytes, what));
     qog_status status;
     do {
-        *memory =
-            (qog_memory){.backend = backend, .bytes = bytes, .descriptor = -1, .use = (int)use};
+        *memory = wanted;
         status = backend->ops->create(memory);
         if (status == QOG_OK)
             return QOG_OK;
@@ -90,6 +95,11 @@ void qog_memory_free(qog_memory *memory) {
         return;
     memory->backend->ops->free(memory);
     qog_backend_unreserve(memory->backend, memory->bytes);
+    *memory = (qog_memory){0};
+}
+
+void qog_memory_free_spare(qog_memory *memory) {
+    memory->backend->ops->free(memory);
     *memory = (qog_memory){0};
 }
 

@@ -217,12 +217,21 @@ static void note_faults(qog_writer *writer, qog_faults faults) {
     writer->faults.key = faults.key < writer->faults.key ? faults.key : writer->faults.key;
 }
 
+/* For entries on the host. A device with nothing to check has no faults to send back. */
+static unsigned doubtful_entries(qog_scope *s, const qog_entries *entries, bool round) {
+    qog_column *values =
+        qog_column_wrap(s, entries->values->address, entries->count, entries->real);
+    return doubtful(qog_expr_load(s, values, qog_expr_index(s, 0, entries->count - 1)), round);
+}
+
 void qog_writer_place(qog_writer *writer, qog_entries *entries) {
     qog_scope *s = writer->scope;
     qog_target target = writer->target;
     target.patched_count = 0;
     if (!entries->count)
         return;
+    if (target.address && entries->engine != s->job->backend && entries->engine->ops->host_memory)
+        target.checks &= doubtful_entries(s, entries, target.round);
     if (target.address)
         qog_entries_move(s, entries, s->job->backend);
     entries->engine->ops->place(s, qog_entries_pairs(entries), entries->real, &target);

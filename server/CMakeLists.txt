@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 add_library(qog_gateway STATIC gateway.c ledger.c log.c options.c pool.c request_draft.c
                                request_model.c request_overview.c request_report.c
                                request_solution.c request_view.c session.c
-                               source.c source_order.c store.c views.c watch.c workers.c)
+                               source.c source_order.c spares.c store.c views.c watch.c workers.c)
 target_sources(qog_gateway PRIVATE state_commit.c state_file.c state_folder.c state_pool.c
                                    state_recipe.c state_restore.c state_table.c)
 target_include_directories(qog_gateway PUBLIC .)

@@ -120,6 +120,15 @@ static void wake_loop(void *context) {
     uv_async_send(&((qog_daemon *)context)->wake);
 }
 
+static void on_reminder(uv_timer_t *reminder) {
+    wake_loop(reminder->loop->data);
+}
+
+static void remind_loop(void *context, double seconds) {
+    uv_timer_start(&((qog_daemon *)context)->reminder, on_reminder, (uint64_t)(seconds * 1e3) + 1,
+                   0);
+}
+
 void qog_daemon_stop(qog_daemon *daemon, const char *reason) {
     if (!daemon->stop_reason)
         daemon->stop_reason = reason;
@@ -137,6 +146,7 @@ static int add_handles(qog_daemon *daemon) {
     loop->data = daemon;
     uv_timer_init(loop, &daemon->pause);
     uv_timer_init(loop, &daemon->grace);
+    uv_timer_init(loop, &daemon->reminder);
     uv_idle_init(loop, &daemon->spinner);
     int error = uv_async_init(loop, &daemon->wake, on_wake);
     for (size_t k = 0; k < QOG_COUNT(numbers) && !error; k++) {
@@ -178,6 +188,7 @@ static qog_status open_gateway(qog_daemon *daemon, const qog_daemon_options *opt
                                     .work_limit = options->work_limit,
                                     .spin = daemon->spin,
                                     .wake = wake_loop,
+                                    .remind = remind_loop,
                                     .context = daemon};
     qog_log("version %s on %s (%s), with a memory limit of %s", qog_version(), device->name,
             device->device, qog_size_format((double)settings.memory_limit).text);

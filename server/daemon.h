@@ -29,6 +29,7 @@ typedef struct qog_daemon {
     const char *stop_reason; /* once asked to stop */
     bool stopping;
     uv_timer_t grace;
+    uv_timer_t reminder; /* for the gateway */
 } qog_daemon;
 
 /* Serves until it is told to stop. On failure nothing has been said to the starter. */

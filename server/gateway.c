@@ -1,6 +1,9 @@
 /* The gateway's life, and that of the tasks which it gives to workers. */
 #include "state.h"
 
+#include "clock.h"
+
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -50,6 +53,7 @@ void qog_gateway_free(qog_gateway *gateway) {
     QOG_EACH(link, &gateway->store.models) {
         qog_store_release(&gateway->store, QOG_ITEM(link, qog_stored_model, in_store));
     }
+    qog_store_expire_spares(&gateway->store, INFINITY);
     qog_store_sweep(&gateway->store);
     qog_backend_close(gateway->options.backend); /* while its ledger still exists */
     free(gateway);
@@ -171,6 +175,10 @@ static qog_status sweep(qog_task *task) {
 
 void qog_gateway_tidy(qog_gateway *gateway, qog_session *waiter) {
     static const qog_task_kind sweeping = {sweep, NULL};
+    double now = qog_clock_seconds();
+    double due = qog_store_expire_spares(&gateway->store, now);
+    if (due > 0)
+        gateway->options.remind(gateway->options.context, due - now);
     if (!qog_store_needs_sweep(&gateway->store) || (gateway->sweeps && !waiter))
         return;
     qog_task *task = add_task(gateway, &sweeping, NULL);

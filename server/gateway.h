@@ -16,6 +16,7 @@ typedef struct qog_gateway_options {
     int64_t memory_limit, view_limit;
     double work_limit, spin;
     void (*wake)(void *context); /* from any thread: qog_gateway_collect has something to do */
+    void (*remind)(void *context, double seconds); /* it will have by then */
     void *context;
 } qog_gateway_options;
 

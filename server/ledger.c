@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -41,7 +42,7 @@ static bool evict_oldest(qog_store *store) {
 }
 
 static bool fits(const qog_store *store, int64_t bytes) {
-    return bytes <= store->bytes_limit - store->bytes_used;
+    return bytes <= store->bytes_limit - store->bytes_used - store->bytes_spare;
 }
 
 /* Frees the device's copies of tables, oldest model first, until there is room. */
@@ -75,6 +76,7 @@ static bool make_room(qog_store *store, int64_t bytes) {
     while (!fits(store, bytes)) {
         if (bytes > store->bytes_limit - store->bytes_held)
             return false; /* so nothing is evicted in vain */
+        qog_store_expire_spares(store, INFINITY);
         if (qog_store_needs_sweep(store)) {
             sweep(store);
         } else if (store->sweeping && patient) {
@@ -131,6 +133,7 @@ static bool relieve(void *context) {
     qog_store *store = context;
     bool freed = true;
     pthread_mutex_lock(&store->lock);
+    qog_store_expire_spares(store, INFINITY);
     if (qog_store_needs_sweep(store)) {
         sweep(store);
     } else if (!(store->sweeping && await_sweep(store)) && !evict_oldest(store)) {
@@ -142,6 +145,14 @@ static bool relieve(void *context) {
     return freed;
 }
 
+static bool reuse(void *context, qog_memory *wanted) {
+    qog_store *store = context;
+    pthread_mutex_lock(&store->lock);
+    bool found = store->view_count < store->view_limit && qog_store_take_spare(store, wanted);
+    pthread_mutex_unlock(&store->lock);
+    return found;
+}
+
 qog_ledger qog_store_ledger(qog_store *store) {
-    return (qog_ledger){reserve, release, relieve, store};
+    return (qog_ledger){reserve, release, relieve, reuse, store};
 }

@@ -197,7 +197,10 @@ void qog_session_close(qog_session *session) {
     qog_watch_end(session);
     int64_t leases = gateway->store.lease_count;
     QOG_EACH(link, &session->holds) {
-        qog_session_let_go(session, QOG_ITEM(link, qog_hold, in_session));
+        qog_hold *hold = QOG_ITEM(link, qog_hold, in_session);
+        if (hold->view)
+            hold->view->abandoned = true;
+        qog_session_let_go(session, hold);
     }
     leases -= gateway->store.lease_count;
     if (leases)

@@ -16,6 +16,7 @@ void qog_store_init(qog_store *store, int64_t bytes_limit, int64_t view_limit) {
     qog_link_init(&store->models);
     qog_link_init(&store->idle);
     qog_link_init(&store->leases);
+    qog_link_init(&store->spares);
     qog_link_init(&store->dead_models);
     qog_link_init(&store->dead_views);
 }
@@ -31,8 +32,13 @@ void qog_store_sweep(qog_store *store) {
     qog_list_move(&store->dead_views, &views);
     store->sweeping++;
     pthread_mutex_unlock(&store->lock);
+    int64_t spare_bytes = 0;
     QOG_EACH(link, &views) {
         qog_stored_view *view = QOG_ITEM(link, qog_stored_view, in_queue);
+        if (view->spare_until > 0) {
+            spare_bytes += view->built.memory.bytes;
+            qog_memory_free_spare(&view->built.memory);
+        }
         qog_memory_free(&view->built.memory);
         free(view);
     }
@@ -40,6 +46,7 @@ void qog_store_sweep(qog_store *store) {
         qog_stored_model_free(QOG_ITEM(link, qog_stored_model, in_store));
     }
     pthread_mutex_lock(&store->lock);
+    store->bytes_spare -= spare_bytes;
     store->sweeping--;
     pthread_cond_broadcast(&store->swept);
     pthread_mutex_unlock(&store->lock);
@@ -166,7 +173,9 @@ void qog_store_release(qog_store *store, qog_stored_model *model) {
     if (!model || --model->references)
         return;
     QOG_EACH(link, &model->views) {
-        qog_store_evict(store, QOG_ITEM(link, qog_stored_view, in_model));
+        qog_stored_view *view = QOG_ITEM(link, qog_stored_view, in_model);
+        qog_store_evict(store, view);
+        qog_store_keep_spare(store, view);
     }
     qog_link_remove(&model->in_store);
     qog_list_append(&store->dead_models, &model->in_store);

@@ -54,6 +54,8 @@ typedef struct qog_stored_view {
     int64_t leases;
     bool is_auto[2]; /* `auto`, without and with `round`, is known to give it */
     bool protect;
+    bool abandoned;     /* a lease ended with its connection, so a process may still map it */
+    double spare_until; /* 0 unless it has become a spare */
     qog_number offset;
     qog_built built;
     char table[];
@@ -73,15 +75,17 @@ typedef struct qog_store {
     qog_link models;
     qog_link idle; /* views that nothing holds, least recently used first */
     qog_link leases;
+    qog_link spares; /* oldest first */
     qog_link dead_models, dead_views;
     int sweeping; /* threads that are freeing what they took from those */
     pthread_cond_t swept;
     int64_t name_count, view_count, lease_count, builds;
     uint64_t last_view;
     int64_t bytes_used, bytes_limit;
-    int64_t bytes_held; /* of views and drafts that cannot be evicted */
-    int64_t view_limit; /* since a view may cost a descriptor */
-    qog_state *state;   /* NULL without --state-dir; it needs no lock */
+    int64_t bytes_spare; /* not used, and not yet freed */
+    int64_t bytes_held;  /* of views and drafts that cannot be evicted */
+    int64_t view_limit;  /* since a view may cost a descriptor */
+    qog_state *state;    /* NULL without --state-dir; it needs no lock */
 } qog_store;
 
 /* These three take the lock themselves, or need none. */
@@ -136,6 +140,18 @@ void qog_store_release_view(qog_store *store, qog_stored_view *view);
 
 /* Sets aside a view that nothing holds. */
 void qog_store_evict(qog_store *store, qog_stored_view *view);
+
+/* Spares. Allocating and freeing cost a GPU more than writing does. So when a version goes, the
+ * memory of its views waits a moment for a build of the same size, such as its successor's. */
+
+/* Keeps a view that has been set aside as a spare, if no process can still have it mapped. */
+void qog_store_keep_spare(qog_store *store, qog_stored_view *view);
+
+/* As the ledger's `reuse`. */
+bool qog_store_take_spare(qog_store *store, qog_memory *wanted);
+
+/* Sets aside those whose time is over at `now`. Returns when the next one's is, or 0 for none. */
+double qog_store_expire_spares(qog_store *store, double now);
 
 /* Names the processes that hold leases, as in "processes 12, 34". */
 typedef struct qog_holders {

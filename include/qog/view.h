@@ -42,7 +42,7 @@ typedef struct qog_view_info {
     const int32_t *column;
 
     uint8_t device_uuid[16];
-    uint8_t ipc_handle[64]; /* a cudaIpcMemHandle_t, with QOG_SHARE_CUDA_IPC */
+    uint8_t ipc_handle[64]; /* with QOG_SHARE_CUDA_IPC: a cudaIpcMemHandle_t, until the release */
 } qog_view_info;
 
 /* The rows of shard number `shard`, from 0, when a view with `rows` rows (a matrix's bits) is cut

@@ -27,6 +27,7 @@ typedef struct qog_lane {
     qog_backend *backend;
     cudaStream_t writing, working;
     cudaEvent_t fence, started, ended;
+    bool worked;        /* since the last write */
     bool timing;        /* `started` is recorded, and `finish` is still to come */
     bool checking;      /* a write since then may have set `faults` */
     bool clear;         /* `faults` needs no resetting */
@@ -52,6 +53,8 @@ qog_status qog_cuda_enter(qog_backend *backend); /* makes the device this thread
 
 /* lane.c */
 qog_lane *qog_cuda_lane(qog_scope *s);
+/* Ask for it each time, so that the next write knows to wait. */
+cudaStream_t qog_cuda_working(qog_scope *s);
 /* Each write goes on the stream that the first gives, and is followed by the second. */
 cudaStream_t qog_cuda_writing(qog_scope *s, bool checks);
 void qog_cuda_written(qog_scope *s, cudaError_t result);

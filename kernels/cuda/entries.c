@@ -19,7 +19,7 @@ void qog_cuda_survey(qog_scope *s, qog_column *column) {
     qog_cuda_copy(s, lane->answers, &survey, sizeof survey);
     qog_cuda_need(s,
                   qog_fixed_survey(column->device, column->dtype, column->count,
-                                   (qog_survey *)lane->answers, lane->working),
+                                   (qog_survey *)lane->answers, qog_cuda_working(s)),
                   "read a table");
     qog_cuda_copy(s, &survey, lane->answers, sizeof survey);
     column->nonzeros = (int64_t)survey.nonzeros;
@@ -30,13 +30,14 @@ void qog_cuda_survey(qog_scope *s, qog_column *column) {
 int64_t qog_cuda_keep(qog_scope *s, qog_pairs to, qog_pairs from) {
     qog_lane *lane = qog_cuda_lane(s);
     size_t bytes = 0;
-    qog_cuda_need(
-        s, qog_fixed_keep(NULL, &bytes, span_of(to), span_of(from), lane->answers, lane->working),
-        "list entries");
+    qog_cuda_need(s,
+                  qog_fixed_keep(NULL, &bytes, span_of(to), span_of(from), lane->answers,
+                                 qog_cuda_working(s)),
+                  "list entries");
     qog_buffer *room = qog_buffer_create(s, lane->backend, (int64_t)bytes);
     qog_cuda_need(s,
                   qog_fixed_keep(room->address, &bytes, span_of(to), span_of(from), lane->answers,
-                                 lane->working),
+                                 qog_cuda_working(s)),
                   "list entries");
     int64_t kept = 0;
     qog_cuda_copy(s, &kept, lane->answers, sizeof kept);
@@ -53,13 +54,14 @@ void qog_cuda_sort(qog_scope *s, qog_entries *entries, int first_bit, int end_bi
     qog_span other = span_of(qog_entries_pairs(&spare));
     size_t bytes = 0;
     bool in_spare = false;
-    qog_cuda_need(
-        s, qog_fixed_sort(NULL, &bytes, pairs, other, first_bit, end_bit, &in_spare, lane->working),
-        "sort entries");
+    qog_cuda_need(s,
+                  qog_fixed_sort(NULL, &bytes, pairs, other, first_bit, end_bit, &in_spare,
+                                 qog_cuda_working(s)),
+                  "sort entries");
     qog_buffer *room = qog_buffer_create(s, lane->backend, (int64_t)bytes);
     qog_cuda_need(s,
                   qog_fixed_sort(room->address, &bytes, pairs, other, first_bit, end_bit, &in_spare,
-                                 lane->working),
+                                 qog_cuda_working(s)),
                   "sort entries");
     qog_buffer_free(room);
     qog_entries_free(in_spare ? entries : &spare);
@@ -77,7 +79,7 @@ int64_t qog_cuda_merge(qog_scope *s, qog_entries *entries) {
     qog_cuda_need(s,
                   qog_fixed_add_runs(span_of(qog_entries_pairs(&sums)),
                                      span_of(qog_entries_pairs(entries)), entries->real,
-                                     QOG_SUM_LIMIT, lane->answers + 1, lane->working),
+                                     QOG_SUM_LIMIT, lane->answers + 1, qog_cuda_working(s)),
                   "add entries");
     entries->count = qog_cuda_keep(s, qog_entries_pairs(entries), qog_entries_pairs(&sums));
     qog_cuda_copy(s, &overflow, lane->answers + 1, sizeof overflow);
@@ -86,8 +88,7 @@ int64_t qog_cuda_merge(qog_scope *s, qog_entries *entries) {
 }
 
 void qog_cuda_transpose(qog_scope *s, qog_pairs to, qog_pairs from, int shift) {
-    qog_cuda_need(s,
-                  qog_fixed_transpose(span_of(to), span_of(from), shift, qog_cuda_lane(s)->working),
+    qog_cuda_need(s, qog_fixed_transpose(span_of(to), span_of(from), shift, qog_cuda_working(s)),
                   "sort entries");
 }
 
@@ -108,7 +109,6 @@ void qog_cuda_weave(qog_scope *s, qog_pairs upper, qog_pairs lower, bool real,
 void qog_cuda_tiles(qog_scope *s, const qog_memory *memory, const qog_geometry *geometry,
                     const qog_tiles *tiles) {
     qog_cuda_need(
-        s,
-        qog_fixed_tiles(qog_cells_at(memory->address, geometry), *tiles, qog_cuda_lane(s)->working),
+        s, qog_fixed_tiles(qog_cells_at(memory->address, geometry), *tiles, qog_cuda_working(s)),
         "read the view");
 }

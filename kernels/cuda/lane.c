@@ -77,6 +77,12 @@ qog_lane *qog_cuda_lane(qog_scope *s) {
     return s->lane = lane;
 }
 
+cudaStream_t qog_cuda_working(qog_scope *s) {
+    qog_lane *lane = qog_cuda_lane(s);
+    lane->worked = true;
+    return lane->working;
+}
+
 static void count_span(qog_scope *s, qog_lane *lane) {
     float milliseconds = 0;
     qog_cuda_need(s, cudaEventElapsedTime(&milliseconds, lane->started, lane->ended),
@@ -96,8 +102,11 @@ cudaStream_t qog_cuda_writing(qog_scope *s, bool checks) {
     cudaGetLastError(); /* "not ready" is no failure, and a real one will show again */
     if (idle && lane->timing)
         count_span(s, lane);
-    qog_cuda_need(s, cudaEventRecord(lane->fence, lane->working), "order its work");
-    qog_cuda_need(s, cudaStreamWaitEvent(lane->writing, lane->fence, 0), "order its work");
+    if (lane->worked) {
+        qog_cuda_need(s, cudaEventRecord(lane->fence, lane->working), "order its work");
+        qog_cuda_need(s, cudaStreamWaitEvent(lane->writing, lane->fence, 0), "order its work");
+        lane->worked = false;
+    }
     if (idle)
         qog_cuda_need(s, cudaEventRecord(lane->started, lane->writing), "order its work");
     lane->timing = true;

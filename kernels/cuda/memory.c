@@ -54,7 +54,7 @@ qog_status qog_cuda_write(qog_memory *memory, const void *host, int64_t bytes) {
                                             cudaMemcpyHostToDevice, cudaStreamPerThread));
 }
 
-qog_status qog_cuda_publish(qog_memory *memory) {
+static qog_status share(qog_memory *memory) {
     qog_gpu *gpu = memory->backend->state;
     if (memory->use == QOG_USE_PROTECTED)
         return qog_cuda_check_driver(
@@ -67,6 +67,13 @@ qog_status qog_cuda_publish(qog_memory *memory) {
     QOG_TRY(qog_cuda_check(memory->backend, cudaIpcGetMemHandle(&handle, memory->address),
                            "share the view"));
     memcpy(memory->ipc_handle, &handle, sizeof handle);
+    return QOG_OK;
+}
+
+qog_status qog_cuda_publish(qog_memory *memory) {
+    if (!memory->reusable)
+        QOG_TRY(share(memory));
+    memory->reusable = memory->use != QOG_USE_DRAFT;
     return QOG_OK;
 }
 
@@ -90,11 +97,11 @@ void qog_cuda_free(qog_memory *memory) {
 void *qog_cuda_borrow(qog_scope *s, int64_t bytes) {
     qog_backend *backend = s->job->backend;
     qog_gpu *gpu = backend->state;
-    const qog_lane *lane = s->lane;
     void *address = NULL;
-    cudaError_t result = bytes > POOLED_BYTES ? cudaMalloc(&address, (size_t)bytes)
-                                              : cudaMallocFromPoolAsync(&address, (size_t)bytes,
-                                                                        gpu->pool, lane->working);
+    cudaError_t result =
+        bytes > POOLED_BYTES
+            ? cudaMalloc(&address, (size_t)bytes)
+            : cudaMallocFromPoolAsync(&address, (size_t)bytes, gpu->pool, qog_cuda_working(s));
     return qog_cuda_check(backend, result, "hold the build's working memory") == QOG_OK ? address
                                                                                         : NULL;
 }
@@ -114,8 +121,7 @@ void qog_cuda_give_back(qog_buffer *buffer) {
 void qog_cuda_copy(qog_scope *s, void *to, const void *from, int64_t bytes) {
     if (bytes)
         qog_cuda_need(
-            s,
-            cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, qog_cuda_lane(s)->working),
+            s, cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, qog_cuda_working(s)),
             "copy memory");
 }
 

@@ -64,7 +64,7 @@ void qog_cuda_fill(qog_scope *s, const qog_program *program, int64_t first, int6
     void *arrays[QOG_MOST_OUTPUTS] = {0};
     memcpy(arrays, outputs, (size_t)program->output_count * sizeof *arrays);
     launch(s, c.function, (count + FILL_THREADS - 1) / FILL_THREADS, 1, FILL_THREADS,
-           qog_cuda_lane(s)->working, (void *[]){c.arguments, arrays, &first, &count});
+           qog_cuda_working(s), (void *[]){c.arguments, arrays, &first, &count});
 }
 
 void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *region,

@@ -1,7 +1,7 @@
 # These run on whichever back end `auto` picks.
 add_library(qog_server_fixture STATIC fixture.c peer.c)
 target_link_libraries(qog_server_fixture PUBLIC qog_test_support qog qog_line Threads::Threads)
-foreach(topic drafts examples lifetime memory models overview process views wire)
+foreach(topic drafts examples lifetime memory models overview process spares views wire)
   qog_test(server_${topic} SOURCES test_${topic}.c LIBRARIES qog_server_fixture LABELS gpu)
 endforeach()
 
