@@ -130,6 +130,16 @@ class Model(Resource):
         """What `to_bqm` and exports call each bit. With no labels, that is its number."""
         return self._label_bits()
 
+    @_remembered
+    def _find_tables(self) -> dict[str, bool]:
+        """Each table's name, and whether its two axes are the same one."""
+        summary = self._summary()
+        info = summary.info.contents
+        return {
+            decode(table.name): table.rank == 2 and table.axes[0] == table.axes[1] != b""
+            for table in items(info.tables, info.table_count)
+        }
+
     def set(
         self,
         *,
@@ -142,12 +152,8 @@ class Model(Resource):
         from this one if it was opened as NAME@VERSION. With `private`, it makes a copy of this one.
         """
         given = {**(data or {}), **more}
-        summary = self._summary()
-        info = summary.info.contents
-        tables = {decode(table.name): table for table in items(info.tables, info.table_count)}
-        squares = [
-            name for name, t in tables.items() if t.rank == 2 and t.axes[0] == t.axes[1] != b""
-        ]
+        tables = self._find_tables()
+        squares = [name for name, is_square in tables.items() if is_square]
         given = read_squares(given, squares, self._problem)
         changes = read_changes(self._handle, given, tables, maximize)
         shared = self.name is not None and not private
@@ -155,7 +161,8 @@ class Model(Resource):
         kept = {place: book for place, book in self._books.items() if place[0] not in given}
         changed = Model(handle, kept | changes.books, self._problem)
         if given.keys() & tables.keys():
-            known, after = reports.read_warnings(info), changed._summary()
+            before, after = self._summary(), changed._summary()
+            known = reports.read_warnings(before.info.contents)
             for warning in reports.read_warnings(after.info.contents):
                 if warning not in known:
                     warn(warning)

@@ -124,8 +124,11 @@ class Tables:
 def read_changes(
     model: Handle, data: Mapping[str, Any], tables: Collection[str], maximize: bool
 ) -> Tables:
-    with listening() as listener:
-        changes = Tables(_read_input(data, listener, model, maximize=maximize))
+    if maximize or any(map(_is_file, data.values())):
+        with listening() as listener:
+            changes = Tables(_read_input(data, listener, model, maximize=maximize))
+    else:  # with nothing to read, the server need not describe the model
+        changes = Tables(ask(lib.recipe_create, None, None, free=lib.recipe_free))
     changes.fill(data, tables)
     return changes
 
