@@ -71,7 +71,7 @@ static const struct flag {
      "keep models there over restarts; auto is in your state folder (default: none)"},
     {"--allow-group", "GROUP", read_text, FIELD(allow_group),
      "let the group's members use this server too"},
-    {"--help", NULL, read_switch, FIELD(help), "show this"},
+    {"--help", NULL, read_switch, FIELD(help), "show this help"},
     {"--version", NULL, read_switch, FIELD(version), "show the version"},
     {"-h", NULL, read_switch, FIELD(help), NULL},
     {"--private", NULL, read_switch, FIELD(is_private), NULL},
@@ -119,8 +119,8 @@ qog_status qog_daemon_options_parse(int count, char **arguments, qog_daemon_opti
 }
 
 void qog_daemon_options_help(FILE *out) {
-    fputs("Usage: qogd [FLAG]...\n"
-          "Builds QUBO matrices, and shares them with solver processes with no copy.\n"
+    fputs("Usage: qogd [options]\n"
+          "Build QUBO matrices, and share them with solver processes with no copy.\n"
           "It stays in the foreground; `qogctl start` runs it in the background.\n\nOptions:\n",
           out);
     for (const struct flag *flag = flags; flag < flags + QOG_COUNT(flags); flag++)
