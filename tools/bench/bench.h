@@ -86,7 +86,7 @@ typedef struct request {
     const qog_view_options *options;
 } request;
 enum { SPAN_REQUEST, SPAN_SERVER, SPAN_DEVICE, SPAN_LOAD };
-qog_status time_acquire(void *wanted, double *spans); /* of a model that is loaded */
+qog_status time_acquire(void *wanted, double *spans);        /* of a model that is loaded */
 qog_status time_acquire_afresh(void *wanted, double *spans); /* with no spare memory to take */
 qog_status time_load_and_build(void *wanted, double *spans);
 
