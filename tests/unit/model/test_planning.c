@@ -77,6 +77,36 @@ static void missing_edges_cost_no_search_in_each_cell(void **state) {
     assert_memory_equal(cells, ((int8_t[]){0, 0, 3, 3}), sizeof cells);
 }
 
+/* The last item has no successor, and the flag that says so is a sparse table too. */
+static void a_missing_entry_may_guard_a_subscript(void **state) {
+    enum { ITEMS = 300 };
+    static const char *const statements[] = {
+        "sum(i, j where i > j and last[i] == 0 and clash[i + 1, j] == 0) x[i] * x[j]",
+        "sum(i, j where i > j and last[i] == 0) (1 - sum(k) clash[i + 1, k] * (k == j)) * x[i] * "
+        "x[j]"};
+    int64_t keys[ITEMS];
+    double ones[ITEMS];
+    for (int k = 0; k < ITEMS; k++) {
+        keys[k] = (ITEMS - 1) * ITEMS + k;
+        ones[k] = 1;
+    }
+    const table tables[] = {{"last", 1, {ITEMS}, ones, 1, .keys = (int64_t[]){ITEMS - 1}},
+                            {"clash", 2, {ITEMS, ITEMS}, ones, ITEMS, .keys = keys},
+                            {0}};
+    for (size_t k = 0; k < QOG_COUNT(statements); k++) {
+        QOG_ASSERT_OK(harness_load(
+            *state,
+            qog_test_format("data last[n], clash[n, n]\nbinary x[n]\nminimize %s", statements[k]),
+            tables));
+        QOG_ASSERT_OK(harness_build(*state, QOG_UPPER));
+        const double *cells = harness_values(*state);
+        for (int j = 0; j < ITEMS; j++)
+            for (int i = 0; i < ITEMS; i++)
+                if (cells[j * ITEMS + i] != (j < i && i < ITEMS - 2))
+                    QOG_TEST_FAIL("%s is wrong at %d, %d", statements[k], i, j);
+    }
+}
+
 static void loading_does_no_work_for_each_bit(void **state) {
     harness *h = *state;
     h->job.work_limit = 1e-4;
@@ -171,6 +201,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(a_sparse_model_is_built_by_its_nonzeros),
         HARNESS_TEST(missing_edges_cost_no_search_in_each_cell),
+        HARNESS_TEST(a_missing_entry_may_guard_a_subscript),
         HARNESS_TEST(loading_does_no_work_for_each_bit),
         HARNESS_TEST(indices_that_no_bit_depends_on_add_no_products),
         HARNESS_TEST(each_structure_gets_its_own_small_weight),
