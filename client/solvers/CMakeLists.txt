@@ -13,7 +13,7 @@ target_compile_options(qog_solve_core PUBLIC $<$<COMPILE_LANGUAGE:C>:-fopenmp-si
 target_link_libraries(qog_solve_core PUBLIC qog_common Threads::Threads)
 if(QOG_HAVE_CUDA)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_cubes.cu ${kernels}/cuda_engine.cu
-                                        ${kernels}/cuda_replicas.cu ${kernels}/cuda_rows.cu)
+                                        ${kernels}/cuda_sweep.cu ${kernels}/cuda_rows.cu)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_tabu.cu)
   target_sources(qog_solve_core PRIVATE ${kernels}/cuda_packs.cu ${kernels}/cuda_visit_plan.cu
                                         ${kernels}/cuda_ants.cu ${kernels}/cuda_chains.cu)

@@ -75,16 +75,16 @@ qog_status plan_launch(qog_workspace *space, const qog_colony *colony, bool in_s
                                         : run_ants<QOG_AUTO, true>;
     launch->warps = colony->improves ? 1 : MOST_WARPS;
     launch->shared_bytes = in_shared ? launch->warps * room : 0;
-    return qog_cuda_check(
-        cudaFuncSetAttribute(launch->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             static_cast<qog_cuda_space *>(space->own)->shared_bytes),
-        "preparing the ants");
+    return qog_cuda_check(cudaFuncSetAttribute(launch->kernel,
+                                               cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                               qog_cuda_space_of(space).shared_bytes),
+                          "preparing the ants");
 }
 
 qog_status suggest(qog_workspace *space, const qog_colony *colony, int32_t *ants,
                    bool *needs_rooms) {
-    auto *own = static_cast<qog_cuda_space *>(space->own);
-    *needs_rooms = qog_ant_room(colony) > (size_t)own->shared_bytes;
+    const qog_cuda_space &device = qog_cuda_space_of(space);
+    *needs_rooms = qog_ant_room(colony) > (size_t)device.shared_bytes;
     ant_launch launch;
     QOG_TRY(plan_launch(space, colony, !*needs_rooms, &launch));
     int blocks;
@@ -92,7 +92,7 @@ qog_status suggest(qog_workspace *space, const qog_colony *colony, int32_t *ants
                      &blocks, launch.kernel, launch.warps * QOG_WARP, launch.shared_bytes),
                  "preparing the ants");
     blocks = colony->improves ? std::min(blocks, MOST_IMPROVING_ANTS) : blocks;
-    *ants = own->multiprocessors * std::max(blocks, 1) * launch.warps;
+    *ants = device.multiprocessors * std::max(blocks, 1) * launch.warps;
     return QOG_OK;
 }
 

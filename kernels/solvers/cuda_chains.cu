@@ -136,7 +136,7 @@ static auto choose_kernel(const qog_chain_job *job) {
 
 /* Returns the shared memory that a block needs. */
 static size_t plan_memory(const qog_workspace *space, const qog_chain_job *job, held *holds) {
-    auto most = (size_t) static_cast<const qog_cuda_space *>(space->own)->shared_bytes;
+    auto most = (size_t)qog_cuda_space_of(space).shared_bytes;
     size_t votes = vote_bytes(job->team), values = votes + value_bytes(&job->board);
     size_t bytes[] = {votes, values, values + (size_t)job->number_count * sizeof(double)};
     *holds = bytes[HELD_ALL] <= most      ? HELD_ALL
@@ -150,7 +150,7 @@ static qog_status run(qog_workspace *space, const qog_chain_job *job) {
     held holds;
     size_t bytes = plan_memory(space, job, &holds);
     auto kernel = choose_kernel(job);
-    int most = static_cast<const qog_cuda_space *>(space->own)->shared_bytes;
+    int most = qog_cuda_space_of(space).shared_bytes;
     QOG_CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
                  doing);
     kernel<<<(unsigned)job->count, (unsigned)job->team, bytes>>>(*job, holds);
@@ -160,20 +160,19 @@ static qog_status run(qog_workspace *space, const qog_chain_job *job) {
 /* A team has a thread for a few cells of a row, and enough to find the next move in a pass or two.
  * The chains fill the device once, but leave part of its shared memory to be a cache. */
 static qog_status suggest(qog_workspace *space, double row, qog_chain_job *job) {
-    const auto *own = static_cast<const qog_cuda_space *>(space->own);
+    const qog_cuda_space &device = qog_cuda_space_of(space);
     double wanted = job->board.near
                         ? job->board.slot_count
                         : std::max(row / LOADS, std::min(job->board.ticket_count / 4.0, 256.0));
     for (job->team = LEAST_THREADS; job->team < MOST_THREADS && job->team * 1.5 < wanted;)
         job->team *= 2;
     held holds;
-    int fitting = own->shared_bytes / 8 * 7 / (int)plan_memory(space, job, &holds);
+    int fitting = device.shared_bytes / 8 * 7 / (int)plan_memory(space, job, &holds);
     int each = std::clamp(fitting, 1, MOST_THREADS / job->team);
-    size_t free, total;
-    QOG_CUDA_TRY(cudaMemGetInfo(&free, &total), "counting its memory");
     size_t bytes = (size_t)(job->number_count + job->value_stride) * sizeof(double);
-    job->count =
-        (int32_t)std::clamp<size_t>(free / 4 / bytes, 1, (size_t)(each * own->multiprocessors));
+    int64_t affordable;
+    QOG_TRY(qog_cuda_count_affordable(bytes, &affordable));
+    job->count = (int32_t)std::clamp<int64_t>(affordable, 1, each * device.multiprocessors);
     return QOG_OK;
 }
 

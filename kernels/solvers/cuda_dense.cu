@@ -23,7 +23,7 @@ struct stretch {
 
 struct own_replicas {
     qog_dense dense;
-    qog_rows rows;
+    qog_rows_launch rows;
     qog_panels panels;
     way allowed, current;
     stretch present;
@@ -37,18 +37,13 @@ static own_replicas *own_of(const qog_replicas *replicas) {
     return static_cast<own_replicas *>(replicas->own);
 }
 
-static size_t pad(int64_t count) {
-    return (size_t)qog_cuda_blocks(count, QOG_PRODUCT_PAD) * QOG_PRODUCT_PAD;
-}
-
 /* As many as cost little more than a few: small models are bound by the chain of flips, which has a
  * warp for each replica, and large ones by reading the matrix. */
 static qog_status suggest(qog_replicas *replicas) {
-    size_t free_bytes, total_bytes;
-    QOG_CUDA_TRY(cudaMemGetInfo(&free_bytes, &total_bytes), "choosing the number of replicas");
-    size_t pitch = pad(replicas->space->matrix.bits);
-    int64_t affordable = (int64_t)(free_bytes / 4 / (pitch * (qog_field_bytes(replicas) + 2)));
-    int64_t multiprocessors = static_cast<qog_cuda_space *>(replicas->space->own)->multiprocessors;
+    size_t pitch = qog_product_pad(replicas->space->matrix.bits);
+    int64_t affordable;
+    QOG_TRY(qog_cuda_count_affordable(pitch * (qog_field_bytes(replicas) + 2), &affordable));
+    int64_t multiprocessors = qog_cuda_space_of(replicas->space).multiprocessors;
     int64_t busy = multiprocessors * std::clamp<int64_t>(16384 / (int64_t)pitch, 1, 16);
     if (busy >= QOG_PRODUCT_PAD)
         busy -= busy % QOG_PRODUCT_PAD;
@@ -65,7 +60,8 @@ static __global__ void fill_factors(float *factors, int count) {
 
 static qog_status allocate(const qog_replicas *replicas, qog_dense *dense) {
     const char *doing = "making room for the replicas";
-    size_t count = pad(replicas->count), pitch = pad(replicas->space->matrix.bits);
+    size_t count = qog_product_pad(replicas->count),
+           pitch = qog_product_pad(replicas->space->matrix.bits);
     size_t field_bytes = count * pitch * qog_field_bytes(replicas);
     QOG_CUDA_TRY(
         cudaMalloc(&dense->fields, field_bytes + 2 * count * pitch + 3 * count * sizeof(double)),
@@ -129,8 +125,8 @@ static qog_status restart(qog_replicas *replicas, const qog_restart *restart) {
     qog_dense dense = own->dense;
     dense.restarting = true;
     QOG_TRY(qog_cuda_upload_restart(replicas, restart, &dense.restart));
-    cudaMemsetAsync(dense.states, 0, pad(dense.count) * dense.pitch);
-    cudaMemsetAsync(dense.energies, 0, 2 * pad(dense.count) * sizeof(double));
+    cudaMemsetAsync(dense.states, 0, qog_product_pad(dense.count) * dense.pitch);
+    cudaMemsetAsync(dense.energies, 0, 2 * qog_product_pad(dense.count) * sizeof(double));
     own->current = own->allowed == BY_ROWS ? BY_ROWS : BY_PANELS;
     own->panels.primed = false;
     if (own->current == BY_ROWS)

@@ -57,16 +57,16 @@ struct qog_rows_job {
     bool cached; /* a replica's fields and state fit in shared memory */
 };
 
-struct qog_rows {
+struct qog_rows_launch {
     void (*kernel)(qog_rows_job);
     int threads;
     size_t shared_bytes;
 };
 
-qog_status qog_rows_prepare(const qog_replicas *replicas, int pitch, qog_rows *rows);
+qog_status qog_rows_prepare(const qog_replicas *replicas, int pitch, qog_rows_launch *rows);
 
 /* Queues `count` sweeps, which are on the device. A restart is one sweep, and reads none. */
-void qog_rows_sweep(const qog_rows &rows, const qog_dense &dense, const qog_sweep *sweeps,
+void qog_rows_sweep(const qog_rows_launch &rows, const qog_dense &dense, const qog_sweep *sweeps,
                     int count);
 
 /* cuda_dense_chain.cu */

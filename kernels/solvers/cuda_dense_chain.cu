@@ -16,7 +16,7 @@ template <qog_dtype D, typename Field> struct exchange {
     alignas(16) int8_t couplings[D == QOG_I8 ? QOG_RUN : 1][QOG_RUN]; /* within the run */
     Pulled pulled[QOG_CHAIN_REPLICAS][QOG_RUN + 4];
     Field fields[QOG_CHAIN_REPLICAS][QOG_RUN];
-    typename qog_visit<Field>::Real thresholds[QOG_CHAIN_REPLICAS][QOG_RUN];
+    typename qog_run_visit<Field>::Real thresholds[QOG_CHAIN_REPLICAS][QOG_RUN];
     int8_t signs[QOG_CHAIN_REPLICAS][QOG_RUN];
 };
 
@@ -29,7 +29,7 @@ template <qog_dtype D, typename Field> struct helper {
     const qog_panel_job &job;
     exchange<D, Field> &room;
     int pair;
-    qog_visit<Field> visit;
+    qog_run_visit<Field> visit;
     qog_band<D> band;
     qog_sums<D> sums;
     qog_strips<D> last[HOLDS_LAST ? RUN_CHUNKS : 1], within[D == QOG_I8 ? RUN_CHUNKS : 1];
@@ -118,7 +118,7 @@ template <qog_dtype D, typename Field> struct helper {
 template <qog_dtype D, typename Field>
 QOG_INLINE double visit_run(const qog_panel_job &job, exchange<D, Field> &room, int pair,
                             int offset) {
-    qog_visit<Field> visit;
+    qog_run_visit<Field> visit;
 #pragma unroll
     for (int group = 0; group < QOG_RUN_GROUPS; group++) {
         int bit = qog_run_bit(group);

@@ -166,8 +166,7 @@ qog_status qog_panels_create(const qog_replicas *replicas, const qog_dense &dens
     panels->width = (int)qog_cuda_blocks(dense.pitch, count * QOG_RUN) * QOG_RUN;
     panels->vectors =
         (int)qog_cuda_blocks(dense.count, panels->tile_vectors) * panels->tile_vectors;
-    rehearsal trial = {panels, &dense,
-                       static_cast<qog_cuda_space *>(replicas->space->own)->multiprocessors};
+    rehearsal trial = {panels, &dense, qog_cuda_space_of(replicas->space).multiprocessors};
     size_t bytes = (size_t)panels->vectors * panels->width * qog_field_bytes(replicas);
     int most = count_splits(trial, TURNS[QOG_COUNT(TURNS) - 1]);
     QOG_CUDA_TRY(cudaMalloc(&panels->outer, (1 + most) * bytes), "making room for the replicas");

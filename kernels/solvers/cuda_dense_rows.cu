@@ -56,7 +56,7 @@ template <qog_dtype D, typename Field>
 QOG_INLINE double visit_run(const qog_dense &dense, const qog_visitor &who, qog_sweep sweep,
                             int first, const Field *fields, int8_t *state, flip_list &flips) {
     qog_run_bits bits;
-    qog_visit<Field> visit;
+    qog_run_visit<Field> visit;
     bits.load(who, state, first);
 #pragma unroll
     for (int group = 0; group < QOG_RUN_GROUPS; group++)
@@ -144,33 +144,28 @@ static __global__ void __launch_bounds__(MAX_THREADS, 2) sweep_by_rows(qog_rows_
     }
 }
 
-qog_status qog_rows_prepare(const qog_replicas *replicas, int pitch, qog_rows *rows) {
-    const char *doing = "preparing the annealing kernel";
+qog_status qog_rows_prepare(const qog_replicas *replicas, int pitch, qog_rows_launch *rows) {
     rows->kernel = qog_with_types(replicas, [](auto dtype, auto field) {
         return &sweep_by_rows<decltype(dtype)::value, decltype(field)>;
     });
 
     /* A block is as wide as its rows can keep busy, while all blocks are still resident. */
-    const auto *space = static_cast<qog_cuda_space *>(replicas->space->own);
-    int64_t resident = (int64_t)space->multiprocessors * 2 * MAX_THREADS;
+    int64_t resident =
+        (int64_t)qog_cuda_space_of(replicas->space).multiprocessors * 2 * MAX_THREADS;
     int64_t blocks = replicas->slices > 1 ? replicas->count / 2 : replicas->count;
     rows->threads = QOG_WARP;
     while (rows->threads < MAX_THREADS && rows->threads * 8 < pitch &&
            (2 * rows->threads * blocks <= resident || rows->threads * 128 < pitch))
         rows->threads *= 2;
 
-    cudaFuncAttributes attributes;
-    QOG_CUDA_TRY(cudaFuncGetAttributes(&attributes, rows->kernel), doing);
-    size_t room = (size_t)space->shared_bytes - attributes.sharedSizeBytes;
+    size_t room;
+    QOG_TRY(qog_cuda_allow_shared(replicas->space, rows->kernel, &room));
     size_t needed = (size_t)pitch * (qog_field_bytes(replicas) + 1);
     rows->shared_bytes = needed <= room ? needed : 0;
-    /* Always the most: the limit is the kernel's, and other threads' searches launch it too. */
-    return qog_cuda_check(
-        cudaFuncSetAttribute(rows->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)room),
-        doing);
+    return QOG_OK;
 }
 
-void qog_rows_sweep(const qog_rows &rows, const qog_dense &dense, const qog_sweep *sweeps,
+void qog_rows_sweep(const qog_rows_launch &rows, const qog_dense &dense, const qog_sweep *sweeps,
                     int count) {
     bool halved = dense.active() < dense.count;
     qog_rows_job job = {dense, sweeps, halved ? 1 : count, rows.shared_bytes > 0};

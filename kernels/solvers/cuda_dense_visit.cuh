@@ -46,7 +46,7 @@ struct qog_run_bits {
     }
 };
 
-template <typename Field> struct qog_visit {
+template <typename Field> struct qog_run_visit {
     using Real = std::conditional_t<std::is_same_v<Field, double>, double, float>;
     Field field[QOG_RUN_GROUPS];
     Real threshold[QOG_RUN_GROUPS];

@@ -39,6 +39,13 @@ qog_status qog_cuda_borrow(qog_workspace *space, size_t bytes, char **memory) {
     return QOG_OK;
 }
 
+qog_status qog_cuda_count_affordable(size_t bytes, int64_t *count) {
+    size_t free_bytes, total_bytes;
+    QOG_CUDA_TRY(cudaMemGetInfo(&free_bytes, &total_bytes), "choosing the number of replicas");
+    *count = (int64_t)(free_bytes / 4 / bytes);
+    return QOG_OK;
+}
+
 qog_status qog_cuda_upload(qog_workspace *space, const void *host, size_t bytes, char **memory) {
     QOG_TRY(qog_cuda_borrow(space, bytes, memory));
     return qog_cuda_check(cudaMemcpy(*memory, host, bytes, cudaMemcpyHostToDevice),

@@ -18,6 +18,10 @@ struct qog_cuda_space {
     size_t scratch_bytes;
 };
 
+inline qog_cuda_space &qog_cuda_space_of(const qog_workspace *space) {
+    return *static_cast<qog_cuda_space *>(space->own);
+}
+
 /* `doing` completes "the GPU failed while ...". */
 qog_status qog_cuda_check(cudaError_t error, const char *doing);
 
@@ -28,6 +32,22 @@ qog_status qog_cuda_finish(const char *doing);
 
 /* Device memory that lasts until the next call. */
 qog_status qog_cuda_borrow(qog_workspace *space, size_t bytes, char **memory);
+
+/* How many replicas of this size a search may have: they take a quarter of the free memory. */
+qog_status qog_cuda_count_affordable(size_t bytes, int64_t *count);
+
+/* Lets a kernel ask for all the shared memory that it does not declare, and tells how much that is.
+ * It is always the most: the limit is the kernel's, and other threads' searches launch it too. */
+template <typename Kernel>
+qog_status qog_cuda_allow_shared(const qog_workspace *space, Kernel kernel, size_t *room) {
+    const char *doing = "preparing a kernel";
+    cudaFuncAttributes attributes;
+    QOG_CUDA_TRY(cudaFuncGetAttributes(&attributes, kernel), doing);
+    *room = (size_t)qog_cuda_space_of(space).shared_bytes - attributes.sharedSizeBytes;
+    return qog_cuda_check(
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)*room),
+        doing);
+}
 
 inline size_t qog_cuda_align(size_t bytes) {
     return (bytes + 255) / 256 * 256;

@@ -45,7 +45,7 @@ static own_packs &own_of(const qog_replicas *replicas) {
 static qog_status suggest(qog_replicas *replicas) {
     constexpr int64_t FEW_BITS = 4096, MANY_BITS = 32768, SPREAD_WORDS = 1 << 20;
     int64_t bits = replicas->space->matrix.bits;
-    int64_t packs = static_cast<qog_cuda_space *>(replicas->space->own)->multiprocessors;
+    int64_t packs = qog_cuda_space_of(replicas->space).multiprocessors;
     packs = bits <= FEW_BITS ? 2 * packs : bits <= MANY_BITS ? packs : SPREAD_WORDS / bits;
     packs *= std::min(replicas->slices, 2); /* only half of a ring is swept at a time */
     replicas->count = std::max<int64_t>(packs / replicas->slices, 1) * replicas->slices * QOG_PACK;
@@ -113,18 +113,11 @@ static qog_status try_shape(void *context, int warps) {
 }
 
 static qog_status choose_shape(qog_replicas *replicas) {
-    const char *doing = "preparing the annealing kernel";
     own_packs &own = own_of(replicas);
-    auto kernel = all_kernels[own.planned.type].resident;
-    cudaFuncAttributes attributes;
-    QOG_CUDA_TRY(cudaFuncGetAttributes(&attributes, kernel), doing);
-    int room = static_cast<qog_cuda_space *>(replicas->space->own)->shared_bytes -
-               (int)attributes.sharedSizeBytes;
-    if (own.job.stride * (int64_t)sizeof(uint16_t) > room)
+    size_t room;
+    QOG_TRY(qog_cuda_allow_shared(replicas->space, all_kernels[own.planned.type].resident, &room));
+    if ((size_t)own.job.stride * sizeof(uint16_t) > room)
         return QOG_OK;
-    /* Always the most: the limit is the kernel's, and other threads' searches launch it too. */
-    QOG_CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room),
-                 doing);
     const int shapes[] = {0, 2, 4, 8, QOG_PACK_MAX_WARPS};
     const qog_colouring &colouring = own.planned.colouring;
     qog_shape_choice choice = {"colours",
@@ -132,7 +125,7 @@ static qog_status choose_shape(qog_replicas *replicas) {
                                 colouring.colour_start[colouring.colours] / colouring.colours,
                                 own.packs, 2 * own.planned.type + (replicas->slices > 1)},
                                shapes,
-                               sizeof shapes / sizeof *shapes,
+                               (int)QOG_COUNT(shapes),
                                try_shape,
                                replicas};
     return qog_shape_pick(replicas->space, &choice, &own.warps);
@@ -159,7 +152,7 @@ static qog_status create(qog_replicas *replicas) {
     qog_pack_job &job = own.job;
     QOG_TRY(qog_planned_create(replicas->space->matrix, &own.planned));
     own.packs = qog_pack_count(replicas);
-    own.multiprocessors = static_cast<qog_cuda_space *>(replicas->space->own)->multiprocessors;
+    own.multiprocessors = qog_cuda_space_of(replicas->space).multiprocessors;
     job.plan = own.planned.plan;
     job.stride = (job.plan.bits + 7) / 8 * 8;
     job.slices = replicas->slices;

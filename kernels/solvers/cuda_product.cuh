@@ -19,6 +19,10 @@ constexpr int QOG_PRODUCT_WARPS = 8, QOG_PRODUCT_THREADS = QOG_PRODUCT_WARPS * Q
 /* The vectors are padded with zeros to a multiple of this length, and of this number. */
 constexpr int QOG_PRODUCT_PAD = 128;
 
+inline size_t qog_product_pad(int64_t count) {
+    return (size_t)qog_cuda_blocks(count, QOG_PRODUCT_PAD) * QOG_PRODUCT_PAD;
+}
+
 template <qog_dtype D>
 constexpr int QOG_CELL_BYTES = D == QOG_I8                    ? 1
                                : D == QOG_I16 || D == QOG_F16 ? 2

@@ -18,19 +18,14 @@ struct own_swarm {
 
 } // namespace
 
-static int64_t pad(int64_t count) {
-    return (int64_t)qog_cuda_blocks(count, QOG_PRODUCT_PAD) * QOG_PRODUCT_PAD;
-}
-
 /* Enough oscillators to outweigh a launch, or for a dense view, a tile for each multiprocessor. */
 static qog_status suggest(qog_swarm *swarm) {
-    size_t free_bytes, total_bytes;
-    QOG_CUDA_TRY(cudaMemGetInfo(&free_bytes, &total_bytes), "choosing the number of replicas");
-    int64_t pitch = pad(swarm->space->matrix.bits);
-    int multiprocessors = static_cast<qog_cuda_space *>(swarm->space->own)->multiprocessors;
+    int64_t pitch = (int64_t)qog_product_pad(swarm->space->matrix.bits);
+    int multiprocessors = qog_cuda_space_of(swarm->space).multiprocessors;
     int64_t each = swarm->space->matrix.row_start ? 8192 : 16384;
     int64_t busy = std::min(multiprocessors * each / pitch, (int64_t)2048);
-    int64_t affordable = (int64_t)(free_bytes / 4 / OSCILLATOR_BYTES) / pitch;
+    int64_t affordable;
+    QOG_TRY(qog_cuda_count_affordable(pitch * OSCILLATOR_BYTES, &affordable));
     swarm->count =
         std::max(std::min(busy, affordable) / QOG_PRODUCT_PAD, (int64_t)1) * QOG_PRODUCT_PAD;
     return QOG_OK;
@@ -65,8 +60,8 @@ static qog_status create(qog_swarm *swarm, const qog_drive *drives) {
     swarm->own = own;
     qog_swarm_job &job = own->job;
     job.matrix = swarm->space->matrix;
-    job.vectors = (int)pad(swarm->count);
-    job.pitch = (int)pad(job.matrix.bits);
+    job.vectors = (int)qog_product_pad(swarm->count);
+    job.pitch = (int)qog_product_pad(job.matrix.bits);
     job.levels = swarm->levels;
     size_t all = (size_t)job.vectors * job.pitch;
     size_t bytes =

@@ -44,9 +44,8 @@ static qog_status prepare_kernels(const qog_cuda_space &device, own_chains &own)
 
 /* Several chains on a multiprocessor hide each other's waits, but slow each other's steps. */
 static qog_status suggest(const qog_cuda_space &device, const qog_tabu_job &job, int64_t *count) {
-    size_t free_bytes, total_bytes;
-    QOG_CUDA_TRY(cudaMemGetInfo(&free_bytes, &total_bytes), "choosing the number of chains");
-    int64_t affordable = (int64_t)(free_bytes / 4 / qog_tabu_chain_bytes(&job));
+    int64_t affordable;
+    QOG_TRY(qog_cuda_count_affordable(qog_tabu_chain_bytes(&job), &affordable));
     int64_t each = std::clamp<int64_t>(4096 / job.matrix.bits, 1, 8);
     *count = std::clamp<int64_t>(affordable, 1, each * device.multiprocessors);
     return QOG_OK;
@@ -105,7 +104,7 @@ static qog_status create(qog_tabu *tabu) {
     if (!tabu->own)
         return QOG_NO_MEMORY();
     own_chains &own = own_of(tabu);
-    const auto &device = *static_cast<qog_cuda_space *>(tabu->space->own);
+    const auto &device = qog_cuda_space_of(tabu->space);
     own.job = qog_tabu_plan(tabu);
     QOG_TRY(prepare_kernels(device, own));
     if (tabu->count == 0)

@@ -34,23 +34,16 @@ static qog_status choose_threads(const qog_matrix &matrix, int *threads) {
 }
 
 static qog_status choose_shape(qog_workspace *space, qog_field_type type, shape *launch) {
-    const char *doing = "preparing the annealing kernel";
     bool real = type == QOG_FIELD_F64;
     launch->kernel = real ? qog_sweep_kernel<double> : qog_sweep_kernel<int32_t>;
     launch->field_bytes = real ? sizeof(double) : sizeof(int32_t);
     QOG_TRY(choose_threads(space->matrix, &launch->threads));
 
-    cudaFuncAttributes attributes;
-    QOG_CUDA_TRY(cudaFuncGetAttributes(&attributes, launch->kernel), doing);
-    size_t room = (size_t) static_cast<qog_cuda_space *>(space->own)->shared_bytes -
-                  attributes.sharedSizeBytes;
+    size_t room;
+    QOG_TRY(qog_cuda_allow_shared(space, launch->kernel, &room));
     size_t needed = (size_t)space->matrix.bits * (launch->field_bytes + 1);
     launch->shared_bytes = needed <= room ? needed : 0;
-    /* Always the most: the limit is the kernel's, and other threads' searches launch it too. */
-    return qog_cuda_check(cudaFuncSetAttribute(launch->kernel,
-                                               cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                               (int)room),
-                          doing);
+    return QOG_OK;
 }
 
 static qog_status suggest(qog_replicas *replicas) {
@@ -66,11 +59,10 @@ static qog_status suggest(qog_replicas *replicas) {
     constexpr int BUSY_THREADS = 8 * QOG_WARP;
     resident = std::clamp(BUSY_THREADS / launch.threads, 1, std::max(resident, 1));
 
-    size_t free_bytes, total_bytes;
-    QOG_CUDA_TRY(cudaMemGetInfo(&free_bytes, &total_bytes), doing);
     size_t replica_bytes = (size_t)space->matrix.bits * (launch.field_bytes + 2);
-    int64_t affordable = std::max<int64_t>((int64_t)(free_bytes / 4 / replica_bytes), 1);
-    int multiprocessors = static_cast<qog_cuda_space *>(space->own)->multiprocessors;
+    int64_t affordable;
+    QOG_TRY(qog_cuda_count_affordable(replica_bytes, &affordable));
+    int multiprocessors = qog_cuda_space_of(space).multiprocessors;
     /* Only half of a ring is swept at a time. */
     int64_t busy = (int64_t)resident * multiprocessors * std::min(replicas->slices, 2);
     replicas->count =
