@@ -5,6 +5,7 @@ import importlib
 import mmap
 import os
 import tempfile
+from multiprocessing import reduction
 from pathlib import Path
 from typing import Any
 
@@ -86,16 +87,18 @@ class Queue(Way):
 
 
 class SharedMemory(Way):
-    """Host memory that consumers open by its name under /proc. It lasts as long as the sender."""
+    """Host memory, whose descriptor each consumer gets as it starts."""
 
     def __init__(self, tensor: Any) -> None:
         super().__init__(tensor)
         self.descriptor = ctypes.CDLL(None).memfd_create(b"matrix", 0)  # conda's os lacks it
         os.ftruncate(self.descriptor, tensor.nbytes)
-        self.path = f"/proc/{os.getpid()}/fd/{self.descriptor}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"cells": self.cells, "descriptor": reduction.DupFd(self.descriptor)}
 
     def join(self) -> None:
-        self.descriptor = os.open(self.path, os.O_RDWR)
+        self.descriptor = self.descriptor.detach()
 
     def map(self) -> Any:
         return mmap.mmap(self.descriptor, 8 * self.cells)
@@ -129,9 +132,6 @@ class Pinned(SharedMemory):
     def __init__(self, tensor: Any) -> None:
         super().__init__(tensor)
         self.pin()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"staging": None}
 
     def pin(self) -> None:
         cuda, self.staging = _torch().cuda, self.wrap(self.map())
