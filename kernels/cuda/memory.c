@@ -44,12 +44,15 @@ static qog_status wait_for(qog_memory *memory, cudaError_t queued) {
                           "write its memory");
 }
 
+/* Reused memory is not created, so this may be the thread's first call to the device. */
 qog_status qog_cuda_zero(qog_memory *memory) {
+    QOG_TRY(qog_cuda_enter(memory->backend));
     return wait_for(
         memory, cudaMemsetAsync(memory->address, 0, (size_t)memory->bytes, cudaStreamPerThread));
 }
 
 qog_status qog_cuda_write(qog_memory *memory, const void *host, int64_t bytes) {
+    QOG_TRY(qog_cuda_enter(memory->backend));
     return wait_for(memory, cudaMemcpyAsync(memory->address, host, (size_t)bytes,
                                             cudaMemcpyHostToDevice, cudaStreamPerThread));
 }
