@@ -49,11 +49,10 @@ bool target_takes(int64_t piece) {
 }
 
 session session_open(target_kind kind, const char *switches) {
-    qog_test_server_options wanted = {
-        .backend = target_backend(kind),
-        .debug = qog_test_format("poison%s%s%s", kind == TARGET_NVRTC ? ",compile" : "",
-                                 switches ? "," : "", switches ? switches : ""),
-    };
+    qog_test_server_options wanted = {.backend = target_backend(kind), .debug = ""};
+    if (!switches || *switches)
+        wanted.debug = qog_test_format("poison%s%s%s", kind == TARGET_NVRTC ? ",compile" : "",
+                                       switches ? "," : "", switches ? switches : "");
     session open = {.daemon = qog_test_server_start(&wanted)};
     qog_connect_options options = {.size = sizeof options, .socket = open.daemon.socket};
     QOG_ASSERT_OK(qog_server_connect(&options, &open.server));

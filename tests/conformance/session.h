@@ -38,7 +38,7 @@ typedef struct session {
     qog_server *server;
 } session;
 
-/* New memory is always poisoned. `switches` adds to $QOG_DEBUG, and may be NULL. */
+/* `switches` adds to `poison` in $QOG_DEBUG, and may be NULL. "" leaves even the poison out. */
 session session_open(target_kind kind, const char *switches);
 void session_close(session *open);
 
