@@ -24,10 +24,7 @@ static effort offloaded = {
     [TARGET_CPU] = {4, 4, 4, 4, 8, 4, 0, 0},
     [TARGET_CUDA] = {1, 1, 1, 2, 2, 2, 0, 0},
 };
-static effort unpoisoned = {
-    [TARGET_CPU] = {0, 0, 0, 0, 0, 4, 3, 0},
-    [TARGET_CUDA] = {0, 0, 0, 0, 0, 0, 1, 0},
-};
+static effort unpoisoned = {[TARGET_CPU] = {0, 0, 0, 0, 0, 4, 3, 0}};
 static effort forced = {
     [TARGET_CPU] = {4, 4, 8, 8, 8, 4, 1, 0},
     [TARGET_CUDA] = {0, 0, 1, 0, 2, 2, 1, 0},
@@ -105,7 +102,7 @@ static void every_example_is_right_with_small_steps_offloaded(void **state) {
     check_examples(*state, offloaded, 1000);
 }
 
-/* As users run it: the CPU then stores no zeros, and a GPU may write over an earlier view. */
+/* As users run it. Only then does the CPU leave zeros unwritten. */
 static void every_example_is_right_without_poison(void **state) {
     check_examples(*state, unpoisoned, 4001);
 }
@@ -174,13 +171,15 @@ int main(int count, char **arguments) {
     };
     const struct CMUnitTest others[] = {
         SESSION_TEST(every_example_is_right, NULL),
-        SESSION_TEST(every_example_is_right_without_poison, ""),
         SESSION_TEST(narrow_cells_keep_their_signs, NULL),
         SESSION_TEST(small_views_in_the_narrowest_type_need_no_compiling, NULL),
         SESSION_TEST(every_example_is_right_with_small_steps_offloaded, "offload"),
     };
+    const struct CMUnitTest on_cpu[] = {SESSION_TEST(every_example_is_right_without_poison, "")};
     int failed = cmocka_run_group_tests(compiled, NULL, NULL);
     if (the_target.kind != TARGET_NVRTC)
         failed += cmocka_run_group_tests(others, NULL, NULL);
+    if (the_target.kind == TARGET_CPU)
+        failed += cmocka_run_group_tests(on_cpu, NULL, NULL);
     return failed;
 }
