@@ -40,8 +40,9 @@ conformance_on(cells nvrtc 2)
 conformance_on(known nvrtc 1)
 conformance_on(random nvrtc 1)
 
-# PoCL is slow to compile, so this is one shard of many. Its main example is a tour.
-add_test(NAME conformance_cells_opencl COMMAND test_conformance_cells opencl 39 64
+# PoCL is slow to compile, so this is one shard of many. Its main example is a tour. A new example
+# moves the others between shards, so choose again then.
+add_test(NAME conformance_cells_opencl COMMAND test_conformance_cells opencl 45 54
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(conformance_cells_opencl PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                                                          LABELS "conformance;opencl")

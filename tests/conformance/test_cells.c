@@ -123,7 +123,8 @@ static void every_layout_is_right_in_every_type(void **state) {
         assert_true(check_example(*state, 1, size, ALL, 0));
 }
 
-/* The third example, at a size at which whole warps lie inside the matrix. */
+/* The third example, at a size at which whole warps lie inside the matrix. Every shard takes the
+ * first view, so that the one that runs on OpenCL does. */
 static void narrow_cells_keep_their_signs(void **state) {
     static const qog_dtype types[] = {QOG_I8, QOG_I16, QOG_F16};
     const session *open = *state;
@@ -132,7 +133,7 @@ static void narrow_cells_keep_their_signs(void **state) {
     qog_model *model;
     QOG_ASSERT_OK(qog_model_load(open->server, made.recipe, NULL, &model));
     for (int k = 0; k < 6; k++)
-        if (target_takes(k))
+        if (k == 0 || target_takes(k))
             QOG_ASSERT_OK(
                 oracle_check(&made.want, model,
                              (qog_view_options){.layout = k % 2 ? QOG_PACKED : QOG_SYMMETRIC,
