@@ -18,7 +18,7 @@ from .handoff_ways import Way
 from .harness import Row, Settings, free_host_bytes, run_apart, start_server
 
 CONSUMERS = (1, 4, 16, 64)
-CONTEXT_BYTES = 7 * 10**8  # of a process with PyTorch, on the host and on the device, at most
+CONSUMER_BYTES = {"cuda": 7 * 10**8, "cpu": 10**8}  # on the host and on the device, at most
 SPARE_MATRICES = 5  # the two views, and the copies of the sender and of one consumer
 QUEUES = ("Queue", "SimpleQueue")
 
@@ -119,11 +119,13 @@ def time_ways(crowd: Crowd, names: list[str], settings: Settings) -> Iterator[Ro
 
 
 def measure(settings: Settings, bits: int) -> Iterator[Row]:
-    size = 4 * bits * (bits + 1)
+    size, each = 4 * bits * (bits + 1), CONSUMER_BYTES[settings.backend]
     room = min(free_host_bytes(), settings.device_bytes) - SPARE_MATRICES * size
-    if room < CONTEXT_BYTES:
+    if room < each:
         yield {"peer": "Every way", "size": bits, "skipped": "there is too little memory"}
         return
+    # On the CPU, sharing by name saves a connection for each descriptor.
+    importlib.import_module("torch.multiprocessing").set_sharing_strategy("file_system")
     server = start_server(settings)
     os.environ["QOG_SOCKET"] = server.status().socket
     source = f"binary x[{bits}]\nminimize (sum(i) x[i])^2 + sum(i) i * x[i]"
@@ -135,7 +137,7 @@ def measure(settings: Settings, bits: int) -> Iterator[Row]:
     for count in settings.consumers or CONSUMERS:
         place, fitting = {"size": bits, "bytes": size, "consumers": count}, []
         for name, way in crowd.ways.items():
-            if count * (CONTEXT_BYTES + size * (way.copies and settings.gpu)) < room:
+            if count * (each + size * (way.copies and settings.gpu)) < room:
                 fitting.append(name)
             else:
                 yield {"peer": name, **place, "skipped": "there is too little memory"}
