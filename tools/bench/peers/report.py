@@ -137,8 +137,11 @@ def draw_panel(axes: Any, panel: Panel, styles: dict[str, dict[str, Any]]) -> No
         axes.plot([row[panel.x] for row in rows], [row[panel.y] for row in rows], **styles[peer])
     axes.set(title=panel.title.split(": warm")[0], xscale="log")
     axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
-    axes.set_yscale("symlog", linthresh=0.01) if panel.y == "gap" else axes.set_yscale("log")
-    axes.set_ylim(bottom=-0.001 if panel.y == "gap" else None)
+    if panel.y == "gap":
+        axes.set_yscale("symlog", linthresh=0.01)
+        axes.set_ylim(-0.001, 2 * max(0.01, *(row["gap"] for row in timed)))
+    else:
+        axes.set_yscale("log")
     label_ticks(axes.xaxis, axes.get_xlim(), panel.x)
     label_ticks(axes.yaxis, axes.get_ylim(), panel.y)
     if panel.x != "seconds":
