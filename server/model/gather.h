@@ -30,6 +30,12 @@ qog_expr qog_share_check(qog_scope *s, const qog_share *share, qog_expr x, bool 
 /* Whether a debug switch settles the choice between gather and scatter, and if so which way. */
 bool qog_path_forced(const qog_scope *s, bool *gather);
 
+/* Whether the guard is that a very sparse table has no entry (absence.c). */
+bool qog_guard_is_absence(qog_expr guard);
+
+/* Whether a quadratic term means something even where its guards fail. */
+bool qog_term_needs_no_guard(qog_scope *s, const qog_term *term);
+
 typedef enum qog_side { QOG_BY_ROW, QOG_BY_COLUMN } qog_side;
 
 /* The same listings, with only the entries whose row, or column, is in the range (shard.c). */

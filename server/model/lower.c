@@ -215,51 +215,13 @@ static bool should_gather(lowering *l, const qog_term *term, const qog_query *li
     return cells * cost <= ENTRY_COST * all.size;
 }
 
-/* Whether the guard is that a very sparse table has no entry. */
-static bool is_absence(qog_expr guard) {
-    for (int side = 0; side < 2 && guard->op == QOG_OP_EQUAL; side++) {
-        qog_expr lookup = guard->args[side];
-        if (lookup->op == QOG_OP_AT && qog_expr_is(guard->args[1 - side], 0))
-            return lookup->table->sparse && !qog_table_spreads(lookup->table);
-    }
-    return false;
-}
-
-static bool is_inside(const qog_expr *subscripts, int rank, const int64_t *lengths) {
-    bool inside = true;
-    for (int axis = 0; axis < rank; axis++)
-        inside &= qog_expr_within(subscripts[axis], 0, lengths[axis] - 1);
-    return inside;
-}
-
-static qog_expr note_hazard(qog_rewriter *rewriter, qog_expr x) {
-    bool *safe = rewriter->context;
-    *safe &= qog_expr_is_finite(x) &&
-             (x->op != QOG_OP_AT || is_inside(x->args, x->table->rank, x->table->shape));
-    return *safe ? NULL : x;
-}
-
-/* Whether the term means something even where its guards fail. A subscript off its axis does not:
- * a cell's formula reads the nearest element there, while a walk over entries finds none. */
-static bool needs_no_guard(qog_scope *s, const qog_term *term) {
-    bool safe = true;
-    for (int k = 0; k < 2; k++) {
-        const qog_shape *shape = &term->refs[k].var->shape;
-        safe &= is_inside(qog_term_at(term, k), shape->rank, shape->lengths);
-    }
-    qog_exprs_rewrite(
-        &(qog_rewriter){.scope = s, .replace = note_hazard, .context = &safe},
-        qog_exprs_join(s, qog_exprs_join(s, term->q.guards, term->q.factors), term->q.carried));
-    return safe;
-}
-
 /* A term for the pairs that a table lacks, such as a graph's missing edges, is one for all pairs
  * less one for the entries. Then no cell reads the table. This adds the second to `shares`. */
 static void complement(lowering *l, qog_share *share, qog_shares *shares) {
     qog_scope *s = l->scope;
     qog_exprs guards = share->term.q.guards;
     for (int g = 0; g < guards.count; g++) {
-        if (!is_absence(guards.items[g]) || !needs_no_guard(s, &share->term))
+        if (!qog_guard_is_absence(guards.items[g]) || !qog_term_needs_no_guard(s, &share->term))
             continue;
         qog_share all = *share;
         all.term.q.guards = qog_exprs_without(s, all.term.q.guards, guards.items[g]);
@@ -282,7 +244,7 @@ static qog_shares complemented(lowering *l) {
     for (size_t k = 0; k < l->quadratic.count; k++) {
         qog_exprs guards = l->quadratic.items[k].term.q.guards;
         for (int g = 0; g < guards.count; g++)
-            wanted |= is_absence(guards.items[g]);
+            wanted |= qog_guard_is_absence(guards.items[g]);
     }
     for (size_t k = 0; k < l->quadratic.count && wanted; k++) {
         qog_expr value = qog_query_product(l->scope, &l->quadratic.items[k].term.q);
