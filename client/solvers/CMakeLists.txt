@@ -21,7 +21,7 @@ if(QOG_HAVE_CUDA)
                                         ${kernels}/cuda_dense_rows.cu ${kernels}/cuda_swarm.cu
                                         ${kernels}/cuda_dense_chain.cu $<TARGET_OBJECTS:qog_solve_hopper>)
   # Instructions that only Hopper has. Other GPUs find no code for them, and use their twins.
-  add_library(qog_solve_hopper OBJECT ${kernels}/cuda_dense_hopper.cu)
+  add_library(qog_solve_hopper OBJECT ${kernels}/cuda_dense_hopper.cu ${kernels}/cuda_dense_stream.cu)
   set_target_properties(qog_solve_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
   target_compile_options(qog_solve_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
   target_link_libraries(qog_solve_hopper PRIVATE qog_common)

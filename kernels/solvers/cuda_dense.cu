@@ -1,4 +1,4 @@
-/* The GPU's dense sweeper: its replicas' memory, and the choice between panels and rows. */
+/* The GPU's dense sweeper: its replicas' memory, and the choice among its ways. */
 #include "cuda_dense_visit.cuh"
 
 #include "clock.h"
@@ -11,7 +11,7 @@ constexpr int LONGEST_STRETCH = 16;
 
 namespace {
 
-enum way { EITHER, BY_ROWS, BY_PANELS };
+enum way { EITHER, BY_ROWS, BY_PANELS, BY_STREAM };
 
 /* The sweeps between two choices of the way. They are counted, not timed, so that real fields are
  * rounded alike in every run. */
@@ -25,10 +25,12 @@ struct own_replicas {
     qog_dense dense;
     qog_rows_launch rows;
     qog_panels panels;
+    qog_stream stream;
     way allowed, current;
+    way bulk; /* the way while flips are many */
     stretch present;
-    double balance;       /* the share of visits that flip when both ways take as long */
-    double panel_seconds; /* of a sweep */
+    double balance;      /* the share of visits that flip when both ways take as long */
+    double bulk_seconds; /* of a sweep */
 };
 
 } // namespace
@@ -83,6 +85,22 @@ static qog_status allocate(const qog_replicas *replicas, qog_dense *dense) {
     return qog_cuda_finish(doing);
 }
 
+/* The balance is a guess, which timing corrects. Rows grow dearer with their length, and panels
+ * with their cells' width. A stream takes a third of the time of panels. */
+static qog_status create_bulk(const qog_replicas *replicas, own_replicas *own) {
+    const qog_matrix &matrix = replicas->space->matrix;
+    own->balance = (double)qog_dtype_size(matrix.dtype) * (0.004 + 40 / (double)matrix.bits);
+    if (own->allowed != BY_PANELS && qog_stream_prepare(replicas, own->dense, &own->stream)) {
+        own->bulk = BY_STREAM;
+        own->balance /= 3;
+        return qog_stream_create(own->dense, &own->stream);
+    }
+    if (own->allowed == BY_STREAM)
+        return QOG_FAIL(QOG_LIMIT, "this GPU cannot stream these replicas; use panels");
+    own->bulk = BY_PANELS;
+    return qog_panels_create(replicas, own->dense, &own->panels);
+}
+
 template <way ALLOWED> static qog_status create(qog_replicas *replicas) {
     auto *own =
         static_cast<own_replicas *>(aligned_alloc(alignof(own_replicas), sizeof(own_replicas)));
@@ -92,18 +110,16 @@ template <way ALLOWED> static qog_status create(qog_replicas *replicas) {
     replicas->own = own;
     bool small = replicas->space->matrix.bits <= ROWS_ONLY_BITS;
     own->allowed = ALLOWED == EITHER && small ? BY_ROWS : ALLOWED;
-    /* A guess, which timing corrects. Rows grow dearer with their length, and panels with their
-     * cells' width. */
-    const qog_matrix &matrix = replicas->space->matrix;
-    own->balance = (double)qog_dtype_size(matrix.dtype) * (0.004 + 40 / (double)matrix.bits);
     QOG_TRY(allocate(replicas, &own->dense));
     QOG_TRY(qog_rows_prepare(replicas, own->dense.pitch, &own->rows));
-    return own->allowed == BY_ROWS ? QOG_OK : qog_panels_create(replicas, own->dense, &own->panels);
+    own->bulk = BY_ROWS;
+    return own->allowed == BY_ROWS ? QOG_OK : create_bulk(replicas, own);
 }
 
 static void destroy(qog_replicas *replicas) {
     own_replicas *own = own_of(replicas);
     if (own) {
+        qog_stream_free(&own->stream);
         qog_panels_free(&own->panels);
         cudaFree(own->dense.fields);
     }
@@ -120,6 +136,14 @@ static void begin_stretch(own_replicas *own, way chosen, int length) {
     cudaMemsetAsync(own->dense.flips, 0, sizeof *own->dense.flips);
 }
 
+/* It only queues its work. */
+static qog_status sweep_in_bulk(own_replicas *own, const qog_dense &dense, qog_sweep sweep) {
+    if (own->bulk == BY_STREAM)
+        return qog_stream_sweep(own->stream, dense, sweep);
+    qog_panels_sweep(&own->panels, dense, sweep);
+    return QOG_OK;
+}
+
 static qog_status restart(qog_replicas *replicas, const qog_restart *restart) {
     own_replicas *own = own_of(replicas);
     qog_dense dense = own->dense;
@@ -127,18 +151,18 @@ static qog_status restart(qog_replicas *replicas, const qog_restart *restart) {
     QOG_TRY(qog_cuda_upload_restart(replicas, restart, &dense.restart));
     cudaMemsetAsync(dense.states, 0, qog_product_pad(dense.count) * dense.pitch);
     cudaMemsetAsync(dense.energies, 0, 2 * qog_product_pad(dense.count) * sizeof(double));
-    own->current = own->allowed == BY_ROWS ? BY_ROWS : BY_PANELS;
+    own->current = own->bulk;
     own->panels.primed = false;
     if (own->current == BY_ROWS)
         qog_rows_sweep(own->rows, dense, nullptr, 1);
     else
-        qog_panels_sweep(&own->panels, dense, qog_sweep{});
+        QOG_TRY(sweep_in_bulk(own, dense, qog_sweep{}));
     begin_stretch(own, own->current, 1);
     return qog_cuda_finish("restarting the replicas");
 }
 
-/* Rows take a fixed time and a time for each flip. So scaling a stretch's flips up to the panels'
- * time errs towards panels, and scaling them down errs towards rows, but each comes nearer. */
+/* Rows take a fixed time and a time for each flip. So scaling a stretch's flips up to the other
+ * way's time errs towards that, and scaling them down errs towards rows, but each comes nearer. */
 static qog_status choose_way(qog_replicas *replicas) {
     own_replicas *own = own_of(replicas);
     unsigned long long flips;
@@ -146,13 +170,13 @@ static qog_status choose_way(qog_replicas *replicas) {
                  "annealing");
     double visits = (double)own->present.made * own->dense.count * (double)own->dense.matrix.bits;
     double share = (double)flips / visits, seconds = own->present.seconds / own->present.made;
-    if (own->current == BY_PANELS) {
-        own->panel_seconds = seconds;
+    if (own->current != BY_ROWS) {
+        own->bulk_seconds = seconds;
     } else if (replicas->type != QOG_FIELD_F64) {
-        double scaled = share * own->panel_seconds / seconds;
-        own->balance = seconds > own->panel_seconds ? scaled : std::max(own->balance, scaled);
+        double scaled = share * own->bulk_seconds / seconds;
+        own->balance = seconds > own->bulk_seconds ? scaled : std::max(own->balance, scaled);
     }
-    way chosen = share <= own->balance ? BY_ROWS : BY_PANELS;
+    way chosen = share <= own->balance ? BY_ROWS : own->bulk;
     begin_stretch(own, chosen,
                   chosen == own->current ? std::min(2 * own->present.length, LONGEST_STRETCH) : 1);
     return QOG_OK;
@@ -165,7 +189,7 @@ static int extend_stretch(own_replicas *own, const qog_sweep *sweeps, int count)
         return own->current == BY_ROWS && sweeps[k].temperature > 2 * present.temperature;
     };
     if (present.made > 0 && leaps(0))
-        begin_stretch(own, BY_PANELS, 1);
+        begin_stretch(own, own->bulk, 1);
     if (present.made == 0)
         present.temperature = sweeps[0].temperature;
     int taken = 1;
@@ -185,8 +209,8 @@ static qog_status sweep(qog_replicas *replicas, const qog_sweep *sweeps, int cou
         if (own->current == BY_ROWS)
             qog_rows_sweep(own->rows, own->dense, reinterpret_cast<qog_sweep *>(there) + made,
                            taken);
-        for (int k = 0; own->current == BY_PANELS && k < taken; k++)
-            qog_panels_sweep(&own->panels, own->dense, sweeps[made + k]);
+        for (int k = 0; own->current != BY_ROWS && k < taken; k++)
+            QOG_TRY(sweep_in_bulk(own, own->dense, sweeps[made + k]));
         QOG_TRY(qog_cuda_finish("annealing"));
         own->present.seconds += qog_clock_seconds() - began;
         if (own->present.made == own->present.length)
@@ -221,7 +245,8 @@ static qog_status copy(qog_replicas *replicas, const int32_t *sources) {
     char *there;
     QOG_TRY(qog_cuda_upload(replicas->space, sources, (size_t)replicas->count * sizeof *sources,
                             &there));
-    size_t field_bytes = own->current == BY_ROWS ? own->dense.pitch * qog_field_bytes(replicas) : 0;
+    size_t field_bytes =
+        own->current == BY_PANELS ? 0 : own->dense.pitch * qog_field_bytes(replicas);
     copy_replicas<<<(unsigned)replicas->count, QOG_PRODUCT_THREADS>>>(
         own->dense, reinterpret_cast<const int32_t *>(there), field_bytes);
     own->panels.primed = false;
@@ -252,3 +277,4 @@ template <way ALLOWED> static constexpr qog_sweeper make_sweeper() {
 const qog_sweeper qog_cuda_dense_sweeper = make_sweeper<EITHER>();
 const qog_sweeper qog_cuda_dense_row_sweeper = make_sweeper<BY_ROWS>();
 const qog_sweeper qog_cuda_dense_panel_sweeper = make_sweeper<BY_PANELS>();
+const qog_sweeper qog_cuda_dense_stream_sweeper = make_sweeper<BY_STREAM>();

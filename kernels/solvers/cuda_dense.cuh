@@ -1,7 +1,8 @@
 /* What the parts of the GPU's dense sweeper share.
  *
- * It has two ways to keep fields right, which make the same flips. By panels, a sweep costs one
- * product with the matrix. By rows, each flip costs a row, which is less when flips are rare. */
+ * It has three ways to keep fields right, which make the same flips. By panels, a sweep costs one
+ * product with the matrix. So it does by a stream, which waits less but suits only some models and
+ * GPUs. By rows, each flip costs a row, which is less when flips are rare. */
 #ifndef QOG_SOLVERS_CUDA_DENSE_CUH
 #define QOG_SOLVERS_CUDA_DENSE_CUH
 
@@ -16,7 +17,7 @@ struct qog_dense {
     bool real; /* fields are doubles, not int32_t */
     int pitch; /* from one replica's state or fields to the next's */
     int8_t *states, *best_states;
-    void *fields; /* kept only by rows */
+    void *fields; /* not kept by panels */
     double *energies, *best_energies;
     float *factors;
     unsigned long long *flips;
@@ -131,5 +132,31 @@ void qog_panels_free(qog_panels *panels);
 /* These only queue their work. The second writes the `fields` that rows need. */
 void qog_panels_sweep(qog_panels *panels, const qog_dense &dense, qog_sweep sweep);
 void qog_panels_write_fields(const qog_panels &panels, const qog_dense &dense);
+
+/* cuda_dense_stream.cu */
+
+struct qog_stream_job {
+    qog_tensor_map swizzled, plain; /* the matrix */
+    qog_dense dense;
+    qog_sweep sweep;
+    int runs, chains, across; /* `across` keepers have the same rows */
+    uint4 *early_fields;
+    uint32_t *changes;
+};
+
+struct qog_stream {
+    qog_stream_job job;
+    void (*kernel)(qog_stream_job);
+    int64_t blocks;
+    int shared_bytes;
+};
+
+/* Tells whether this GPU can stream these replicas. If so, create the stream. */
+bool qog_stream_prepare(const qog_replicas *replicas, const qog_dense &dense, qog_stream *stream);
+qog_status qog_stream_create(const qog_dense &dense, qog_stream *stream);
+void qog_stream_free(qog_stream *stream);
+
+/* It only queues its work. */
+qog_status qog_stream_sweep(const qog_stream &stream, const qog_dense &dense, qog_sweep sweep);
 
 #endif

@@ -3,6 +3,9 @@
 #include "fail.h"
 #include "twins.h"
 
+#include <cuda_runtime_api.h>
+#include <stdlib.h>
+
 typedef qog_test_trial trial;
 
 static void by_panels(trial setting) {
@@ -11,6 +14,15 @@ static void by_panels(trial setting) {
 
 static void by_rows(trial setting) {
     qog_test_trial_run(&qog_cuda_engine, &qog_cuda_dense_row_sweeper, setting);
+}
+
+/* Only Hopper streams, and not while its driver is told to run the portable code. */
+static void by_stream(trial setting) {
+    int major = 0;
+    cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+    if (major != 9 || getenv("CUDA_FORCE_PTX_JIT"))
+        skip();
+    qog_test_trial_run(&qog_cuda_engine, &qog_cuda_dense_stream_sweeper, setting);
 }
 
 /* Every pair is as likely to be coupled, but few are, which keeps the plain sweep quick. */
@@ -79,24 +91,47 @@ static void slices_are_swept_even_before_odd(void **unused) {
     }
 }
 
-enum { COURSE_BITS = 1100, COURSE_REPLICAS = 4, COURSE_SWEEPS = 40 };
+/* Around a team's rows, a run, a keeper's rows, and the runs that fields are sent early by. */
+static void streams_of_any_length_are_sequential(void **unused) {
+    (void)unused;
+    const int64_t sizes[] = {1, 65, 128, 129, 321, 640, 641, 4001};
+    for (size_t k = 0; k < QOG_COUNT(sizes); k++)
+        by_stream((trial){scattered(sizes[k], 99, 1), false, QOG_I8, QOG_FIELD_I16, 9, 1});
+    by_stream((trial){{1200, 1200, 1, 127, 1}, false, QOG_I8, QOG_FIELD_I32, 4, 1});
+    by_stream((trial){{33001, 1100, 0.02, 99, 1}, false, QOG_I8, QOG_FIELD_I32, 2, 1});
+}
+
+/* Rings lie within two chains, across chains, and across keepers. */
+static void streams_take_any_replicas_and_rings(void **unused) {
+    (void)unused;
+    const int settings[][2] = {{1, 1}, {32, 1}, {33, 1}, {128, 16}, {18, 2}, {18, 18}, {138, 6}};
+    for (size_t k = 0; k < QOG_COUNT(settings); k++)
+        by_stream((trial){scattered(1100, 9, 1), false, QOG_I8, QOG_FIELD_I16, settings[k][0],
+                          settings[k][1]});
+}
+
+enum { COURSE_BITS = 1100, MOST_COURSE_REPLICAS = 1200, COURSE_SWEEPS = 40 };
 
 /* Hot, then frozen for long enough that rows take over, then copied, and all that again. */
-static void run_course(const qog_sweeper *sweeper, bool real, double *energies, uint8_t *state) {
+static void run_course(const qog_sweeper *sweeper, bool real, int count, double *energies,
+                       uint8_t *state) {
     qog_test_qubo qubo = qog_test_qubo_random(scattered(COURSE_BITS, 9, real ? 0.5 : 1), 4);
     qog_test_qubo_place(&qubo, &qog_cuda_engine, false, real ? QOG_F32 : QOG_I8);
     qog_replicas replicas = {.space = &qubo.space,
                              .type = real ? QOG_FIELD_F64 : QOG_FIELD_I16,
-                             .count = COURSE_REPLICAS,
+                             .count = count,
                              .slices = 1 + real};
     QOG_ASSERT_OK(sweeper->create(&replicas));
     QOG_ASSERT_OK(sweeper->restart(&replicas, &(qog_restart){.key = 1, .chance = 1U << 31}));
+    int32_t sources[MOST_COURSE_REPLICAS];
+    for (int replica = 0; replica < count; replica++)
+        sources[replica] = replica / 2 * 2;
     qog_sweep sweeps[COURSE_SWEEPS];
     for (uint32_t round = 0; round < 2; round++) {
         for (uint32_t k = 0; k < COURSE_SWEEPS; k++)
             sweeps[k] = (qog_sweep){k < 2 ? 30 : 0.5, 5000 * (k + COURSE_SWEEPS * round), 0.2F};
         QOG_ASSERT_OK(sweeper->sweep(&replicas, sweeps, COURSE_SWEEPS));
-        QOG_ASSERT_OK(sweeper->copy(&replicas, (int32_t[COURSE_REPLICAS]){0, 0, 2, 2}));
+        QOG_ASSERT_OK(sweeper->copy(&replicas, sources));
         QOG_ASSERT_OK(sweeper->sweep(&replicas, sweeps + 2, 3));
     }
     QOG_ASSERT_OK(sweeper->read_energies(&replicas, false, energies));
@@ -106,13 +141,20 @@ static void run_course(const qog_sweeper *sweeper, bool real, double *energies, 
     qog_test_qubo_free(&qubo);
 }
 
+/* On Hopper the first is streamed, and the second has too many replicas for that. */
 static void changing_the_way_changes_no_flip(void **unused) {
     (void)unused;
-    for (int real = 0; real < 2; real++) {
-        double energies[2][COURSE_REPLICAS];
+    static const struct {
+        bool real;
+        int count;
+    } courses[] = {{false, 4}, {false, MOST_COURSE_REPLICAS}, {true, 4}};
+    for (size_t k = 0; k < QOG_COUNT(courses); k++) {
+        double energies[2][MOST_COURSE_REPLICAS] = {0};
         uint8_t states[2][COURSE_BITS];
-        run_course(&qog_cuda_dense_sweeper, real, energies[0], states[0]);
-        run_course(&qog_cuda_dense_row_sweeper, real, energies[1], states[1]);
+        run_course(&qog_cuda_dense_sweeper, courses[k].real, courses[k].count, energies[0],
+                   states[0]);
+        run_course(&qog_cuda_dense_row_sweeper, courses[k].real, courses[k].count, energies[1],
+                   states[1]);
         assert_memory_equal(energies[0], energies[1], sizeof *energies);
         assert_memory_equal(states[0], states[1], sizeof *states);
     }
@@ -135,6 +177,8 @@ int main(void) {
         cmocka_unit_test(sizes_around_a_run_and_a_panel_are_sequential),
         cmocka_unit_test(fully_coupled_models_are_sequential),
         cmocka_unit_test(slices_are_swept_even_before_odd),
+        cmocka_unit_test(streams_of_any_length_are_sequential),
+        cmocka_unit_test(streams_take_any_replicas_and_rings),
         cmocka_unit_test(changing_the_way_changes_no_flip),
         cmocka_unit_test(panels_take_any_number_of_replicas),
         cmocka_unit_test(panels_are_sequential_in_every_type),
