@@ -194,10 +194,10 @@ static void write_h(matrix *m) {
 
 static void choose_type(matrix *m) {
     qog_geometry *g = &m->writer.build->geometry;
-    write_passes(m);
     qog_writer_place(&m->writer, entries_of(m));
     if (g->layout == QOG_PACKED || g->layout == QOG_UPPER)
         qog_writer_place(&m->writer, diagonal_of(m));
+    write_passes(m);
     qog_writer_wait(&m->writer);
     g->dtype = qog_writer_narrowest(&m->writer);
 }

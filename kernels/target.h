@@ -19,7 +19,8 @@ typedef struct qog_target {
     bool mirrored; /* entries also go below the diagonal */
     int shift;     /* of the row, in a cell's key */
 
-    unsigned checks; /* a bit for each qog_dtype that should hold every value */
+    unsigned checks;  /* a bit for each qog_dtype that should hold every value */
+    unsigned settled; /* with no address: those of them that `cells` need not look at */
     bool round;
     /* The sorted keys of cells that will be written again, and so are exempt. */
     QOG_GLOBAL const int64_t *patched;

@@ -4,7 +4,7 @@
 #include "number.h"
 
 /* Arrays start on ARRAY_BYTES, and the rows of `symmetric` on the tensor cores' ROW_BYTES. */
-enum { ARRAY_BYTES = 256, ROW_BYTES = 128, MOST_SLICE_ROWS = 1 << 19 };
+enum { ARRAY_BYTES = 256, ROW_BYTES = 128, MOST_SLICE_ROWS = 1 << 19, SAMPLE_ROWS = 32 };
 
 static const double slice_seconds = 0.05;
 
@@ -173,7 +173,8 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
     qog_backend *backend = s->job->backend;
     qog_target target = writer->target;
     /* A survey looks for all types or none, so that new bounds need no new kernel. */
-    target.checks = checked && (doubtful(value, target.round) & target.checks) ? target.checks : 0;
+    unsigned doubts = doubtful(value, target.round);
+    target.checks = checked && (doubts & target.checks) ? target.checks : 0;
     writer->build->rounded |= target.round && doubtful(value, false) >> target.dtype & 1;
     int64_t rows = region.end_row - region.first_row;
     if (rows <= 0 || region.end_column <= region.first_column ||
@@ -189,25 +190,52 @@ void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_exp
     slice = qog_round_up(slice, slice < 512 ? fewest : 512);
     if (!backend->ops->host_memory)
         upload_columns(s, program);
-    QOG_PUSH(s, &writer->sweeps, ((qog_sweep){program, region, target, slice}));
+    QOG_PUSH(s, &writer->sweeps, ((qog_sweep){program, region, target, slice, doubts}));
+}
+
+static void sweep_rows(qog_writer *writer, const qog_sweep *sweep, int64_t first, int64_t end) {
+    qog_region part = sweep->region;
+    for (part.first_row = first; part.first_row < end; part.first_row += sweep->slice) {
+        if (part.first_row > first)
+            qog_writer_wait(writer);
+        qog_scope_poll(writer->scope);
+        part.end_row = qog_least(part.first_row + sweep->slice, end);
+        writer->scope->job->backend->ops->cells(writer->scope, sweep->program, &part,
+                                                &sweep->target);
+    }
+}
+
+/* Looks at each region's first rows, or at the rest, unless the narrowest type that is left is sure
+ * to hold them all. */
+static void survey(qog_writer *writer, bool sample) {
+    qog_writer_wait(writer);
+    unsigned doubts = 0;
+    for (size_t k = 0; k < writer->sweeps.count; k++)
+        doubts |= writer->sweeps.items[k].doubts;
+    if (!(doubts >> qog_writer_narrowest(writer) & 1))
+        return;
+    for (size_t k = 0; k < writer->sweeps.count; k++) {
+        qog_sweep *sweep = &writer->sweeps.items[k];
+        int64_t first = sweep->region.first_row, end = sweep->region.end_row;
+        int64_t cut = qog_least(first + SAMPLE_ROWS, end);
+        sweep->target.settled = writer->faults.types | (QOG_ALL_TYPES & ~sweep->doubts);
+        sweep_rows(writer, sweep, sample ? first : cut, sample ? cut : end);
+    }
 }
 
 void qog_writer_sweep(qog_writer *writer) {
-    qog_scope *s = writer->scope;
-    const qog_backend_ops *ops = s->job->backend->ops;
-    if (ops->claim && writer->target.address && !writer->claimed)
-        ops->claim(s, &writer->build->memory);
-    writer->claimed = writer->target.address != NULL;
-    for (size_t k = 0; k < writer->sweeps.count; k++) {
-        const qog_sweep *sweep = &writer->sweeps.items[k];
-        for (qog_region part = sweep->region; part.first_row < sweep->region.end_row;
-             part.first_row += sweep->slice) {
-            if (part.first_row > sweep->region.first_row)
-                qog_writer_wait(writer);
-            qog_scope_poll(s);
-            part.end_row = qog_least(part.first_row + sweep->slice, sweep->region.end_row);
-            ops->cells(s, sweep->program, &part, &sweep->target);
+    const qog_backend_ops *ops = writer->scope->job->backend->ops;
+    if (writer->target.address) {
+        if (ops->claim && !writer->claimed)
+            ops->claim(writer->scope, &writer->build->memory);
+        writer->claimed = true;
+        for (size_t k = 0; k < writer->sweeps.count; k++) {
+            const qog_sweep *sweep = &writer->sweeps.items[k];
+            sweep_rows(writer, sweep, sweep->region.first_row, sweep->region.end_row);
         }
+    } else {
+        survey(writer, true);
+        survey(writer, false);
     }
     writer->sweeps.count = 0;
 }

@@ -13,7 +13,8 @@ typedef struct qog_sweep {
     const qog_program *program;
     qog_region region;
     qog_target target;
-    int64_t slice; /* rows at a time */
+    int64_t slice;   /* rows at a time */
+    unsigned doubts; /* the types that its bounds do not show to hold every value */
 } qog_sweep;
 
 typedef struct qog_writer {
@@ -39,7 +40,8 @@ void qog_writer_clear_gaps(qog_writer *writer);
 void qog_writer_cells(qog_writer *writer, qog_expr row, qog_expr column, qog_expr value,
                       qog_region region, bool checked);
 
-/* Writes the regions that are ready, in slices. */
+/* Writes the regions that are ready, in slices. Before the view is opened it only looks at them,
+ * and no further than qog_writer_narrowest needs; so place the entries first. */
 void qog_writer_sweep(qog_writer *writer);
 
 /* Writes the entries, which it first moves to the device if there is a view to write. */

@@ -202,7 +202,7 @@ static worker *start_workers(qog_scope *s, qog_arena *arena, const qog_program *
                     .size = (int64_t)qog_dtype_size(target->dtype),
                     .zeroed = !target->address || !(s->job->backend->debug & QOG_DEBUG_POISON),
                     .left = -1,
-                    .faults.key = ~0ULL};
+                    .faults = {~0ULL, target->settled}};
     for (int k = 0; workers && k < threads; k++) {
         workers[k] = first;
         if (!start_worker(&workers[k], arena, (int)d->width, s->job->cancelled))
@@ -239,7 +239,7 @@ void qog_cpu_cells(qog_scope *s, const qog_program *program, const qog_region *r
         worker own = workers[part]; /* out of its neighbours' cache lines */
         work(&own, &d, s->job->cancelled);
         key = own.faults.key < key ? own.faults.key : key;
-        types |= own.faults.types;
+        types |= own.faults.types & ~target->settled;
     }
     lane->faults = (qog_faults){key, types};
     qog_arena_free(&arena);

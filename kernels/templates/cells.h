@@ -172,7 +172,9 @@ QOG_INLINE qog_faults write_block(const qog_arguments *a, const qog_region *regi
         compute_row(a, (int32_t)i, &rows[QOG_THREAD].part);
     }
     tile t = {a, target};
+    const unsigned settled = WRITES ? 0 : target->settled;
     t.faults = none;
+    t.faults.types = settled;
 #pragma unroll
     for (int k = 0; k < STORES * VECTOR; k++) {
         int j = (int)left + own_place() + k / VECTOR * STEP + k % VECTOR;
@@ -219,5 +221,6 @@ QOG_INLINE qog_faults write_block(const qog_arguments *a, const qog_region *regi
         if (WRITES)
             store_part(view + row.place, vectors, span);
     }
+    t.faults.types &= ~settled;
     return t.faults;
 }

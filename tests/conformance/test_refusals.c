@@ -121,6 +121,38 @@ static void the_last_value_of_each_type_is_held(void **state) {
     }
 }
 
+/* The search for `auto` ends once the rows that it has seen settle the type. */
+static void auto_finds_the_narrowest_type_wherever_the_odd_values_are(void **state) {
+    static const struct {
+        double early, late, linear;
+    } rows[] = {{1, 200, 1},     {200, 1, 1},     {200, 32768, 1}, {200, 32769, 1},
+                {0.5, 2049, 1},  {2049, 0.5, 1},  {1, 40001, 200}, {1, 1, 40001},
+                {40001, 0.1, 1}, {32768, 2049, 1}};
+    for (size_t row = 0; row < QOG_COUNT(rows); row++) {
+        qog_recipe *recipe = recipe_of(
+            "param early\nparam linear\n"
+            "minimize sum(i, j where i < j) (if i == 2 then early else t[i]) * x[i] * x[j]"
+            " + linear * x[0]",
+            rows[row].late);
+        QOG_ASSERT_OK(qog_recipe_set_number(recipe, "early", rows[row].early));
+        QOG_ASSERT_OK(qog_recipe_set_number(recipe, "linear", rows[row].linear));
+        qog_model *model;
+        QOG_ASSERT_OK(qog_model_load(((session *)*state)->server, recipe, NULL, &model));
+        oracle want = oracle_create(N);
+        oracle_add(&want, 0, 0, rows[row].linear);
+        for (int i = 0; i < N; i++)
+            for (int j = i + 1; j < N; j++)
+                oracle_add(&want, i, j,
+                           i == 2         ? rows[row].early
+                           : i == ODD_ONE ? rows[row].late
+                                          : 1);
+        QOG_ASSERT_OK(oracle_check(&want, model, (qog_view_options){.dtype = QOG_AUTO}));
+        oracle_free(&want);
+        qog_model_close(model);
+        qog_recipe_free(recipe);
+    }
+}
+
 static void whole_numbers_that_overflow_are_refused(void **state) {
     static const refusal rows[] = {
         {"minimize sum(i, j) t[i] * t[j] * x[i] * x[j]", 0x1p32, QOG_LIMIT, {.dtype = QOG_I64}},
@@ -201,6 +233,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest gathered[] = {
         SESSION_TEST(a_type_that_cannot_hold_a_cell_is_refused, "offload,gather"),
         SESSION_TEST(the_last_value_of_each_type_is_held, "offload"),
+        SESSION_TEST(auto_finds_the_narrowest_type_wherever_the_odd_values_are, "offload,gather"),
         SESSION_TEST(whole_numbers_that_overflow_are_refused, "offload,gather"),
         SESSION_TEST(a_coefficient_that_is_not_finite_is_refused, "offload,gather"),
         SESSION_TEST(a_subscript_off_its_axis_is_refused, "offload,gather"),
