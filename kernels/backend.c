@@ -2,6 +2,7 @@
 #include "engine.h"
 
 #include <ctype.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +64,14 @@ static void release_on_host(void *backend, int64_t bytes) {
     qog_host_unreserve(backend, bytes);
 }
 
+/* Beside a GPU, the server's loop and its client poll. A team that shared their cores would stall
+ * for milliseconds at each barrier. */
+static void leave_cores_for_polling(qog_backend *host) {
+    int cores = omp_get_num_procs();
+    if (cores >= 4 && host->info.threads > cores - 2)
+        host->info.threads = cores - 2;
+}
+
 static qog_status open_one(const qog_backend_ops *ops, const char *device, unsigned debug,
                            qog_backend **opened) {
     qog_backend *backend = calloc(1, sizeof *backend);
@@ -77,6 +86,8 @@ static qog_status open_one(const qog_backend_ops *ops, const char *device, unsig
     qog_status status = ops->open(backend, device);
     if (status == QOG_OK && ops != &qog_cpu_ops) {
         status = open_one(&qog_cpu_ops, NULL, debug & QOG_DEBUG_POISON, &backend->host);
+        if (status == QOG_OK && !ops->host_memory)
+            leave_cores_for_polling(backend->host);
         backend->info.threads = backend->host->info.threads;
         backend->host->ledger = (qog_ledger){reserve_on_host, release_on_host, .context = backend};
     }
@@ -134,6 +145,10 @@ const qog_backend_info *qog_backend_describe(const qog_backend *backend) {
 
 void qog_backend_set_ledger(qog_backend *backend, qog_ledger ledger) {
     backend->ledger = ledger;
+}
+
+void qog_backend_enter(const qog_backend *backend) {
+    omp_set_num_threads(backend->info.threads);
 }
 
 void qog_backend_spare_core(qog_backend *backend, double until) {

@@ -73,6 +73,9 @@ void qog_backend_limit_host(qog_backend *backend, int64_t bytes);
 qog_status qog_host_reserve(qog_backend *backend, int64_t bytes, const char *what);
 void qog_host_unreserve(qog_backend *backend, int64_t bytes);
 
+/* A thread calls this before it works for the back end. */
+void qog_backend_enter(const qog_backend *backend);
+
 /* Until that time on qog_clock_seconds, long steps on the host leave one core to others. */
 void qog_backend_spare_core(qog_backend *backend, double until);
 

@@ -86,6 +86,7 @@ static void let_go(qog_task *task) {
 
 static void run(qog_work *work) {
     qog_task *task = QOG_ITEM(work, qog_task, work);
+    qog_backend_enter(task->job.backend);
     task->status = task->kind->run(task);
     if (task->status != QOG_OK) {
         task->error = strdup(qog_error_message());
