@@ -90,9 +90,8 @@ qog_status time_acquire(void *wanted, double *spans);        /* of a model that 
 qog_status time_acquire_afresh(void *wanted, double *spans); /* with no spare memory to take */
 qog_status time_load_and_build(void *wanted, double *spans);
 
-/* Waits while the driver clears what the last run freed, which would otherwise take bandwidth from
- * the next build. */
-void settle(void);
+/* Waits until the server has taken back what the last run released. */
+qog_status settle(qog_server *server);
 
 /* Notes those spans for a view that was asked for at `start`, and releases it. */
 qog_status finish_request(qog_view *view, double start, double *spans);

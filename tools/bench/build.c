@@ -152,9 +152,9 @@ static qog_status time_reweighing(void *context, double *spans) {
     qog_recipe *changes;
     qog_model *next = NULL;
     qog_view *view = NULL;
+    QOG_TRY(settle(qog_model_server(run->model)));
     QOG_TRY(qog_recipe_create(NULL, NULL, &changes));
     qog_status status = qog_recipe_set_number(changes, "penalty", ++run->weight);
-    settle();
     double start = qog_clock_seconds();
     if (status == QOG_OK)
         status = qog_model_set(run->model, changes, true, &next);

@@ -7,14 +7,13 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { LEAST_RUNS = 3, MOST_RUNS = 1000, OUTLAST_SPARES_MICROSECONDS = 120000 };
-static const double PATIENCE_SECONDS = 0.5, SETTLING_SECONDS = 0.015;
+static const double PATIENCE_SECONDS = 0.5;
 
 static char caches[PATH_MAX - 32];
 
@@ -145,18 +144,16 @@ qog_status finish_request(qog_view *view, double start, double *spans) {
                                         "it was not timed");
 }
 
-/* It spins, since a core that has slept starts slowly. */
-void settle(void) {
-    double until = qog_clock_seconds() + SETTLING_SECONDS;
-    while (qog_clock_seconds() < until)
-        sched_yield();
+qog_status settle(qog_server *server) {
+    server_facts facts;
+    return read_facts(server, &facts);
 }
 
 qog_status time_acquire(void *wanted, double *spans) {
     const request *asked = wanted;
     qog_model *model;
     qog_view *view;
-    settle();
+    QOG_TRY(settle(asked->server));
     double start = qog_clock_seconds();
     QOG_TRY(qog_model_load(asked->server, asked->recipe, NULL, &model));
     spans[SPAN_LOAD] = qog_clock_seconds() - start;
@@ -177,7 +174,7 @@ qog_status time_load_and_build(void *wanted, double *spans) {
     const request *asked = wanted;
     qog_model *model;
     qog_view *view;
-    settle();
+    QOG_TRY(settle(asked->server));
     double start = qog_clock_seconds();
     QOG_TRY(qog_model_build(asked->server, asked->recipe, NULL, asked->options, &model, &view));
     qog_status status = finish_request(view, start, spans);

@@ -28,6 +28,10 @@ class Qog(Builder):
         model = self.model.set(data=dict.fromkeys(names, weight))
         return model.view(self.layout, self.dtype, protect=False), model
 
+    def settle(self) -> None:
+        """The server answers only once it has taken back what was released."""
+        self.server.status()
+
     def fingerprint(self, matrix: Any) -> int:
         view, _ = matrix
         return fingerprint.of_matrix(view.Q, view.bits)
@@ -38,6 +42,5 @@ class Qog(Builder):
         return {"dtype": str(view.dtype), "bytes": view.nbytes, "device_seconds": seconds}
 
     def clear(self) -> None:
-        """The server frees the last view after it has answered, so ask it something more."""
         self.model.close()
-        self.server.status()
+        self.settle()

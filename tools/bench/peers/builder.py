@@ -19,6 +19,9 @@ class Builder:
         """The finished matrix, with that weight on every constraint."""
         raise NotImplementedError
 
+    def settle(self) -> None:
+        """Waits until the last matrix has been given back, which is not timed."""
+
     def fingerprint(self, matrix: Any) -> int:
         return fingerprint.of_matrix(matrix, self.instance.bits)
 

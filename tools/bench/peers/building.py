@@ -73,7 +73,7 @@ def time_instance(builder: Builder, instance: instances.Instance, settings: Sett
     marks, warm, spent = [builder.fingerprint(matrix)], list[Row](), 0.0
     while len(warm) < settings.runs and spent < settings.patience / 4:
         del matrix
-        time.sleep(0.015)  # for the server to take the last view back
+        builder.settle()
         began = time.perf_counter()
         matrix = builder.build(FIRST_WEIGHT + 1 + len(warm))
         seconds = time.perf_counter() - began
