@@ -6,6 +6,8 @@
  */
 enum { FEWEST_VALUES = 16, MOST_LAPS = 4 };
 
+enum { SLIVER_COLUMNS = 256 };
+
 static double values_of(const qog_step *step) {
     return (double)(step->expr->high - step->expr->low + 1);
 }
@@ -118,6 +120,11 @@ qog_tiling qog_tiling_choose(qog_scope *s, const qog_program *program, const qog
     qog_tiling tiling = {.threads = size == 8 ? 256 : 128,
                          .rows = by_size > by_load ? by_size : by_load,
                          .alignment = (size == 8 ? 128 : 32) / size};
+    /* A tall sliver, such as the columns of a few slack bits, would leave most of a block idle. */
+    double height = values_of(&program->steps.items[program->inputs.items[0]]);
+    double width = values_of(&program->steps.items[program->inputs.items[1]]);
+    if (width <= SLIVER_COLUMNS && height >= 16 * width)
+        tiling.threads = tiling.rows = 32;
     /* Where each cell reads a table, neighbouring threads should have nearby cells. */
     tiling.vector = (work.reads && size < 8 ? 8 : 16) / size;
     tiling.stores = tiling.vector < 8 ? 8 / tiling.vector : 1;

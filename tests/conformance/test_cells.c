@@ -142,6 +142,31 @@ static void narrow_cells_keep_their_signs(void **state) {
     example_free(&made);
 }
 
+/* Their columns are a tall sliver, for which a GPU has blocks of another shape. */
+static void a_few_bits_after_many_are_right(void **state) {
+    enum { MANY = 1100, FEW = 41 };
+    static const qog_dtype types[] = {QOG_F64, QOG_F32, QOG_I16, QOG_I8};
+    const session *open = *state;
+    example made = {0};
+    example_begin(&made, MANY + FEW,
+                  "data a[n]\ndata b[m]\nbinary x[n]\nbinary y[m]\n"
+                  "minimize sum(i, k) a[i] * b[k] * x[i] * y[k]\n");
+    const double *a = example_table(&made, "a", VECTOR, MANY, -11, 11, 1);
+    const double *b = example_table(&made, "b", VECTOR, FEW, -11, 11, 1);
+    for (int i = 0; i < MANY; i++)
+        for (int k = 0; k < FEW; k++)
+            oracle_add(&made.want, i, MANY + k, a[i] * b[k]);
+    qog_model *model;
+    QOG_ASSERT_OK(qog_model_load(open->server, made.recipe, NULL, &model));
+    for (int k = 0; k < 12; k++)
+        if (k == 0 || target_takes(k))
+            QOG_ASSERT_OK(oracle_check(
+                &made.want, model,
+                (qog_view_options){.layout = (qog_layout)(k % 3), .dtype = types[k / 3]}));
+    qog_model_close(model);
+    example_free(&made);
+}
+
 static void small_views_in_the_narrowest_type_need_no_compiling(void **state) {
     const session *open = *state;
     for (size_t kind = 0; kind < example_kind_count; kind++) {
@@ -173,6 +198,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest others[] = {
         SESSION_TEST(every_example_is_right, NULL),
         SESSION_TEST(narrow_cells_keep_their_signs, NULL),
+        SESSION_TEST(a_few_bits_after_many_are_right, "offload,gather"),
         SESSION_TEST(small_views_in_the_narrowest_type_need_no_compiling, NULL),
         SESSION_TEST(every_example_is_right_with_small_steps_offloaded, "offload"),
     };
