@@ -184,13 +184,16 @@ class BareIpc(Way):
 
     sent = False
     LAZY_PEER_ACCESS = 1
+    BLOCK = 2 << 20
+    """Its memory is whole blocks, as QoG's and PyTorch's are."""
     driver: Any = None
 
     def __init__(self, tensor: Any) -> None:
         super().__init__(tensor)
         address, size = ctypes.c_uint64(), ctypes.c_size_t(tensor.nbytes)
         self.handle = _IpcHandle()
-        self.call("cuMemAlloc_v2", ctypes.byref(address), size)
+        whole = ctypes.c_size_t(-(-tensor.nbytes // self.BLOCK) * self.BLOCK)
+        self.call("cuMemAlloc_v2", ctypes.byref(address), whole)
         self.call("cuMemcpyDtoD_v2", address, ctypes.c_uint64(tensor.data_ptr()), size)
         self.call("cuIpcGetMemHandle", ctypes.byref(self.handle), address)
         _torch().cuda.synchronize()
