@@ -132,7 +132,10 @@ qog_status qog_population_scout(qog_population *self) {
     double began = qog_clock_seconds();
     qog_search_continue(self->search, 0);
     QOG_TRY(qog_population_restart(self));
-    return qog_population_harvest(self, began, self->fixed ? INFINITY : began + self->seconds / 8);
+    QOG_TRY(
+        qog_population_harvest(self, began, self->fixed ? INFINITY : began + self->seconds / 8));
+    qog_search_note_ready(self->search);
+    return QOG_OK;
 }
 
 qog_status qog_population_sample(qog_population *self, int64_t replica, bool best) {

@@ -310,6 +310,15 @@ bool qog_search_allot(qog_search *search, double seconds) {
     return true;
 }
 
+void qog_search_note_ready(qog_search *search) {
+    double soonest = qog_clock_seconds() + search->options.seconds / 2;
+    if (!search->ready && search->finish < soonest) {
+        search->finish = soonest;
+        qog_search_allot(search, INFINITY);
+    }
+    search->ready = true;
+}
+
 uint32_t qog_search_key(qog_search *search) {
     uint64_t seed = search->options.seed, count = search->keys_drawn++;
     philox4x32_ctr_t counter = {{(uint32_t)count, (uint32_t)(count >> 32)}};

@@ -36,6 +36,7 @@ typedef struct qog_search {
     qog_model *model;
     double started, stopped; /* `stopped` is infinity until a target or the caller stops it */
     bool opened;             /* `space` */
+    bool ready;              /* qog_search_note_ready has been called */
     qog_number lowest;       /* energy of all that was submitted */
     double finish;           /* the deadline of the whole search */
     double lowest_offer;     /* of the energies that descents have ended at */
@@ -66,6 +67,9 @@ bool qog_search_continue(qog_search *search, double done);
 /* Gives the next method that many seconds, or those that are left. It tells whether there are any,
  * and neither a target nor the caller has ended the search. */
 bool qog_search_allot(qog_search *search, double seconds);
+
+/* A method is set up. If it is the first, and under half of the time is left, it gets that half. */
+void qog_search_note_ready(qog_search *search);
 
 /* The next of the seed's random keys. */
 uint32_t qog_search_key(qog_search *search);

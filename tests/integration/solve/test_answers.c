@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 static void expect_objective(const char *source, const char *method, const char *objective) {
     qog_model *model = load(server, NULL, source, 0);
@@ -228,6 +229,26 @@ static void auto_tries_the_methods_that_suit_the_model_and_the_time(void **unuse
     }
 }
 
+/* The first call comes while the replicas are being set up. */
+static bool dawdle_once(void *calls, const qog_solve_progress *progress) {
+    (void)progress;
+    if ((*(int *)calls)++ == 0)
+        usleep(650000);
+    return true;
+}
+
+static void a_slow_set_up_leaves_time_to_anneal(void **unused) {
+    (void)unused;
+    int calls = 0;
+    qog_model *model = load(server, NULL, glass_source, 200);
+    qog_solve_report *report = solve(
+        model, (qog_solve_options){
+                   .method = "sa", .seconds = 0.6, .progress = dawdle_once, .context = &calls});
+    assert_true(report->sweeps > 0);
+    qog_solve_report_free(report);
+    qog_model_close(model);
+}
+
 static void wrong_options_are_refused(void **unused) {
     (void)unused;
     qog_model *model = load(server, NULL, ring_source, 4);
@@ -258,6 +279,7 @@ int test_answers(void) {
         cmocka_unit_test(penalty_models_end_feasible_with_their_slack_set),
         cmocka_unit_test(a_search_submits_as_it_goes_and_stops_when_told),
         cmocka_unit_test(auto_tries_the_methods_that_suit_the_model_and_the_time),
+        cmocka_unit_test(a_slow_set_up_leaves_time_to_anneal),
         cmocka_unit_test(wrong_options_are_refused),
     };
     return cmocka_run_group_tests(answers, NULL, NULL);
