@@ -41,10 +41,10 @@ static survey survey_block(const qog_column *column, int64_t first, int count) {
         return survey_wholes((const int64_t *)column->host + first, count);
     if (column->dtype == QOG_F64)
         return survey_reals((const double *)column->host + first, count);
-    double values[BLOCK];
-    for (int k = 0; k < count; k++)
-        values[k] = qog_dtype_read(column->dtype, column->host, first + k);
-    return survey_reals(values, count);
+    qog_value values[BLOCK];
+    qog_column as_reals = {.dtype = column->dtype, .host = column->host, .real = true};
+    qog_lanes_load_run(&as_reals, first, count, values);
+    return survey_reals(&values[0].real, count);
 }
 
 void qog_column_bound(qog_column *column, long double low, long double high, bool whole) {

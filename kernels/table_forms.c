@@ -1,6 +1,7 @@
 /* The other forms of a table that kernels read. */
 #include "table_forms.h"
 
+#include "cpu/narrow.h"
 #include "task.h"
 
 #include <stdlib.h>
@@ -71,12 +72,10 @@ static void store(const qog_column *form, void *room, int64_t place, qog_value v
 
 /* Not bytes: a GPU finds a wider element's address in one instruction, and a byte's in two. */
 static qog_dtype narrowest(const qog_table *table) {
+    if (table->values.real)
+        return table->values.dtype == QOG_F32 ? QOG_F32 : QOG_F64;
     long double size = fmaxl(-table->low, table->high);
-    return table->values.real ? QOG_F64
-
-           : size <= INT16_MAX ? QOG_I16
-           : size <= INT32_MAX ? QOG_I32
-                               : QOG_I64;
+    return size <= INT16_MAX ? QOG_I16 : size <= INT32_MAX ? QOG_I32 : QOG_I64;
 }
 
 static void make_entries(qog_table *table) {
@@ -95,44 +94,42 @@ static void make_entries(qog_table *table) {
     }
 }
 
-/* The usual case of a dense form, in loops with no choice left inside. */
-static void narrow_doubles(qog_dtype dtype, void *room, int64_t first, const double *values,
-                           int64_t step, int64_t count) {
-    switch (dtype) {
-    case QOG_I16:
-        for (int64_t k = 0; k < count; k++)
-            ((int16_t *)room)[first + k] = (int16_t)values[k * step];
-        break;
-    case QOG_I32:
-        for (int64_t k = 0; k < count; k++)
-            ((int32_t *)room)[first + k] = (int32_t)values[k * step];
-        break;
-    default:
-        for (int64_t k = 0; k < count; k++)
-            qog_store_real(dtype, room, first + k, values[k * step]);
+/* Copies the values at first + places[k], which are evenly spaced. */
+static void copy_run(const qog_column *from, int64_t first, const qog_value *places, int count,
+                     const qog_column *form, void *out) {
+    if (from->dtype == QOG_F64 && form->dtype == QOG_I16) { /* the usual case, in one pass */
+        const double *doubles = (const double *)from->host + first;
+        for (int64_t k = 0, step = places[1].whole; k < count; k++)
+            ((int16_t *)out)[k] = (int16_t)doubles[k * step];
+        return;
+    }
+    qog_value values[QOG_SPAN];
+    qog_lanes_load(from, first, places, count, values);
+    qog_span_store(form->dtype, form->real ? QOG_KIND_REAL : QOG_KIND_WHOLE, values, count, out);
+}
+
+/* A few of the table's rows at a time, which stay in the cache for all of the lines. */
+static void copy_lines(const qog_column *from, int64_t lines, const qog_column *form, char *room) {
+    int64_t length = from->count / lines, size = (int64_t)qog_dtype_size(form->dtype);
+    int step = lines > 1 ? TILE : QOG_SPAN;
+    qog_value places[QOG_SPAN];
+    for (int k = 0; k < step; k++)
+        places[k].whole = k * lines;
+    for (int64_t first = 0; first < length; first += step) {
+        int count = (int)qog_least(step, length - first);
+        for (int64_t line = 0; line < lines; line++)
+            copy_run(from, first * lines + line, places, count, form,
+                     room + (line * length + first) * size);
     }
 }
 
 static void make_dense(qog_table *table, int form) {
-    qog_dtype dtype = narrowest(table);
-    void *room = start_form(table, form, dtype, table->size);
-    int64_t lines = form == QOG_FORM_TRANSPOSED ? table->shape[1] : 1;
-    int64_t length = table->values.count / lines;
-    bool doubles = !table->sparse && table->values.dtype == QOG_F64;
-    /* A few of the table's rows at a time, which stay in the cache for all of the lines. */
-    int64_t step = lines > 1 ? TILE : length;
-    for (int64_t first = 0; room && first < length; first += step) {
-        int64_t end = qog_least(first + step, length);
-        for (int64_t line = 0; line < lines; line++) {
-            if (doubles)
-                narrow_doubles(dtype, room, line * length + first,
-                               (const double *)table->values.host + first * lines + line, lines,
-                               end - first);
-            for (int64_t k = first; k < end && !doubles; k++)
-                store(&table->forms[form], room, line * length + key_of(table, k),
-                      qog_column_read(&table->values, k * lines + line));
-        }
-    }
+    void *room = start_form(table, form, narrowest(table), table->size);
+    if (room && !table->sparse)
+        copy_lines(&table->values, form == QOG_FORM_TRANSPOSED ? table->shape[1] : 1,
+                   &table->forms[form], room);
+    for (int64_t k = 0; room && table->sparse && k < table->values.count; k++)
+        store(&table->forms[form], room, key_of(table, k), qog_column_read(&table->values, k));
 }
 
 static qog_column *get_form(qog_scope *s, qog_table *table, int form) {
@@ -166,21 +163,30 @@ void qog_table_entries(qog_scope *s, qog_table *table, qog_column **keys, qog_co
     *keys = table->sparse ? &table->keys : &table->forms[QOG_FORM_KEYS];
 }
 
-static int64_t bits_of(const qog_column *column, int64_t place) {
-    bool wide = column->dtype == QOG_F64 || column->dtype == QOG_I64;
-    return wide ? ((const qog_value *)column->host)[place].whole
-                : qog_column_read(column, place).whole;
+QOG_INLINE bool same_bytes(const qog_column *column, size_t size, int64_t one, int64_t other) {
+    const char *bytes = column->host;
+    return memcmp(bytes + (size_t)one * size, bytes + (size_t)other * size, size) == 0;
 }
 
 /* In tiles, since a column of a large table is one cache miss after another. */
-static bool mirrors_itself(const qog_column *dense, int64_t n) {
+QOG_INLINE bool tiles_mirror(const qog_column *dense, size_t size, int64_t n) {
     for (int64_t top = 0; top < n; top += TILE)
         for (int64_t left = top; left < n; left += TILE)
             for (int64_t i = top; i < qog_least(top + TILE, n); i++)
                 for (int64_t j = left; j < qog_least(left + TILE, n); j++)
-                    if (bits_of(dense, i * n + j) != bits_of(dense, j * n + i))
+                    if (!same_bytes(dense, size, i * n + j, j * n + i))
                         return false;
     return true;
+}
+
+/* With a constant size, each comparison is one instruction. */
+static bool mirrors_itself(const qog_column *dense, int64_t n) {
+    switch (qog_dtype_size(dense->dtype)) {
+    case 8: return tiles_mirror(dense, 8, n);
+    case 4: return tiles_mirror(dense, 4, n);
+    case 2: return tiles_mirror(dense, 2, n);
+    default: return tiles_mirror(dense, 1, n);
+    }
 }
 
 /* Walking the entries in order meets each row's mirror images in order too. */
@@ -190,12 +196,13 @@ static bool entries_mirror(const qog_table *table, int64_t n) {
     int64_t *next = n / SPREAD <= count ? calloc((size_t)n, sizeof *next) : NULL;
     for (int64_t entry = count - 1; next && entry >= 0; entry--)
         next[keys[entry] / n] = entry;
+    size_t size = qog_dtype_size(table->values.dtype);
     bool mirrored = true;
     for (int64_t entry = 0; entry < count && mirrored; entry++) {
         int64_t image = keys[entry] % n * n + keys[entry] / n;
         int64_t other = next ? next[keys[entry] % n]++ : qog_search(keys, count, image);
-        mirrored = other < count && keys[other] == image &&
-                   bits_of(&table->values, other) == bits_of(&table->values, entry);
+        mirrored =
+            other < count && keys[other] == image && same_bytes(&table->values, size, other, entry);
     }
     free(next);
     return mirrored;

@@ -25,7 +25,7 @@ static void *room(example *made, int64_t count, size_t size) {
     return memory;
 }
 
-static const void *convert(example *made, const double *values, int64_t count, qog_dtype dtype) {
+const void *example_convert(example *made, const double *values, int64_t count, qog_dtype dtype) {
     if (dtype == QOG_F64)
         return values;
     void *converted = room(made, count, qog_dtype_size(dtype));
@@ -56,7 +56,7 @@ const double *example_table(example *made, const char *name, int64_t rows, int64
     qog_dtype dtype = draw_type(made, low, high, step);
     QOG_ASSERT_OK(qog_recipe_set_table(made->recipe, name, rows == VECTOR ? 1 : 2,
                                        rows == VECTOR ? shape + 1 : shape, dtype,
-                                       convert(made, values, count, dtype)));
+                                       example_convert(made, values, count, dtype)));
     return values;
 }
 
@@ -80,6 +80,6 @@ const double *example_sparse(example *made, const char *name, int64_t rows, int6
     }
     qog_dtype dtype = draw_type(made, low, high, 1);
     QOG_ASSERT_OK(qog_recipe_set_sparse(made->recipe, name, 2, shape, count, places[0], dtype,
-                                        convert(made, values, count, dtype)));
+                                        example_convert(made, values, count, dtype)));
     return dense;
 }

@@ -31,6 +31,9 @@ void example_begin(example *made, int64_t bits, const char *source);
 void example_free(example *made);
 void example_param(example *made, const char *name, int64_t value);
 
+/* The values in any element type but f16. They last as long as the example. */
+const void *example_convert(example *made, const double *values, int64_t count, qog_dtype dtype);
+
 /* For a table of rank 1, pass this as `rows`. */
 enum { VECTOR = -1 };
 

@@ -83,7 +83,7 @@ static void make_missing_edges(example *made, extent size) {
     FOR_EACH (i, n)
         FOR_EACH (j, n)
             oracle_add(&made->want, i, j,
-                       (e[i * n + j] == 0) * (i % 5 - j % 3 + 9 * (i < j && e[j * n + i] == 0)) +
+                       (e[i * n + j] == 0) * (i % 5 - j % 3 + 9L * (i < j && e[j * n + i] == 0)) +
                            (e[i] == 0 && e[j] == 0));
 }
 

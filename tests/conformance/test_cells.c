@@ -167,6 +167,37 @@ static void a_few_bits_after_many_are_right(void **state) {
     example_free(&made);
 }
 
+/* A table that equals its transpose is read along its rows both ways, so that must be found out
+ * rightly. In the second half of the turns one element, in the last tile, spoils it. */
+static void square_tables_of_every_type_are_read_both_ways(void **state) {
+    enum { N = 131, CELLS = N * N, TURNS = 12 };
+    static const qog_dtype types[] = {QOG_F64, QOG_F32, QOG_I64, QOG_I32, QOG_I16, QOG_I8};
+    const session *open = *state;
+    for (int turn = 0; turn < TURNS; turn++) {
+        if (!target_takes(turn) && the_target.kind != TARGET_CPU)
+            continue;
+        example made = {.seed = (uint64_t)turn};
+        example_begin(&made, N,
+                      "data t[n, n]\nbinary x[n]\nminimize sum(i, j) t[i, j] * x[i] * x[j]\n");
+        qog_dtype dtype = types[turn % 6];
+        static double t[CELLS];
+        for (int i = 0; i < N; i++)
+            for (int j = i; j < N; j++)
+                t[i * N + j] = t[j * N + i] =
+                    (double)draw_between(&made.seed, -99, 99) / (dtype <= QOG_F32 ? 4 : 1);
+        t[CELLS - 2] += 2 * turn >= TURNS;
+        for (int at = 0; at < CELLS; at++)
+            oracle_add(&made.want, at / N, at % N, t[at]);
+        QOG_ASSERT_OK(qog_recipe_set_table(made.recipe, "t", 2, (int64_t[]){N, N}, dtype,
+                                           example_convert(&made, t, CELLS, dtype)));
+        qog_model *model;
+        QOG_ASSERT_OK(qog_model_load(open->server, made.recipe, NULL, &model));
+        QOG_ASSERT_OK(oracle_check(&made.want, model, (qog_view_options){0}));
+        qog_model_close(model);
+        example_free(&made);
+    }
+}
+
 static void small_views_in_the_narrowest_type_need_no_compiling(void **state) {
     const session *open = *state;
     for (size_t kind = 0; kind < example_kind_count; kind++) {
@@ -199,6 +230,7 @@ int main(int count, char **arguments) {
         SESSION_TEST(every_example_is_right, NULL),
         SESSION_TEST(narrow_cells_keep_their_signs, NULL),
         SESSION_TEST(a_few_bits_after_many_are_right, "offload,gather"),
+        SESSION_TEST(square_tables_of_every_type_are_read_both_ways, "offload,gather"),
         SESSION_TEST(small_views_in_the_narrowest_type_need_no_compiling, NULL),
         SESSION_TEST(every_example_is_right_with_small_steps_offloaded, "offload"),
     };
