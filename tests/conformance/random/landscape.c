@@ -14,7 +14,7 @@ double rounding_noise(const snapshot *matrix) {
     exact scale = fabs(matrix->offset.value);
     for (int64_t place = 0; place < triangle_size(matrix->geometry.bits); place++)
         scale += fabsl(matrix->cells[place]);
-    return 1e-10 + 2e-15 * (double)scale;
+    return 1e-10 + ROUNDING * (double)scale;
 }
 
 bool landscape_create(landscape *land, const snapshot *matrix, int own_bits) {

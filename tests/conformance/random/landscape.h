@@ -6,6 +6,8 @@
 
 enum { MOST_BITS = 256 };
 
+#define ROUNDING 2e-15 /* what a few roundings may do, as a share of the numbers' size */
+
 typedef struct landscape {
     const snapshot *matrix;
     int bits, own_bits; /* the declared variables' bits come first */

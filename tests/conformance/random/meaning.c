@@ -279,6 +279,9 @@ qog_status meaning_check(puzzle *made, qog_model *model, const snapshot *matrix,
         status = number_bits(&run, summary->info);
     }
     if (status == QOG_OK && landscape_create(&run.land, matrix, run.own_bits)) {
+        /* Terms of a weight's size are rounded even if they cancel, and so leave no large cell. */
+        for (size_t k = 0; made->decimals && k < summary->info->constraint_count; k++)
+            run.land.noise += ROUNDING * summary->info->constraints[k]->weight.value;
         status = check_states(&run, model, done);
         if (status == QOG_OK)
             status = check_optimum(&run, done);
