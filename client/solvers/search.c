@@ -96,9 +96,13 @@ static qog_status open_workspace(qog_search *search) {
     return QOG_OK;
 }
 
-static void allow_half_the_time(qog_search *search) {
-    search->deadline = fmax(search->deadline, qog_clock_seconds() + search->options.seconds / 2);
-    search->finish = search->deadline;
+/* Tells whether less than that was left. */
+static bool allow_half_the_time(qog_search *search) {
+    double soonest = qog_clock_seconds() + search->options.seconds / 2;
+    bool late = search->finish < soonest;
+    if (late)
+        search->deadline = search->finish = soonest;
+    return late;
 }
 
 qog_status qog_search_map(qog_search *search, qog_view_need need) {
@@ -311,11 +315,8 @@ bool qog_search_allot(qog_search *search, double seconds) {
 }
 
 void qog_search_note_ready(qog_search *search) {
-    double soonest = qog_clock_seconds() + search->options.seconds / 2;
-    if (!search->ready && search->finish < soonest) {
-        search->finish = soonest;
+    if (!search->ready && allow_half_the_time(search))
         qog_search_allot(search, INFINITY);
-    }
     search->ready = true;
 }
 
