@@ -1,5 +1,6 @@
 /* Choosing and opening a back end. */
 #include "engine.h"
+#include "spin.h"
 
 #include <ctype.h>
 #include <omp.h>
@@ -68,7 +69,7 @@ static void release_on_host(void *backend, int64_t bytes) {
  * for milliseconds at each barrier. */
 static void leave_cores_for_polling(qog_backend *host) {
     int cores = omp_get_num_procs();
-    if (cores >= 4 && host->info.threads > cores - 2)
+    if (qog_spin_seconds(true) > 0 && cores > 2 && host->info.threads > cores - 2)
         host->info.threads = cores - 2;
 }
 

@@ -1,6 +1,6 @@
 /* How long a thread that expects a message polls for it before it sleeps. */
-#ifndef QOG_PROTO_SPIN_H
-#define QOG_PROTO_SPIN_H
+#ifndef QOG_COMMON_SPIN_H
+#define QOG_COMMON_SPIN_H
 
 #include <sched.h>
 #include <stdbool.h>
