@@ -86,7 +86,7 @@ static qog_status allocate(const qog_replicas *replicas, qog_dense *dense) {
 }
 
 /* The balance is a guess, which timing corrects. Rows grow dearer with their length, and panels
- * with their cells' width. A stream takes a third of the time of panels. */
+ * with their cells' width. A stream is cheaper than panels, so it takes over sooner. */
 static qog_status create_bulk(const qog_replicas *replicas, own_replicas *own) {
     const qog_matrix &matrix = replicas->space->matrix;
     own->balance = (double)qog_dtype_size(matrix.dtype) * (0.004 + 40 / (double)matrix.bits);
