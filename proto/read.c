@@ -85,8 +85,8 @@ qog_status qog_read_server(qog_incoming *frame, qog_server_info *info) {
                               .compiles = wire->compiles,
                               .threads = wire->threads,
                               .state_dir = wire->state_dir,
-                              .problem_count = wire->n_problems,
-                              .problems = (const char *const *)wire->problems};
+                              .warning_count = wire->n_warnings,
+                              .warnings = (const char *const *)wire->warnings};
     return QOG_OK;
 }
 

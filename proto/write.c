@@ -69,8 +69,8 @@ Qog__ServerInfo *qog_write_server(qog_heap *heap, const qog_server_info *info) {
     wire.compiles = info->compiles;
     wire.threads = info->threads;
     wire.state_dir = text(info->state_dir);
-    wire.n_problems = info->problem_count;
-    wire.problems = (char **)info->problems;
+    wire.n_warnings = info->warning_count;
+    wire.warnings = (char **)info->warnings;
     return QOG_KEEP(heap, wire);
 }
 

@@ -23,8 +23,8 @@ qog_status qog_handle_status(qog_call *call) {
                             .threads = gateway->device->threads,
                             .state_dir = qog_state_is_kept(store) ? store->state->path : ""};
     if (store->state) {
-        info.problem_count = store->state->problem_count;
-        info.problems = (const char *const *)store->state->problems;
+        info.warning_count = store->state->warning_count;
+        info.warnings = (const char *const *)store->state->warnings;
     }
     call->response->body.server = qog_write_server(&call->response->frame.heap, &info);
     return QOG_OK;

@@ -14,7 +14,7 @@
 #define QOG_STATE_SCRAP ".tmp" /* not yet whole, or no longer wanted */
 #define QOG_STATE_ASIDE ".set-aside"
 
-enum { QOG_STATE_PROBLEMS = 100 };
+enum { QOG_STATE_WARNINGS = 100 };
 
 struct qog_state {
     char *path;
@@ -24,8 +24,8 @@ struct qog_state {
     sem_t turn;
 
     /* Under the store's lock. They last as long as the state. */
-    size_t problem_count;
-    char *problems[QOG_STATE_PROBLEMS];
+    size_t warning_count;
+    char *warnings[QOG_STATE_WARNINGS];
 };
 
 /* It needs no lock, and does not wait. */

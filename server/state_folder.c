@@ -152,8 +152,8 @@ void qog_state_close(qog_store *store) {
         close(state->folder);
     if (state->lock >= 0)
         close(state->lock);
-    while (state->problem_count)
-        free(state->problems[--state->problem_count]);
+    while (state->warning_count)
+        free(state->warnings[--state->warning_count]);
     sem_destroy(&state->turn);
     free(state->path);
     free(state);
@@ -216,12 +216,12 @@ void qog_state_report(qog_store *store, const char *outcome, const char *path) {
     snprintf(line, sizeof line, "%.800s; %s%s", qog_error_message(), outcome, path);
     qog_log("%s", line);
     pthread_mutex_lock(&store->lock);
-    if (state->problem_count < QOG_STATE_PROBLEMS) {
-        char *kept = strdup(state->problem_count + 1 < QOG_STATE_PROBLEMS
+    if (state->warning_count < QOG_STATE_WARNINGS) {
+        char *kept = strdup(state->warning_count + 1 < QOG_STATE_WARNINGS
                                 ? line
-                                : "there are more problems; see the server's log");
-        state->problems[state->problem_count] = kept;
-        state->problem_count += kept != NULL;
+                                : "there are more warnings; see the server's log");
+        state->warnings[state->warning_count] = kept;
+        state->warning_count += kept != NULL;
     }
     pthread_mutex_unlock(&store->lock);
 }

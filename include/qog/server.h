@@ -47,8 +47,8 @@ typedef struct qog_server_info {
     int64_t builds, compiles; /* since the server started */
     int threads;              /* that a CPU build uses */
     const char *state_dir;    /* where models outlive the server, or "" */
-    size_t problem_count;
-    const char *const *problems; /* with that folder, such as a damaged file; a line for each */
+    size_t warning_count;
+    const char *const *warnings; /* such as of a damaged file in that folder; a line for each */
     const char *uuid;            /* of a CUDA server's GPU, as in qog_device, or "" */
 } qog_server_info;
 

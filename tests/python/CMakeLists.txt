@@ -11,7 +11,7 @@ qog_python_test(exchange tests/python/test_exchange.py $<TARGET_FILE_DIR:qogctl>
 
 set(environment PYTHONPATH=${PROJECT_SOURCE_DIR}/client/python
                 QOG_LIBRARY_DIR=$<TARGET_FILE_DIR:qog_python>)
-set(suites arrays dimod examples libraries lifetime manual models peers structs tables tours)
+set(suites arrays dimod examples libraries lifetime manual models names peers structs tables tours)
 if(QOG_HAVE_CLUSTER)
   list(APPEND suites cluster)
 endif()

@@ -2,6 +2,7 @@
 
 import atexit
 import itertools
+import json
 import os
 import subprocess
 import sys
@@ -62,6 +63,19 @@ class ServerTest(unittest.TestCase):
         self.assertEqual(np.shape(found), np.shape(expected))
         np.testing.assert_array_equal(found, expected)
 
+    def assert_agrees(self, found, told, but=(), where=""):
+        """`told` is a program's JSON, and `but` lists the keys to pass over."""
+        if isinstance(told, dict):
+            for key in told.keys() - but:
+                part = found[key] if isinstance(found, dict) else getattr(found, key)
+                self.assert_agrees(part, told[key], where=f"{where}.{key}")
+        elif isinstance(told, list):
+            parts = (found.start, found.stop) if isinstance(found, range) else found
+            for k, pair in enumerate(zip(parts, told, strict=True)):
+                self.assert_agrees(*pair, where=f"{where}[{k}]")
+        else:
+            self.assertEqual(found, told, where)
+
 
 def random_qubo(n, seed=1, density=1.0):
     """A square matrix, and the J and h that have its energies."""
@@ -87,3 +101,7 @@ def output_of(command, **options):
     if done.returncode:
         raise AssertionError(f"{command} ended with {done.returncode}: {done.stderr}")
     return done.stdout
+
+
+def ctl(*arguments):
+    return json.loads(output_of([PROGRAMS / "qogctl", *arguments, "--json"]))

@@ -42,7 +42,9 @@ class Clustering(ServerTest):
             read = qog.cluster(source, server=self.server)
         told = json.loads(output_of([PROGRAMS / "qog-cluster", source, "--json"]))
         self.assertEqual((read.columns, read.rows), (("x", "y"), tuple(frame.index)))
-        self.assertEqual({found.sigma, read.sigma}, {told["sigma"]})
+        self.assertEqual(found.sigma, told["sigma"])
+        self.assert_agrees(read, told, but=("seconds", "stages", "centers"))
+        np.testing.assert_allclose(read.centers, told["centers"], atol=1e-6)
         with self.assertRaisesRegex(qog.InvalidError, "'note' does not hold numbers"):
             qog.cluster(frame, server=self.server)
 

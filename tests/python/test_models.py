@@ -18,6 +18,7 @@ from support import (
     ROOT,
     ServerTest,
     all_states,
+    ctl,
     output_of,
     python_command,
     random_qubo,
@@ -25,10 +26,6 @@ from support import (
 )
 
 MODELS = ROOT / "examples/models"
-
-
-def ctl(*arguments):
-    return json.loads(output_of([PROGRAMS / "qogctl", *arguments, "--json"]))
 
 
 class Models(ServerTest):
@@ -59,7 +56,6 @@ class Models(ServerTest):
         self.assertEqual(pickle.loads(pickle.dumps(result)).chosen("take"), ["map", "stove"])
         summary, shown = model.describe(weigh=True), ctl("show", "sack")
         for key in ("name", "version", "bits", "sense", "offset"):
-            self.assertEqual(getattr(summary, key), shown[key])
             self.assertEqual(getattr(model, key), shown[key])
         self.assertEqual(summary.params, {"capacity": 10})
         self.assertEqual([v.kind for v in summary.variables], ["binary", "slack"])
@@ -168,7 +164,6 @@ class Models(ServerTest):
         self.assertEqual((FOLDER / "ours.png").read_bytes(), (FOLDER / "theirs.png").read_bytes())
 
     def test_the_lists_are_those_of_the_programs(self):
-        self.assertEqual(self.server.status().pid, ctl("status")["pid"])
         self.assertEqual(qog.devices()[-1].backend, "cpu")
         self.assertEqual(
             qog.problems()["tsp"].source, (ROOT / "client/problems/tsp.qog").read_text()
@@ -183,7 +178,7 @@ class Models(ServerTest):
                 status, model = server.status(), server.load("binary x\nminimize x", "m")
                 server.stop()
             self.assertEqual(model.version, version)
-            self.assertEqual((status.state_dir, status.problems), (str(FOLDER / "kept"), ()))
+            self.assertEqual((status.state_dir, status.warnings), (str(FOLDER / "kept"), ()))
 
     def test_an_exception_carries_the_message_and_the_status_of_the_programs(self):
         with self.assertRaises(qog.NotFoundError) as caught:

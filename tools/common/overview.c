@@ -21,9 +21,9 @@ void qog_overview_write_server(qog_json *json, const qog_server_info *info) {
     qog_json_whole(json, "threads", info->threads);
     qog_json_string(json, "uuid", *info->uuid ? info->uuid : NULL);
     qog_json_string(json, "state_dir", *info->state_dir ? info->state_dir : NULL);
-    qog_json_open_array(json, "problems");
-    for (size_t k = 0; k < info->problem_count; k++)
-        qog_json_string(json, NULL, info->problems[k]);
+    qog_json_open_array(json, "warnings");
+    for (size_t k = 0; k < info->warning_count; k++)
+        qog_json_string(json, NULL, info->warnings[k]);
     qog_json_close_array(json);
     qog_json_close_object(json);
 }

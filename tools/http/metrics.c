@@ -106,8 +106,8 @@ static void write_server(FILE *stream, const qog_server_info *info) {
                 info->bytes_limit);
     write_value(stream, "qog_builds_total", "counter", "Views built", info->builds);
     write_value(stream, "qog_compiles_total", "counter", "Kernels compiled", info->compiles);
-    write_value(stream, "qog_state_problems", "gauge", "Problems with the state folder",
-                (int64_t)info->problem_count);
+    write_value(stream, "qog_warnings", "gauge", "Warnings about the state folder",
+                (int64_t)info->warning_count);
 }
 
 static void write_models(FILE *stream, const qog_model_list *list) {

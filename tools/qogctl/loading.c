@@ -98,12 +98,12 @@ typedef struct input {
 } input;
 
 /* Whoever starts a server without meaning to would not otherwise look. */
-static void warn_of_problems(qog_server *server) {
+static void point_to_warnings(qog_server *server) {
     qog_server_info *info;
     if (!qog_server_started(server) || qog_server_status(server, &info) != QOG_OK)
         return;
-    if (info->problem_count)
-        qog_console_note(QOG_WARNING, "the state folder has problems; 'qogctl status' lists them");
+    if (info->warning_count)
+        qog_console_note(QOG_WARNING, "the state folder needs attention; 'qogctl status' says why");
     qog_free(info);
 }
 
@@ -118,7 +118,7 @@ static qog_status read_and_connect(qog_call *call, input *read) {
     read->name = flags.name ? flags.name : read->stem;
     qog_status status = qog_flags_connect(QOG_START_SHARED, NULL, &call->server);
     if (status == QOG_OK)
-        warn_of_problems(call->server);
+        point_to_warnings(call->server);
     else
         qog_recipe_free(read->recipe);
     return status;

@@ -25,8 +25,8 @@ static void print_status(const qog_server_info *info) {
     qog_report_line("views", "%" PRId64, info->views);
     qog_report_line("leases", "%" PRId64, info->leases);
     print_text_line("state", *info->state_dir ? info->state_dir : "not kept");
-    for (size_t k = 0; k < info->problem_count; k++)
-        print_text_line(k ? "" : "problems", info->problems[k]);
+    for (size_t k = 0; k < info->warning_count; k++)
+        print_text_line(k ? "" : "warnings", info->warnings[k]);
 }
 
 static qog_status run_status(qog_call *call) {
@@ -169,7 +169,7 @@ static void interrupt(int number) {
 static void write_event(const qog_event *event) {
     qog_json json = {.stream = stdout};
     qog_json_open_object(&json, NULL);
-    qog_json_string(&json, "event",
+    qog_json_string(&json, "kind",
                     event->kind == QOG_EVENT_VERSION ? "version"
                     : event->kind == QOG_EVENT_DROP  ? "drop"
                                                      : "solution");

@@ -181,8 +181,8 @@ server_info = struct(
     compiles=c_int64,
     threads=c_int,
     state_dir=text,
-    problem_count=c_size_t,
-    problems=texts,
+    warning_count=c_size_t,
+    warnings=texts,
     uuid=text,
 )
 device = struct(

@@ -15,10 +15,10 @@ class Device:
     backend: str
     index: int
     name: str
-    uuid: str
+    uuid: str | None
     bytes: int
-    major: int
-    minor: int
+    capability: str | None
+    """A CUDA device's compute capability, such as "9.0"."""
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,15 @@ def _rows(row_at: Any, struct: Any) -> list[Any]:
     return [struct.from_address(address) for address in addresses]
 
 
+def _read_device(device: Any) -> Device:
+    capability = f"{device.major}.{device.minor}" if device.major else None
+    return record_of(Device, device, uuid=decode(device.uuid) or None, capability=capability)
+
+
 def devices() -> list[Device]:
     """The devices that this process can see: CUDA's, then OpenCL's, then the CPU."""
     answer = ask(lib.device_list_read).read(_structs.device_list)
-    return [record_of(Device, device) for device in items(answer.devices, answer.count)]
+    return list(map(_read_device, items(answer.devices, answer.count)))
 
 
 def formats() -> dict[str, Format]:

@@ -28,13 +28,13 @@ from ._convert import (
 )
 from ._library import CLUSTER_PROTOTYPES, ask, call, lib, load
 from .errors import InvalidError, LimitError
-from .reports import record_of
+from .reports import place_of, record_of
 from .server import Server, connect
 
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    """The fields are those of qog_cluster_report. Clusters count from 0, for the largest."""
+    """Names are those of qog-cluster's JSON. Clusters count from 0, for the largest."""
 
     clusters: int
     sigma: float
@@ -44,6 +44,8 @@ class Clustering:
     ends: NDArray[np.float64] = field(repr=False)
     columns: tuple[str, ...] | None
     rows: tuple[str, ...] | None = field(repr=False)
+    points: int = field(repr=False)
+    dimensions: int = field(repr=False)
     duplicates: int = field(repr=False)
     time_step: float = field(repr=False)
     mass: float = field(repr=False)
@@ -54,6 +56,7 @@ class Clustering:
     tracked: NDArray[np.int64] = field(repr=False)
     trajectories: NDArray[np.float64] = field(repr=False)
     """By frame, from the start; then by tracked point; then by axis."""
+    backend: str = field(repr=False)
     device: int | None = field(repr=False)
     seconds: float = field(repr=False)
     stages: dict[str, float] = field(repr=False)
@@ -112,6 +115,7 @@ def _read_report(report: Any, points: Any) -> Clustering:
     return record_of(
         Clustering,
         report,
+        points=report.count,
         sizes=array_of(report.sizes, report.clusters),
         labels=array_of(report.labels, report.count),
         centers=places(report.centers, report.clusters),
@@ -120,8 +124,8 @@ def _read_report(report: Any, points: Any) -> Clustering:
         rows=names(points.rows, points.count),
         tracked=array_of(report.tracked, report.tracks),
         trajectories=places(report.trajectories, report.frames + 1, report.tracks),
-        device=None if report.device < 0 else report.device,
         stages={decode(stage.name): stage.seconds for stage in stages},
+        **place_of(report),
     )
 
 

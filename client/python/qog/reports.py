@@ -1,4 +1,4 @@
-"""What the server says about itself and its models. The fields are those of include/qog."""
+"""What the server says about itself and its models. Names are those of qogctl's JSON."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
@@ -23,13 +23,19 @@ def record_of(kind: type[Record], struct: Any, /, **given: Any) -> Record:
     return kind(**given)
 
 
+def place_of(report: Any) -> dict[str, Any]:
+    """Where a search or a clustering ran: its `backend`, and its `device` if that is a GPU."""
+    on_gpu = report.device >= 0
+    return {"backend": "cuda" if on_gpu else "cpu", "device": report.device if on_gpu else None}
+
+
 @dataclass(frozen=True)
 class Status:
     version: str
     socket: str
     backend: str
     device: str
-    reason: str
+    reason: str | None
     pid: int
     models: int
     views: int
@@ -39,9 +45,9 @@ class Status:
     builds: int
     compiles: int
     threads: int
-    state_dir: str
-    problems: tuple[str, ...]
-    uuid: str
+    state_dir: str | None
+    warnings: tuple[str, ...]
+    uuid: str | None
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class Shape:
 @dataclass(frozen=True)
 class Variable(Shape):
     kind: str
-    encoding: str
+    encoding: str | None
     first_bit: int
     bits: int
 
@@ -87,8 +93,9 @@ class ViewSummary:
     layout: str
     dtype: str
     bytes: int
-    table: str
+    table: str | None
     sharing: str
+    protected: bool
     leases: int
     timing: Timing
     holders: tuple[int, ...]
@@ -111,9 +118,16 @@ class Summary:
     tables: tuple[Shape, ...]
     views: tuple[ViewSummary, ...]
     warnings: tuple[str, ...]
-    tour_table: str
-    """Its table of distances, if it is exactly a tour problem; or else "", and the obstacle."""
-    tour_obstacle: str
+    tour_table: str | None
+    """Its table of distances, if it is exactly a tour problem; or else None, and the obstacle."""
+    tour_obstacle: str | None
+
+    @property
+    def weights(self) -> dict[str, Number | None] | None:
+        """By constraint; None until it has been weighed."""
+        if self.offset is None:
+            return None
+        return {constraint.name: constraint.weight for constraint in self.constraints}
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +172,8 @@ def _shape_fields(array: Any, axes: Axes) -> dict[str, Any]:
 
 
 def _read_variable(variable: Any, axes: Axes) -> Variable:
-    kind, encoding = _structs.KINDS[variable.kind], _structs.ENCODINGS[variable.encoding]
+    kind = _structs.KINDS[variable.kind]
+    encoding = _structs.ENCODINGS[variable.encoding] if kind == "integer" else None
     shape = _shape_fields(variable.array.contents, axes)
     return record_of(
         Variable, variable, kind=kind, encoding=encoding, bits=variable.bit_count, **shape
@@ -166,27 +181,29 @@ def _read_variable(variable: Any, axes: Axes) -> Variable:
 
 
 def _read_view(view: Any) -> ViewSummary:
-    geometry = view.geometry.contents
+    geometry, sharing = view.geometry.contents, _structs.SHARINGS[view.sharing]
     return record_of(
         ViewSummary,
         view,
         layout=_structs.LAYOUTS[geometry.layout],
         dtype=_structs.DTYPES[geometry.dtype],
         bytes=geometry.bytes,
-        sharing=_structs.SHARINGS[view.sharing],
+        table=decode(view.table) or None,
+        sharing=sharing,
+        protected=sharing != "cuda_ipc",
         timing=record_of(Timing, view.timing.contents),
         holders=tuple(view.holders[: view.leases]),
         rows=range(geometry.rows.first, geometry.rows.end) if geometry.is_shard else None,
     )
 
 
-def read_status(info: Any) -> Status:
-    problems = read_texts(_structs.labels(info.problem_count, info.problems))
-    return record_of(Status, info, problems=tuple(problems))
-
-
 def read_warnings(info: Any) -> list[str]:
     return read_texts(_structs.labels(info.warning_count, info.warnings))
+
+
+def read_status(info: Any) -> Status:
+    texts = {name: decode(getattr(info, name)) or None for name in ("reason", "state_dir", "uuid")}
+    return record_of(Status, info, warnings=tuple(read_warnings(info)), **texts)
 
 
 def read_summary(summary: Any, books: Books) -> Summary:
@@ -211,8 +228,8 @@ def read_summary(summary: Any, books: Books) -> Summary:
         tables=tuple(Shape(**_shape_fields(t, axes)) for t in items(info.tables, info.table_count)),
         views=tuple(map(_read_view, items(summary.views, summary.view_count))),
         warnings=tuple(read_warnings(info)),
-        tour_table=decode(info.tour_table),
-        tour_obstacle=decode(info.tour_obstacle),
+        tour_table=decode(info.tour_table) or None,
+        tour_obstacle=decode(info.tour_obstacle) or None,
     )
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _structs
-from ._convert import array_of, encode, goes_on, positive, whole
+from ._convert import Number, array_of, encode, goes_on, positive, whole
 from ._library import Handle, address_of, ask, call, lib
 from ._tours import stops_of
 from .errors import InvalidError
-from .reports import record_of
+from .reports import place_of, record_of
 from .results import Decoder, Result
 
 
@@ -51,6 +51,7 @@ class Report(Result):
     layout: str = field(repr=False)
     dtype: str = field(repr=False)
     rounded: bool = field(repr=False)
+    backend: str = field(repr=False)
     device: int | None = field(repr=False)
     samples: NDArray[np.uint8] = field(repr=False)
     """With `keep_samples`, a row of bits for each replica."""
@@ -60,6 +61,11 @@ class Report(Result):
     beta: float = field(repr=False)
     rho: float = field(repr=False)
     local_search: bool = field(repr=False)
+
+    @property
+    def length(self) -> Number | None:
+        """That of the tour, if `aco` found it."""
+        return self.objective if self.ants else None
 
 
 class SolveOptions(TypedDict, total=False):
@@ -132,8 +138,8 @@ def _read_report(report: Any, decoder: Decoder) -> Report:
         end=_structs.ENDS[report.end],
         layout=_structs.LAYOUTS[report.layout],
         dtype=_structs.DTYPES[report.dtype],
-        device=None if report.device < 0 else report.device,
         samples=array_of(report.samples, count * bits).reshape(count, bits),
+        **place_of(report),
         **vars(results[0]),
     )
 

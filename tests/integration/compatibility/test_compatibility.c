@@ -46,7 +46,7 @@ static void the_state_folder_still_opens(void **state) {
     assert_int_equal(
         QOG_RUN("/bin/cp", "-r", qog_test_format("%s/state", release), state_folder).status, 0);
     start_saving_server();
-    assert_string_equal(problems_now(), "");
+    assert_string_equal(warnings_now(), "");
     assert_int_equal(status_now().models, 3);
     /* Map and rope are worth 9 + 6 + 2, and fill the capacity of 7. All four do not fit. */
     assert_string_equal(best_counts("camp/kit@2"), "17 11 34");

@@ -160,9 +160,9 @@ static void watch_announces_versions_and_better_solutions(void **state) {
     qog_test_output output = qog_test_wait(&watcher);
     assert_int_equal(output.status, 0);
     QOG_ASSERT_CONTAINS(
-        output.out, "{\"event\": \"version\", \"name\": \"pick\", \"version\": 1}\n"
-                    "{\"event\": \"solution\", \"name\": \"pick\", \"version\": 1, \"energy\": 1, "
-                    "\"objective\": 1, \"feasible\": true}\n{\"event\": \"drop\"");
+        output.out, "{\"kind\": \"version\", \"name\": \"pick\", \"version\": 1}\n"
+                    "{\"kind\": \"solution\", \"name\": \"pick\", \"version\": 1, \"energy\": 1, "
+                    "\"objective\": 1, \"feasible\": true}\n{\"kind\": \"drop\"");
 }
 
 static void stop_is_refused_while_a_lease_is_held(void **state) {

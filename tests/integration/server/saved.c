@@ -54,12 +54,12 @@ const char *saved_path(const char *pattern) {
     return path;
 }
 
-const char *problems_now(void) {
+const char *warnings_now(void) {
     qog_server_info *info;
     QOG_ASSERT_OK(qog_server_status(server, &info));
     const char *lines = "";
-    for (size_t k = 0; k < info->problem_count; k++)
-        lines = qog_test_format("%s%s\n", lines, info->problems[k]);
+    for (size_t k = 0; k < info->warning_count; k++)
+        lines = qog_test_format("%s%s\n", lines, info->warnings[k]);
     qog_free(info);
     return lines;
 }

@@ -20,8 +20,8 @@ void kill_and_restart(void);
 size_t count_saved(const char *pattern);
 const char *saved_path(const char *pattern);
 
-/* What `qogctl status` lists as problems, a line for each. */
-const char *problems_now(void);
+/* What `qogctl status` lists as warnings, a line for each. */
+const char *warnings_now(void);
 
 /* The pattern model, with its cells in a table. */
 qog_recipe *table_recipe(int64_t n, double w);

@@ -96,7 +96,7 @@ static void assert_every_fault_is_set_aside(const char *file) {
         assert_int_equal(list->count, 1);
         qog_free(list);
         assert_restored("sound", 1, 3);
-        QOG_ASSERT_CONTAINS(problems_now(), round ? "by an earlier server" : "is damaged");
+        QOG_ASSERT_CONTAINS(warnings_now(), round ? "by an earlier server" : "is damaged");
         assert_int_equal(count_saved("*.set-aside/*"), 2 * count);
     }
     for (size_t k = 0; k < count; k++)
@@ -139,8 +139,8 @@ static void what_a_newer_release_wrote_is_named_and_left_alone(void **state) {
     kill_and_restart();
     assert_int_equal(status_now().models, 1);
     qog_model_close(open_model("noted"));
-    QOG_ASSERT_CONTAINS(problems_now(), qog_test_format("%s.model/recipe has format 2", stem));
-    QOG_ASSERT_CONTAINS(problems_now(), "'MORE' from a newer release");
+    QOG_ASSERT_CONTAINS(warnings_now(), qog_test_format("%s.model/recipe has format 2", stem));
+    QOG_ASSERT_CONTAINS(warnings_now(), "'MORE' from a newer release");
     qog_model_close(load_pattern("new", 3, 1));
     QOG_ASSERT_OK(qog_model_drop(server, "new"));
     kill_and_restart();
@@ -192,7 +192,7 @@ static void damaged_solutions_cost_neither_the_model_nor_the_earlier_ones(void *
     for (int round = 0; round < 2; round++) {
         kill_and_restart();
         assert_string_equal(best_counts("c"), "2 1");
-        QOG_ASSERT_CONTAINS(problems_now(), round ? "earlier server" : "solutions is damaged");
+        QOG_ASSERT_CONTAINS(warnings_now(), round ? "earlier server" : "solutions is damaged");
     }
     QOG_ASSERT_OK(qog_model_drop(server, "c"));
     assert_holds(saved_path("*.set-aside"), bytes, size);

@@ -120,7 +120,7 @@ static void every_acknowledged_change_survives_a_kill(void **state) {
         start_saving_server();
         for (int k = 0; k < CLIENTS; k++)
             unheard += check(&clients[k]);
-        assert_string_equal(problems_now(), "");
+        assert_string_equal(warnings_now(), "");
         assert_int_equal(count_saved("*"), status_now().models + 1);
     }
     for (int k = 0; k < CLIENTS; k++) {

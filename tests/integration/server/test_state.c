@@ -29,7 +29,7 @@ static void names_come_back_and_their_versions_carry_on(void **state) {
     kill_and_restart();
     assert_restored("p", 3, -3);
     assert_restored("dropped", 1, 5);
-    assert_string_equal(problems_now(), "");
+    assert_string_equal(warnings_now(), "");
     assert_int_equal(count_saved("*"), 3);
     assert_int_equal(facts_of(state_folder).st_mode & 0777, 0700);
 }
@@ -124,11 +124,11 @@ static void a_large_model_is_read_when_it_is_first_asked_for(void **state) {
     assert_int_equal(truncate(saved_path("spoilt*/table-0"), BYTES), 0);
     kill_and_restart();
     assert_int_equal(status_now().models, 5);
-    assert_string_equal(problems_now(), "");
+    assert_string_equal(warnings_now(), "");
     qog_model *model;
     QOG_ASSERT_STATUS(qog_model_open(server, "spoilt", &model), QOG_NOT_FOUND);
     QOG_ASSERT_CONTAINS(qog_error_message(), "table-0 is damaged");
-    QOG_ASSERT_CONTAINS(problems_now(), "cannot restore spoilt@1");
+    QOG_ASSERT_CONTAINS(warnings_now(), "cannot restore spoilt@1");
     qog_model_close(open_model("opened"));
     qog_model_close(load_pattern("replaced", 3, 1));
     assert_restored("replaced", 2, 1);
@@ -205,7 +205,7 @@ static void a_full_disk_fails_the_request_and_keeps_the_old_state(void **state) 
     qog_model_close(counter);
     kill_and_restart();
     assert_string_equal(best_counts("c"), "8 5");
-    assert_string_equal(problems_now(), "");
+    assert_string_equal(warnings_now(), "");
 }
 
 enum { RACERS = 4, LAPS = 8, LOADS = RACERS * LAPS };
@@ -309,8 +309,8 @@ static void a_home_that_cannot_be_written_is_reported(void **state) {
         .environment = QOG_LIST(qog_test_format("XDG_STATE_HOME=%s", qog_test_write("file", "")))});
     QOG_ASSERT_OK(qog_server_connect(NULL, &server));
     assert_int_equal(output.status, 0);
-    QOG_ASSERT_CONTAINS(output.err, "the state folder has problems");
-    QOG_ASSERT_CONTAINS(problems_now(), "models will not outlive this server");
+    QOG_ASSERT_CONTAINS(output.err, "the state folder needs attention");
+    QOG_ASSERT_CONTAINS(warnings_now(), "models will not outlive this server");
     QOG_ASSERT_CONTAINS(QOG_RUN("qogctl", "status").out, "not kept");
 }
 
