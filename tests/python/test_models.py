@@ -56,6 +56,7 @@ class Models(ServerTest):
         self.assertEqual(pickle.loads(pickle.dumps(result)).chosen("take"), ["map", "stove"])
         summary, shown = model.describe(weigh=True), ctl("show", "sack")
         for key in ("name", "version", "bits", "sense", "offset"):
+            self.assertEqual(getattr(summary, key), shown[key])
             self.assertEqual(getattr(model, key), shown[key])
         self.assertEqual(summary.params, {"capacity": 10})
         self.assertEqual([v.kind for v in summary.variables], ["binary", "slack"])
@@ -164,6 +165,7 @@ class Models(ServerTest):
         self.assertEqual((FOLDER / "ours.png").read_bytes(), (FOLDER / "theirs.png").read_bytes())
 
     def test_the_lists_are_those_of_the_programs(self):
+        self.assertEqual(self.server.status().pid, ctl("status")["pid"])
         self.assertEqual(qog.devices()[-1].backend, "cpu")
         self.assertEqual(
             qog.problems()["tsp"].source, (ROOT / "client/problems/tsp.qog").read_text()
