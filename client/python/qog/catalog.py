@@ -49,7 +49,7 @@ def _rows(row_at: Any, struct: Any) -> list[Any]:
 
 def _read_device(device: Any) -> Device:
     capability = f"{device.major}.{device.minor}" if device.major else None
-    return record_of(Device, device, uuid=decode(device.uuid) or None, capability=capability)
+    return record_of(Device, device, capability=capability)
 
 
 def devices() -> list[Device]:

@@ -14,12 +14,17 @@ Record = TypeVar("Record")
 
 
 def record_of(kind: type[Record], struct: Any, /, **given: Any) -> Record:
-    """Takes each field that is not given from the struct's field of that name."""
-    for name in (item.name for item in fields(kind) if item.name not in given):  # type: ignore[arg-type]
-        value = getattr(struct, name)
+    """Takes each field that is not given from the struct's field of that name.
+
+    Empty text is None in a field that may be None.
+    """
+    for item in (item for item in fields(kind) if item.name not in given):  # type: ignore[arg-type]
+        value = getattr(struct, item.name)
         if isinstance(value, _structs.number):
             value = number_of(value)
-        given[name] = decode(value) if isinstance(value, bytes) else value
+        elif isinstance(value, bytes):
+            value = None if not value and item.type == str | None else decode(value)
+        given[item.name] = value
     return kind(**given)
 
 
@@ -188,7 +193,6 @@ def _read_view(view: Any) -> ViewSummary:
         layout=_structs.LAYOUTS[geometry.layout],
         dtype=_structs.DTYPES[geometry.dtype],
         bytes=geometry.bytes,
-        table=decode(view.table) or None,
         sharing=sharing,
         protected=sharing != "cuda_ipc",
         timing=record_of(Timing, view.timing.contents),
@@ -202,8 +206,7 @@ def read_warnings(info: Any) -> list[str]:
 
 
 def read_status(info: Any) -> Status:
-    texts = {name: decode(getattr(info, name)) or None for name in ("reason", "state_dir", "uuid")}
-    return record_of(Status, info, warnings=tuple(read_warnings(info)), **texts)
+    return record_of(Status, info, warnings=tuple(read_warnings(info)))
 
 
 def read_summary(summary: Any, books: Books) -> Summary:
