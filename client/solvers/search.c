@@ -282,14 +282,15 @@ bool qog_search_continue(qog_search *search, double done) {
     if (qog_clock_seconds() >= search->next_visit && !isfinite(search->stopped))
         visit_pool(search);
     double now = qog_clock_seconds(), seconds = now - search->started;
-    qog_solve_progress progress = {
-        .method = search->report.method,
-        .seconds = seconds,
-        .done = fmin(fmax(done, seconds / (search->finish - search->started)), 1),
-        .best = qog_shortlist_at(&search->shortlist, 0),
-        .search = search,
-        .cities = search->report.cities,
-        .tour = search->report.tour};
+    done = fmin(fmax(done, seconds / (search->finish - search->started)), 1);
+    search->done = fmax(search->done, done);
+    qog_solve_progress progress = {.method = search->report.method,
+                                   .seconds = seconds,
+                                   .done = search->done,
+                                   .best = qog_shortlist_at(&search->shortlist, 0),
+                                   .search = search,
+                                   .cities = search->report.cities,
+                                   .tour = search->report.tour};
     bool cancelled = !isfinite(search->stopped) && search->options.progress &&
                      !search->options.progress(search->options.context, &progress);
     take_up_suggestions(search);

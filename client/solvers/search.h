@@ -37,6 +37,7 @@ typedef struct qog_search {
     double started, stopped; /* `stopped` is infinity until a target or the caller stops it */
     bool opened;             /* `space` */
     bool ready;              /* qog_search_note_ready has been called */
+    double done;             /* the most that has been reported, since `finish` may move */
     qog_number lowest;       /* energy of all that was submitted */
     double finish;           /* the deadline of the whole search */
     double lowest_offer;     /* of the energies that descents have ended at */

@@ -15,7 +15,7 @@ extern "C" {
 typedef struct qog_solve_progress {
     const char *method;
     double seconds;            /* since the call */
-    double done;               /* from 0 to 1 */
+    double done;               /* from 0 to 1. It never falls */
     const qog_result *best;    /* so far, or NULL. It lasts until the callback returns */
     struct qog_search *search; /* the library's own */
     int64_t cities;

@@ -229,22 +229,30 @@ static void auto_tries_the_methods_that_suit_the_model_and_the_time(void **unuse
     }
 }
 
+typedef struct dawdling {
+    int calls;
+    double done, setback;
+} dawdling;
+
 /* The first call comes while the replicas are being set up. */
-static bool dawdle_once(void *calls, const qog_solve_progress *progress) {
-    (void)progress;
-    if ((*(int *)calls)++ == 0)
+static bool dawdle_once(void *context, const qog_solve_progress *progress) {
+    dawdling *seen = context;
+    seen->setback = fmax(seen->setback, seen->done - progress->done);
+    seen->done = progress->done;
+    if (seen->calls++ == 0)
         usleep(650000);
     return true;
 }
 
 static void a_slow_set_up_leaves_time_to_anneal(void **unused) {
     (void)unused;
-    int calls = 0;
+    dawdling seen = {0};
     qog_model *model = load(server, NULL, glass_source, 200);
     qog_solve_report *report = solve(
         model, (qog_solve_options){
-                   .method = "sa", .seconds = 0.6, .progress = dawdle_once, .context = &calls});
+                   .method = "sa", .seconds = 0.6, .progress = dawdle_once, .context = &seen});
     assert_true(report->sweeps > 0);
+    assert_true(seen.setback == 0);
     qog_solve_report_free(report);
     qog_model_close(model);
 }
