@@ -104,6 +104,8 @@ struct qog_memory {
     uint64_t handle; /* the back end's own */
     int use;         /* the back end's own */
     bool reusable;   /* it has been shared, and another view could be written over it */
+    bool huge;       /* so much of the device that other programs may be waiting for it */
+    bool recurs;     /* the ledger's own */
 };
 
 /* Zeros that another process may map and write. */

@@ -7,6 +7,7 @@
 
 enum { MOST_SPARES = 4 }; /* since one may cost a descriptor */
 static const double SPARE_SECONDS = 0.1;
+static const double LOOP_SECONDS = 1; /* which leaves time to free a huge view */
 
 static void move(qog_stored_view *view, qog_link *list) {
     qog_link_remove(&view->in_queue);
@@ -14,8 +15,14 @@ static void move(qog_stored_view *view, qog_link *list) {
 }
 
 void qog_store_keep_spare(qog_store *store, qog_stored_view *view) {
-    if (!view->built.memory.reusable || view->abandoned)
+    const qog_memory *memory = &view->built.memory;
+    if (!memory->reusable || view->abandoned)
         return;
+    if (memory->huge && !memory->recurs) {
+        store->passed_over.bytes = memory->bytes;
+        store->passed_over.until = qog_clock_seconds() + LOOP_SECONDS;
+        return;
+    }
     int count = 0;
     QOG_EACH(link, &store->spares) {
         count++;
@@ -23,8 +30,8 @@ void qog_store_keep_spare(qog_store *store, qog_stored_view *view) {
     if (count == MOST_SPARES)
         move(QOG_ITEM(store->spares.after, qog_stored_view, in_queue), &store->dead_views);
     view->spare_until = qog_clock_seconds() + SPARE_SECONDS;
-    store->bytes_used -= view->built.memory.bytes;
-    store->bytes_spare += view->built.memory.bytes;
+    store->bytes_used -= memory->bytes;
+    store->bytes_spare += memory->bytes;
     move(view, &store->spares);
 }
 
@@ -40,6 +47,8 @@ bool qog_store_take_spare(qog_store *store, qog_memory *wanted) {
         free(view);
         return true;
     }
+    wanted->recurs =
+        wanted->bytes == store->passed_over.bytes && qog_clock_seconds() < store->passed_over.until;
     return false;
 }
 

@@ -76,6 +76,10 @@ typedef struct qog_store {
     qog_link idle; /* views that nothing holds, least recently used first */
     qog_link leases;
     qog_link spares; /* oldest first */
+    struct {
+        int64_t bytes;
+        double until;
+    } passed_over; /* the last huge view that went, and did not become one */
     qog_link dead_models, dead_views;
     int sweeping; /* threads that are freeing what they took from those */
     pthread_cond_t swept;
@@ -144,7 +148,9 @@ void qog_store_evict(qog_store *store, qog_stored_view *view);
 /* Spares. Allocating and freeing cost a GPU more than writing does. So when a version goes, the
  * memory of its views waits a moment for a build of the same size, such as its successor's. */
 
-/* Keeps a view that has been set aside as a spare, if no process can still have it mapped. */
+/* Keeps a view that has been set aside as a spare, if no process can still have it mapped. A
+ * program that releases a huge view may want that memory at once. So one is kept only in a loop:
+ * if it was asked for just after another of its size had gone. */
 void qog_store_keep_spare(qog_store *store, qog_stored_view *view);
 
 /* As the ledger's `reuse`. */

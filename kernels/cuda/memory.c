@@ -76,9 +76,8 @@ static qog_status share(qog_memory *memory) {
 qog_status qog_cuda_publish(qog_memory *memory) {
     if (!memory->reusable)
         QOG_TRY(share(memory));
-    /* A program that releases a huge view may want that memory at once. */
-    memory->reusable =
-        memory->use != QOG_USE_DRAFT && memory->bytes <= memory->backend->info.free_bytes / 8;
+    memory->reusable = memory->use != QOG_USE_DRAFT;
+    memory->huge = memory->bytes > memory->backend->info.free_bytes / 8;
     return QOG_OK;
 }
 

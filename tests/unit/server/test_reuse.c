@@ -5,6 +5,7 @@
 #include "log.h"
 #include "session.h"
 
+#include <math.h>
 #include <unistd.h>
 
 /* A view of SIDE bits takes just under a UNIT, and the limit has room for eight of them. */
@@ -27,6 +28,7 @@ static qog_status create(qog_memory *memory) {
 
 static qog_status publish(qog_memory *memory) {
     memory->reusable = memory->use != QOG_USE_DRAFT;
+    memory->huge = memory->bytes > 2L * UNIT;
     return QOG_OK;
 }
 
@@ -181,6 +183,28 @@ static void a_refused_build_frees_the_spare_that_it_took(void **state) {
     assert_nothing_is_left();
 }
 
+/* The test decides whether the next build comes in time. */
+static void build_huge(int bits, bool in_time) {
+    assert_true(rig.store->passed_over.until > 0);
+    rig.store->passed_over.until = in_time ? INFINITY : 0;
+    let_go(build(bits, 2));
+}
+
+static void a_huge_view_becomes_a_spare_only_in_a_loop(void **state) {
+    (void)state;
+    let_go(build(2 * SIDE, 1));
+    assert_nothing_is_left();
+    build_huge(2 * SIDE, false);
+    assert_nothing_is_left();
+    build_huge(2 * SIDE - 9, true);
+    assert_nothing_is_left();
+    for (int round = 0; round < 3; round++) {
+        build_huge(2 * SIDE - 9, true);
+        assert_int_equal(rig.made, 4);
+        assert_int_equal(rig.alive, 1);
+    }
+}
+
 static void only_the_newest_four_are_kept(void **state) {
     (void)state;
     qog_stored_view *oldest = build(SIDE - 9, 1), *views[MOST_SPARES];
@@ -263,6 +287,7 @@ int main(void) {
         TEST(another_size_or_use_gets_new_memory),
         TEST(a_view_whose_version_lives_is_no_spare),
         TEST(a_refused_build_frees_the_spare_that_it_took),
+        TEST(a_huge_view_becomes_a_spare_only_in_a_loop),
         TEST(only_the_newest_four_are_kept),
         TEST(spares_give_way_before_idle_views_under_the_limit),
         TEST(spares_give_way_when_the_device_is_full),
