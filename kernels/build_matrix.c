@@ -1,6 +1,8 @@
 /* Writing a plan as a matrix, in any layout and type. */
 #include "writer.h"
 
+enum { MOST_OVERRUN = 256 };
+
 typedef struct matrix {
     qog_scope *scope;
     const qog_plan *plan;
@@ -124,6 +126,8 @@ static void write_passes(matrix *m) {
         const qog_pass *pass = &m->plan->passes.items[k];
         qog_region above = region_of(pass);
         exempt(m, entries_of(m));
+        int64_t later = m->bits - above.end_column;
+        writer->target.overrun = writer->target.packed && later <= MOST_OVERRUN ? (int)later : 0;
         qog_writer_cells(writer, pass->row, pass->column, pass->value, within_view(m, above), true);
         /* The same formula with the roles exchanged gives the same bytes in both places. Only a
          * shard has cells there whose images it has not checked. */

@@ -75,7 +75,8 @@ typedef struct qog_backend_ops {
     void (*claim)(qog_scope *s, qog_memory *memory);
 
     /* These write a view, in the order in which they are called. In host memory, `cells` is given
-     * only cells that are still zeros, or poisoned. */
+     * only cells that are still zeros, or poisoned. In a packed view it may leave anything on the
+     * diagonal and in the target's overrun, which are written afterwards. */
     void (*set)(qog_scope *s, void *address, int byte, int64_t width, int64_t pitch, int64_t rows);
     void (*cells)(qog_scope *s, const qog_program *program, const qog_region *region,
                   const qog_target *target);

@@ -32,7 +32,7 @@ typedef struct qog_vector {
 } qog_vector;
 
 typedef struct qog_plan {
-    QOG_GROWING(qog_pass) passes; /* none, or blocks that cover the triangle */
+    QOG_GROWING(qog_pass) passes; /* none, or blocks that cover the triangle, left to right */
     qog_listings listings;        /* of the entries in the view's rows */
     qog_listings mirrored;        /* for a shard of J: of those whose column is one of its rows */
 

@@ -18,6 +18,7 @@ typedef struct qog_target {
     bool packed;
     bool mirrored; /* entries also go below the diagonal */
     int shift;     /* of the row, in a cell's key */
+    int overrun;   /* columns after a region's in which `cells` may leave anything */
 
     unsigned checks;  /* a bit for each qog_dtype that should hold every value */
     unsigned settled; /* with no address: those of them that `cells` need not look at */

@@ -115,19 +115,23 @@ qog_tiling qog_tiling_choose(qog_scope *s, const qog_program *program, const qog
                              int size, int row_words, int column_words) {
     workload work = weigh(s, program, guesses);
     int load = (2 * work.operations[QOG_CELL] + work.operations[QOG_COLUMN]) * 8 / size;
-    int by_size = size == 8 ? 2 : size == 4 ? 4 : 32 / size;
-    int by_load = load <= 24 ? 2 : load <= 40 ? 4 : load <= 56 ? 8 : load <= 64 ? 16 : 32;
+    int by_size = size == 8 ? 2 : size == 4 ? 4 : size == 2 || load <= 32 ? 8 : 12;
+    int by_load = load <= 24 ? 2 : load <= 40 ? 4 : load <= 64 ? 8 : load <= 128 ? 16 : 32;
     qog_tiling tiling = {.threads = size == 8 ? 256 : 128,
                          .rows = by_size > by_load ? by_size : by_load,
                          .alignment = (size == 8 ? 128 : 32) / size};
     /* A tall sliver, such as the columns of a few slack bits, would leave most of a block idle. */
     double height = values_of(&program->steps.items[program->inputs.items[0]]);
     double width = values_of(&program->steps.items[program->inputs.items[1]]);
-    if (width <= SLIVER_COLUMNS && height >= 16 * width)
-        tiling.threads = tiling.rows = 32;
+    int cells = 8; /* of a thread in a row, at least */
+    if (width <= SLIVER_COLUMNS && height >= 16 * width) {
+        tiling.threads = 32;
+        tiling.rows = 8;
+        cells = 4;
+    }
     /* Where each cell reads a table, neighbouring threads should have nearby cells. */
     tiling.vector = (work.reads && size < 8 ? 8 : 16) / size;
-    tiling.stores = tiling.vector < 8 ? 8 / tiling.vector : 1;
+    tiling.stores = tiling.vector < cells ? cells / tiling.vector : 1;
     while (tiling.vector * tiling.stores > 1 && tiling.vector * tiling.stores * column_words > 96)
         *(tiling.stores > 1 ? &tiling.stores : &tiling.vector) /= 2;
     while (tiling.rows > 1 && tiling.rows * (row_words + 8) * 8 > 1 << 15)

@@ -19,7 +19,19 @@ typedef unsigned long long uint64_t;
 #define QOG_BLOCK_DOWN blockIdx.y
 #define QOG_BARRIER() __syncthreads()
 #define QOG_LOG2(power) (__ffs(power) - 1)
-#define QOG_STORE_VECTOR(to, vector) (*(stored_vector *)(to) = (vector))
+#define QOG_STORE_VECTOR(to, vector) qog_stream((stored_vector *)(to), vector)
+
+/* Marks the cells as the first to leave the cache, which makes a long run of stores quicker. */
+template <typename cells> QOG_INLINE void qog_stream(cells *to, const cells &from) {
+    uint4 bits;
+    memcpy(&bits, &from, sizeof from);
+    if (sizeof from == sizeof(uint4))
+        __stcs((uint4 *)to, bits);
+    else if (sizeof from == sizeof(uint2))
+        __stcs((uint2 *)to, uint2{bits.x, bits.y});
+    else
+        *to = from;
+}
 
 QOG_INLINE uint16_t qog_half_from_double(double value) {
     uint16_t half;

@@ -72,7 +72,12 @@ void qog_cuda_cells(qog_scope *s, const qog_program *program, const qog_region *
     qog_emitted emitted = qog_emit_cells(s, &qog_cuda_dialect, program, region, target);
     call c = prepare(s, &emitted);
     qog_target copy = *target;
-    for (qog_region rest = *region; rest.first_row < rest.end_row;) {
+    qog_region rest = *region;
+    /* To store a sector with a hole in it, the GPU must break off its writing to read the hole.
+     * So fillers join each row to the next. */
+    rest.first_offset = target->packed ? 0 : rest.first_offset;
+    rest.end_column += target->overrun;
+    while (rest.first_row < rest.end_row) {
         qog_grid grid = qog_grid_take(&rest, program, emitted.tiling, target);
         if (!grid.across)
             continue;

@@ -111,13 +111,24 @@ QOG_INLINE bool compute_cells(const tile *t, const row_part *row, bool guessed,
 
 #endif
 
+/* A region may have been widened by cells that are written again later. */
+QOG_INLINE int last_column(const qog_region *region, const qog_target *target) {
+    return (int)region->end_column - target->overrun - 1;
+}
+
+QOG_INLINE bool is_filler(const qog_region *region, const qog_target *target, int64_t i,
+                          int64_t j) {
+    return (target->packed && j == i) || j > last_column(region, target);
+}
+
 /* Seldom called, and so kept small and out of the way: it computes the cells again. */
 QOG_INLINE void check_cells(tile *t, const qog_region *region, const row_part *row, row_span span,
                             int64_t i, int64_t left) {
 #pragma unroll 1
     for (int k = 0; k < STORES * VECTOR; k++) {
         int place = own_place() + k / VECTOR * STEP + k % VECTOR;
-        if (place < span.first || place >= span.end)
+        if (place < span.first || place >= span.end ||
+            is_filler(region, t->target, i, left + place))
             continue;
         column_part column;
         compute_column(t->a, (int32_t)left + place, &column);
@@ -178,7 +189,7 @@ QOG_INLINE qog_faults write_block(const qog_arguments *a, const qog_region *regi
 #pragma unroll
     for (int k = 0; k < STORES * VECTOR; k++) {
         int j = (int)left + own_place() + k / VECTOR * STEP + k % VECTOR;
-        compute_column(a, max((int)region->first_column, min(j, (int)region->end_column - 1)),
+        compute_column(a, max((int)region->first_column, min(j, last_column(region, target))),
                        &t.columns[k / VECTOR][k % VECTOR]);
     }
     column_part low = t.columns[0][0], high = low;

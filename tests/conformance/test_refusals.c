@@ -220,6 +220,22 @@ static void where_and_if_guard_what_follows(void **state) {
     qog_recipe_free(recipe);
 }
 
+/* A GPU runs a packed view's formula on the diagonal too, where this one's value is 200. */
+static void what_a_coupling_would_be_on_the_diagonal_is_no_fault(void **state) {
+    qog_recipe *recipe = recipe_of(
+        "minimize sum(i, j where i < j) t[i] * (200 - 100 * min(abs(j - i), 2)) * x[i] * x[j]", -1);
+    qog_model *model;
+    QOG_ASSERT_OK(qog_model_load(((session *)*state)->server, recipe, NULL, &model));
+    oracle want = oracle_create(N);
+    for (int i = 0; i + 1 < N; i++)
+        oracle_add(&want, i, i + 1, i == ODD_ONE ? -100 : 100);
+    qog_view_options options = {.layout = QOG_PACKED, .dtype = QOG_I8};
+    QOG_ASSERT_OK(oracle_check(&want, model, options));
+    oracle_free(&want);
+    qog_model_close(model);
+    qog_recipe_free(recipe);
+}
+
 static void every_refusal_holds_when_scattered(void **state) {
     a_type_that_cannot_hold_a_cell_is_refused(state);
     whole_numbers_that_overflow_are_refused(state);
@@ -238,6 +254,7 @@ int main(int count, char **arguments) {
         SESSION_TEST(a_coefficient_that_is_not_finite_is_refused, "offload,gather"),
         SESSION_TEST(a_subscript_off_its_axis_is_refused, "offload,gather"),
         SESSION_TEST(where_and_if_guard_what_follows, "offload,gather"),
+        SESSION_TEST(what_a_coupling_would_be_on_the_diagonal_is_no_fault, "offload,gather"),
     };
     const struct CMUnitTest scattered[] = {
         SESSION_TEST(every_refusal_holds_when_scattered, "offload,scatter"),
