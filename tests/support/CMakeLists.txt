@@ -1,4 +1,4 @@
-add_library(qog_test_support STATIC answers.c files.c needs.c process.c server.c)
+add_library(qog_test_support STATIC answers.c files.c groups.c needs.c process.c server.c)
 target_include_directories(qog_test_support PUBLIC .)
 target_link_libraries(qog_test_support PUBLIC PkgConfig::CMOCKA PkgConfig::JANSSON qog_headers
                                               ${CMAKE_DL_LIBS})

@@ -131,6 +131,17 @@ void qog_test_server_kill(qog_test_server *server);
 int qog_test_server_setup(void **state);
 int qog_test_server_teardown(void **state);
 
+/* Groups. A test may build on the ones before it in its group, but on no other group. */
+
+typedef struct qog_test_group {
+    const char *name;
+    int (*run)(void);
+} qog_test_group;
+
+/* The list ends with {0}. Runs the group named `only`, or all if it is NULL, and counts failures.
+ */
+int qog_test_run_groups(const qog_test_group *groups, const char *only);
+
 /* Skips. */
 
 /* What `main` returns so that ctest lists the whole program as skipped. */

@@ -1,5 +1,5 @@
-/* qog-http, driven by curl. `test_http cuda` gives it a server on the GPU, and a pattern after that
- * chooses tests by name. */
+/* qog-http, driven by curl. `test_http cuda` gives it a server on the GPU, and a word after that
+ * names one group. */
 #include "front.h"
 
 #include <string.h>
@@ -34,12 +34,9 @@ int main(int argc, char **argv) {
     const struct CMUnitTest last[] = {cmocka_unit_test(nothing_is_left_and_the_log_is_plain_text)};
     if (cmocka_run_group_tests(first, NULL, NULL))
         return 1;
-    cmocka_set_test_filter(argc > 2 ? argv[2] : NULL);
-    int failures = test_routes();
-    failures += test_uploads();
-    failures += test_downloads();
-    failures += test_limits();
-    failures += test_openapi();
-    cmocka_set_test_filter(NULL);
+    const qog_test_group groups[] = {{"routes", test_routes},       {"uploads", test_uploads},
+                                     {"downloads", test_downloads}, {"limits", test_limits},
+                                     {"openapi", test_openapi},     {0}};
+    int failures = qog_test_run_groups(groups, argc > 2 ? argv[2] : NULL);
     return failures + cmocka_run_group_tests(last, NULL, NULL) > 0;
 }

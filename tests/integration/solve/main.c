@@ -1,16 +1,6 @@
 /* Runs the solver's integration tests against one server: all groups, or the one that is named. */
 #include "solving.h"
 
-#include <string.h>
-
-static const struct {
-    const char *name;
-    int (*run)(void);
-} groups[] = {{"answers", test_answers}, {"constraints", test_constraints},
-              {"methods", test_methods}, {"samples", test_samples},
-              {"tours", test_tours},     {"views", test_views},
-              {"program", test_program}};
-
 static qog_test_server process;
 
 static void the_server_starts(void **unused) {
@@ -36,16 +26,10 @@ int main(int argc, char **argv) {
     const struct CMUnitTest last[] = {cmocka_unit_test(no_lease_is_left_and_the_server_stops)};
     if (cmocka_run_group_tests(first, NULL, NULL))
         return 1;
-    int failures = 0, chosen = 0;
-    for (size_t k = 0; k < sizeof groups / sizeof *groups; k++) {
-        if (argc > 1 && strcmp(argv[1], groups[k].name) != 0)
-            continue;
-        failures += groups[k].run();
-        chosen++;
-    }
-    if (!chosen) {
-        print_error("there is no group '%s'; " __FILE__ " lists them\n", argv[1]);
-        failures++;
-    }
+    const qog_test_group groups[] = {{"answers", test_answers}, {"constraints", test_constraints},
+                                     {"methods", test_methods}, {"samples", test_samples},
+                                     {"tours", test_tours},     {"views", test_views},
+                                     {"program", test_program}, {0}};
+    int failures = qog_test_run_groups(groups, argc > 1 ? argv[1] : NULL);
     return failures + cmocka_run_group_tests(last, NULL, NULL) > 0;
 }
