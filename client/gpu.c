@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define CALLS(X)                      \
@@ -206,29 +207,70 @@ static void *as_pointer(uintptr_t value) {
     return (void *)value; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* The driver counts the openings of one handle in a context, but its documents do not promise that
- * they may overlap, so they take turns. A forked child never gets as far as this lock. */
+/* The driver gives one address for all openings of a handle, and counts them. But they are closed
+ * only when the last user goes, so that no kernel reads the address after any closing of it. */
+typedef struct opening {
+    struct opening *next;
+    CUdeviceptr start;
+    int64_t times, users;
+} opening;
+
+static opening *openings;
+
+/* Over those, and over the driver's calls, which its documents do not promise may overlap. A forked
+ * child never gets as far as this lock. */
 static pthread_mutex_t handle_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static CUresult open_handle(CUipcMemHandle handle, CUdeviceptr *start) {
+/* The link to it, or else the empty one at the end. */
+static opening **find_opening(CUdeviceptr start) {
+    opening **link = &openings;
+    while (*link && (*link)->start != start)
+        link = &(*link)->next;
+    return link;
+}
+
+/* Takes *blank if the handle was not open yet. */
+static CUresult open_handle(CUipcMemHandle handle, CUdeviceptr *start, opening **blank) {
     pthread_mutex_lock(&handle_lock);
     CUresult result = driver.cuIpcOpenMemHandle(start, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    if (result == CUDA_SUCCESS) {
+        opening **link = find_opening(*start);
+        if (!*link) {
+            *link = *blank;
+            *blank = NULL;
+        }
+        (*link)->start = *start;
+        (*link)->times++;
+        (*link)->users++;
+    }
     pthread_mutex_unlock(&handle_lock);
     return result;
 }
 
 static void close_handle(CUdeviceptr start) {
     pthread_mutex_lock(&handle_lock);
-    driver.cuIpcCloseMemHandle(start);
+    opening **link = find_opening(start), *found = *link;
+    if (found && --found->users == 0) {
+        while (found->times-- > 0)
+            driver.cuIpcCloseMemHandle(start);
+        *link = found->next;
+        free(found);
+    }
     pthread_mutex_unlock(&handle_lock);
 }
 
 qog_status qog_gpu_map_handle(const qog_gpu *gpu, const uint8_t handle[64], void **address) {
+    *address = NULL;
+    opening *blank = calloc(1, sizeof *blank);
+    if (!blank)
+        return QOG_NO_MEMORY();
     CUipcMemHandle shared;
     CUdeviceptr start = 0;
     memcpy(&shared, handle, sizeof shared);
-    CUresult result = INSIDE(gpu, open_handle(shared, &start));
-    *address = result == CUDA_SUCCESS ? as_pointer(start) : NULL;
+    CUresult result = INSIDE(gpu, open_handle(shared, &start, &blank));
+    free(blank);
+    if (result == CUDA_SUCCESS)
+        *address = as_pointer(start);
     return outcome(result, "open the server's GPU memory");
 }
 

@@ -11,7 +11,7 @@ typedef struct qog_gpu qog_gpu;
 qog_status qog_gpu_open(const uint8_t uuid[16], const qog_gpu **gpu);
 int qog_gpu_ordinal(const qog_gpu *gpu);
 
-/* The driver counts the opens of a handle, so one may be open several times. */
+/* A handle may be mapped several times, and stays so until each has been unmapped. */
 qog_status qog_gpu_map_handle(const qog_gpu *gpu, const uint8_t handle[64], void **address);
 qog_status qog_gpu_map_file(const qog_gpu *gpu, int descriptor, size_t bytes, bool writable,
                             void **address);
