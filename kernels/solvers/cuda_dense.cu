@@ -8,6 +8,7 @@
 
 constexpr int ROWS_ONLY_BITS = 256; /* up to here, a panel's launches cost more than any rows */
 constexpr int LONGEST_STRETCH = 16;
+constexpr int NARROWEST_BAND = 3072; /* the narrowest that is known to be quicker than panels */
 
 namespace {
 
@@ -90,7 +91,9 @@ static qog_status allocate(const qog_replicas *replicas, qog_dense *dense) {
 static qog_status create_bulk(const qog_replicas *replicas, own_replicas *own) {
     const qog_matrix &matrix = replicas->space->matrix;
     own->balance = (double)qog_dtype_size(matrix.dtype) * (0.004 + 40 / (double)matrix.bits);
-    if (own->allowed != BY_PANELS && qog_stream_prepare(replicas, own->dense, &own->stream)) {
+    int narrowest = own->allowed == BY_STREAM ? QOG_RUN : NARROWEST_BAND;
+    if (own->allowed != BY_PANELS &&
+        qog_stream_prepare(replicas, own->dense, narrowest, &own->stream)) {
         own->bulk = BY_STREAM;
         own->balance /= 3;
         return qog_stream_create(own->dense, &own->stream);

@@ -139,7 +139,9 @@ struct qog_stream_job {
     qog_tensor_map swizzled, plain; /* the matrix */
     qog_dense dense;
     qog_sweep sweep;
+    qog_bit_range band;       /* the bits that are swept, from whose first the runs are counted */
     int runs, chains, across; /* `across` keepers have the same rows */
+    bool outside;             /* there are only keepers, with the rows outside the band */
     uint4 *early_fields;
     uint32_t *changes;
 };
@@ -147,12 +149,14 @@ struct qog_stream_job {
 struct qog_stream {
     qog_stream_job job;
     void (*kernel)(qog_stream_job);
-    int64_t blocks;
+    int width; /* of a band */
     int shared_bytes;
 };
 
-/* Tells whether this GPU can stream these replicas. If so, create the stream. */
-bool qog_stream_prepare(const qog_replicas *replicas, const qog_dense &dense, qog_stream *stream);
+/* Tells whether this GPU can stream these replicas, whole or in bands of at least `narrowest` bits.
+ * If so, create the stream. */
+bool qog_stream_prepare(const qog_replicas *replicas, const qog_dense &dense, int narrowest,
+                        qog_stream *stream);
 qog_status qog_stream_create(const qog_dense &dense, qog_stream *stream);
 void qog_stream_free(qog_stream *stream);
 

@@ -45,7 +45,7 @@ struct qog_stream_chain {
         if (threadIdx.x != 0 || run >= job.runs)
             return;
         uint32_t fetched = qog_shared_address(room.fetched + run % 2);
-        int first = run * QOG_RUN;
+        int first = job.band.first + run * QOG_RUN;
         qog_barrier_expect(fetched, sizeof room.before[0] + sizeof room.within[0]);
 #pragma unroll
         for (int k = 0; k < LEAD * HALVES; k++)
@@ -56,8 +56,8 @@ struct qog_stream_chain {
                      QOG_EVICT_NORMALLY);
     }
 
-    /* Of the LEAD runs before this one, adds those from FROM up to TO. Any before the sweep's first
-     * have couplings of zero, so their changes may be anything. */
+    /* Of the LEAD runs before this one, adds those from FROM up to TO. Any before the band's first
+     * have changes of zero. */
     template <int FROM, int TO>
     __device__ __forceinline__ void add_runs(int32_t (&sums)[HALVES][4], unsigned run) const {
         qog_team_settle(sums[0]), qog_team_settle(sums[1]);
@@ -129,15 +129,15 @@ struct qog_stream_chain {
         int neighbour = qog_replica_seat((int)qog_ring_step(who.replica, dense.slices, side));
         const int8_t *state = dense.states + (size_t)who.replica * dense.pitch;
         qog_run_bits next;
-        next.load(who, state, 0);
+        next.load(who, state, job.band.first);
 #pragma unroll 1
         for (int run = 0; run < job.runs; run++) {
             qog_run_bits bits = next;
-            next.load(who, state, min(run + 1, job.runs - 1) * QOG_RUN);
+            next.load(who, state, job.band.first + min(run + 1, job.runs - 1) * QOG_RUN);
             if (who.before && number % 2)
                 follow(neighbour, run, bits);
             qog_run_visit<int32_t> visit;
-            visit.draw(dense, who, job.sweep, run * QOG_RUN, bits);
+            visit.draw(dense, who, job.sweep, job.band.first + run * QOG_RUN, bits);
             end_last_visit<true>();
 #pragma unroll
             for (int group = 0; group < QOG_RUN_GROUPS; group++) {
@@ -194,6 +194,10 @@ struct qog_stream_chain {
     __device__ __forceinline__ void work(int warp) const {
         if (threadIdx.x < 2)
             qog_barrier_init(qog_shared_address(room.fetched + threadIdx.x), 1);
+        static_assert(sizeof room.changes <= QOG_STREAM_THREADS * sizeof(uint4));
+        if (threadIdx.x < sizeof room.changes / sizeof(uint4))
+            reinterpret_cast<uint4 *>(room.changes)[threadIdx.x] = {};
+        qog_shared_publish();
         __syncthreads();
         if (warp < 4)
             pull();

@@ -28,9 +28,16 @@ template <int VECTORS> struct qog_keeper {
     __device__ __forceinline__ qog_keeper(const qog_stream_job &given, shared &own, int number,
                                           int warp)
         : job(given), room(own), team(warp / 4),
-          first_row(number / given.across * QOG_KEEPER_ROWS + team * QOG_TEAM_ROWS),
+          first_row(find_row(number / given.across * QOG_KEEPER_ROWS + team * QOG_TEAM_ROWS)),
           first_chain(number % given.across * OCTETS),
           chains(min(given.chains - first_chain, OCTETS)) {
+    }
+
+    /* The launch's row of that number. If there is none, it is past the matrix. */
+    __device__ __forceinline__ int find_row(int number) const {
+        if (job.outside)
+            return number < job.band.first ? number : number + job.band.count;
+        return number < job.band.count ? job.band.first + number : job.dense.pitch;
     }
 
     __device__ __forceinline__ void fetch(unsigned run) const {
@@ -39,7 +46,7 @@ template <int VECTORS> struct qog_keeper {
         uint32_t fetched = qog_shared_address(room.fetched + run % STAGES);
         qog_barrier_expect(fetched, sizeof room.columns[0][0]);
         qog_box_copy(qog_shared_address(room.columns[run % STAGES][team]), job.swizzled,
-                     run * QOG_RUN, first_row, fetched,
+                     job.band.first + run * QOG_RUN, first_row, fetched,
                      job.across == 1 ? QOG_EVICT_FIRST : QOG_EVICT_NORMALLY);
     }
 
@@ -83,7 +90,7 @@ template <int VECTORS> struct qog_keeper {
     }
 
     __device__ __forceinline__ void send_fields() const {
-        uint4 *boxes = qog_early_fields_find(job, first_row, first_chain);
+        uint4 *boxes = qog_early_fields_find(job, first_row - job.band.first, first_chain);
 #pragma unroll
         for (int k = 0; k < OCTETS; k++) {
             const int32_t *own = sums + 4 * k;
@@ -99,7 +106,8 @@ template <int VECTORS> struct qog_keeper {
         each_field([](int32_t &sum, int32_t &field) { sum = field; });
         for (int run = 0; run < STAGES - 1; run++)
             fetch(run);
-        int due = first_row < job.dense.pitch ? max(first_row / QOG_RUN - QOG_STREAM_LEAD, 0) : -1;
+        bool sends = !job.outside && first_row < job.dense.pitch;
+        int due = sends ? max((first_row - job.band.first) / QOG_RUN - QOG_STREAM_LEAD, 0) : -1;
         look_for_changes(0);
 #pragma unroll 1
         for (unsigned run = 0; run < job.runs; run++) {

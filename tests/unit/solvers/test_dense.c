@@ -110,6 +110,25 @@ static void streams_take_any_replicas_and_rings(void **unused) {
                           settings[k][1]});
 }
 
+/* Whole rings, whose chains of 8 replicas leave at least so many multiprocessors to the keepers. */
+static int count_replicas(int keepers, int slices) {
+    int multiprocessors = 0;
+    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+    return (multiprocessors - keepers) / 2 * 16 / slices * slices;
+}
+
+/* On 132 multiprocessors, the bands have at most 640, 640, 256 and 41,600 bits. */
+static void streams_in_bands_are_sequential(void **unused) {
+    (void)unused;
+    by_stream(
+        (trial){scattered(1500, 9, 1), false, QOG_I8, QOG_FIELD_I16, count_replicas(20, 1), 1});
+    by_stream(
+        (trial){{700, 700, 1, 127, 1}, false, QOG_I8, QOG_FIELD_I32, count_replicas(20, 18), 18});
+    by_stream(
+        (trial){scattered(600, 9, 1), false, QOG_I8, QOG_FIELD_I16, count_replicas(10, 2), 2});
+    by_stream((trial){{41700, 1100, 0.02, 99, 1}, false, QOG_I8, QOG_FIELD_I32, 2, 1});
+}
+
 enum { COURSE_BITS = 1100, MOST_COURSE_REPLICAS = 1200, COURSE_SWEEPS = 40 };
 
 /* Hot, then frozen for long enough that rows take over, then copied, and all that again. */
@@ -179,6 +198,7 @@ int main(void) {
         cmocka_unit_test(slices_are_swept_even_before_odd),
         cmocka_unit_test(streams_of_any_length_are_sequential),
         cmocka_unit_test(streams_take_any_replicas_and_rings),
+        cmocka_unit_test(streams_in_bands_are_sequential),
         cmocka_unit_test(changing_the_way_changes_no_flip),
         cmocka_unit_test(panels_take_any_number_of_replicas),
         cmocka_unit_test(panels_are_sequential_in_every_type),
