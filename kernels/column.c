@@ -57,7 +57,7 @@ void qog_column_survey(qog_column *column) {
     long double low = column->count ? INFINITY : 0;
     long double high = -low;
     int64_t nonzeros = 0, fractions = 0, wild = 0;
-#pragma omp parallel for if (column->count > 1 << 20) reduction(min : low) reduction(max : high) reduction(+ : nonzeros, fractions, wild)
+#pragma omp parallel for if (column->count > QOG_COLUMN_SHARED) reduction(min : low) reduction(max : high) reduction(+ : nonzeros, fractions, wild)
     for (int64_t first = 0; first < column->count; first += BLOCK) {
         survey part = survey_block(column, first, (int)qog_least(BLOCK, column->count - first));
         low = fminl(low, part.low);

@@ -7,6 +7,9 @@
 
 #include <pthread.h>
 
+/* A pass over more values than this is worth sharing among threads. */
+enum { QOG_COLUMN_SHARED = 1 << 18 };
+
 typedef struct qog_column {
     qog_dtype dtype;
     int64_t count;

@@ -168,25 +168,35 @@ QOG_INLINE bool same_bytes(const qog_column *column, size_t size, int64_t one, i
     return memcmp(bytes + (size_t)one * size, bytes + (size_t)other * size, size) == 0;
 }
 
-/* In tiles, since a column of a large table is one cache miss after another. */
-QOG_INLINE bool tiles_mirror(const qog_column *dense, size_t size, int64_t n) {
-    for (int64_t top = 0; top < n; top += TILE)
-        for (int64_t left = top; left < n; left += TILE)
-            for (int64_t i = top; i < qog_least(top + TILE, n); i++)
-                for (int64_t j = left; j < qog_least(left + TILE, n); j++)
-                    if (!same_bytes(dense, size, i * n + j, j * n + i))
-                        return false;
+/* A band of rows, in tiles, since a column of a large table is one cache miss after another. */
+QOG_INLINE bool tiles_mirror(const qog_column *dense, size_t size, int64_t n, int64_t top) {
+    for (int64_t left = top; left < n; left += TILE)
+        for (int64_t i = top; i < qog_least(top + TILE, n); i++)
+            for (int64_t j = left; j < qog_least(left + TILE, n); j++)
+                if (!same_bytes(dense, size, i * n + j, j * n + i))
+                    return false;
     return true;
 }
 
 /* With a constant size, each comparison is one instruction. */
-static bool mirrors_itself(const qog_column *dense, int64_t n) {
+static bool band_mirrors(const qog_column *dense, int64_t n, int64_t top) {
     switch (qog_dtype_size(dense->dtype)) {
-    case 8: return tiles_mirror(dense, 8, n);
-    case 4: return tiles_mirror(dense, 4, n);
-    case 2: return tiles_mirror(dense, 2, n);
-    default: return tiles_mirror(dense, 1, n);
+    case 8: return tiles_mirror(dense, 8, n, top);
+    case 4: return tiles_mirror(dense, 4, n, top);
+    case 2: return tiles_mirror(dense, 2, n, top);
+    default: return tiles_mirror(dense, 1, n, top);
     }
+}
+
+/* Most tables that are not symmetric show it at once, before any thread is woken. */
+static bool mirrors_itself(const qog_column *dense, int64_t n) {
+    if (!band_mirrors(dense, n, 0))
+        return false;
+    bool mirrored = true;
+#pragma omp parallel for if (n * n > QOG_COLUMN_SHARED) schedule(dynamic) reduction(&& : mirrored)
+    for (int64_t top = TILE; top < n; top += TILE)
+        mirrored = mirrored && band_mirrors(dense, n, top);
+    return mirrored;
 }
 
 /* Walking the entries in order meets each row's mirror images in order too. */

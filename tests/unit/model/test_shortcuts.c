@@ -142,6 +142,26 @@ static void one_real_among_many_decides_the_narrowest_type(void **state) {
     }
 }
 
+/* A symmetric table is read once for both orders. This one is checked by several threads. */
+static void one_unequal_pair_makes_a_table_asymmetric(void **state) {
+    enum { N = 600 };
+    static const int places[][2] = {{0, 0}, {0, N - 1}, {64, 63}, {300, 580}, {N - 1, N - 2}};
+    static double a[N][N];
+    for (size_t k = 0; k < sizeof places / sizeof *places; k++) {
+        for (int at = 0; at < N * N; at++)
+            a[at / N][at % N] = 1 + at / N * (at % N) % 97;
+        a[places[k][0]][places[k][1]] += 1000;
+        QOG_ASSERT_OK(harness_load(
+            *state, "data a[n, n]\nbinary x[n]\nminimize sum(i, j) a[i, j] * x[i] * x[j]",
+            (table[]){{"a", 2, {N, N}, .values = a[0]}, {0}}));
+        QOG_ASSERT_OK(harness_build(*state, QOG_UPPER));
+        const double *cells = harness_values(*state);
+        for (int i = 0; i < N; i++)
+            for (int j = i + 1; j < N; j++)
+                assert_true(cells[i * N + j] == a[i][j] + a[j][i]);
+    }
+}
+
 int main(void) {
     make_tables();
     const struct CMUnitTest tests[] = {
@@ -150,6 +170,7 @@ int main(void) {
         HARNESS_TEST(a_value_that_no_cell_has_is_not_refused),
         HARNESS_TEST(one_matching_cell_that_does_not_fit_is_refused),
         HARNESS_TEST(one_real_among_many_decides_the_narrowest_type),
+        HARNESS_TEST(one_unequal_pair_makes_a_table_asymmetric),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
