@@ -90,6 +90,8 @@ static linear_plan plan_linear(qog_scope *s, const qog_shares *shares, bool roun
         double bits = (double)own->var->bit_count;
         qog_query pinned = qog_term_pin(s, &share->term, own->owner);
         qog_query listed = qog_term_number_bits(s, &share->term);
+        qog_query_solve(s, &pinned); /* once, for the estimate and the use */
+        qog_query_solve(s, &listed);
         if (own->terms < MOST_GATHERED &&
             (forced ? gather : should_gather(s, &pinned, &listed, bits))) {
             own->sum = qog_share_check(s, share,

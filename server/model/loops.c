@@ -242,20 +242,6 @@ static qog_estimate estimate_case(qog_scope *s, qog_query q, double runs) {
     return q.empty ? (qog_estimate){0} : estimate;
 }
 
-static qog_estimate estimate_cases(qog_scope *s, const qog_queries *cases, double runs) {
-    qog_estimate all = {0};
-    for (size_t k = 0; k < cases->count; k++) {
-        qog_estimate one = estimate_case(s, cases->items[k], runs);
-        all = (qog_estimate){all.size + one.size, all.setup + one.setup};
-    }
-    return all;
-}
-
-qog_estimate qog_query_estimate(qog_scope *s, qog_query q, double runs) {
-    qog_queries cases = qog_query_split(s, q, runs);
-    return estimate_cases(s, &cases, runs);
-}
-
 /* Cases */
 
 typedef struct rarities {
@@ -297,19 +283,45 @@ static qog_queries cases_of(qog_scope *s, qog_query q, qog_expr part) {
     return rest.empty ? cases : (qog_queries){0};
 }
 
-qog_queries qog_query_split(qog_scope *s, qog_query q, double runs) {
+/* Cases, whose estimate is made only if it is needed, and only once. */
+typedef struct division {
+    qog_queries cases;
+    bool estimated;
+    qog_estimate estimate;
+} division;
+
+static qog_estimate estimate_division(qog_scope *s, division *d, double runs) {
+    for (size_t k = 0; k < d->cases.count && !d->estimated; k++) {
+        qog_estimate one = estimate_case(s, d->cases.items[k], runs);
+        d->estimate = (qog_estimate){d->estimate.size + one.size, d->estimate.setup + one.setup};
+    }
+    d->estimated = true;
+    return d->estimate;
+}
+
+static division divide(qog_scope *s, qog_query q, double runs) {
     qog_query_solve(s, &q);
-    qog_queries best = {0};
+    division best = {0};
     if (q.empty)
         return best;
-    QOG_PUSH(s, &best, q);
+    QOG_PUSH(s, &best.cases, q);
     qog_exprs parts = qog_exprs_join(s, q.guards, q.factors);
     double size = qog_exprs_volume(q.indices);
     for (int p = 0; p < parts.count && size > QOG_UNROLLED && size * runs > WORTH_SPLITTING; p++) {
-        qog_queries cases = cases_of(s, q, parts.items[p]);
-        if (cases.count &&
-            2 * estimate_cases(s, &cases, runs).size < estimate_cases(s, &best, runs).size)
-            best = cases;
+        division other = {.cases = cases_of(s, q, parts.items[p])};
+        if (other.cases.count &&
+            2 * estimate_division(s, &other, runs).size < estimate_division(s, &best, runs).size)
+            best = other;
     }
     return best;
+}
+
+qog_queries qog_query_split(qog_scope *s, qog_query q, double runs) {
+    return divide(s, q, runs).cases;
+}
+
+qog_estimate qog_query_estimate(qog_scope *s, qog_query q, double runs) {
+    q.carried = (qog_exprs){0};
+    division best = divide(s, q, runs);
+    return estimate_division(s, &best, runs);
 }
