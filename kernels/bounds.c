@@ -16,7 +16,8 @@ static range range_of(qog_expr x) {
 }
 
 static range hull(long double a, long double b, long double c, long double d) {
-    return (range){fminl(fminl(a, b), fminl(c, d)), fmaxl(fmaxl(a, b), fmaxl(c, d))};
+    return (range){qog_lower(qog_lower(a, b), qog_lower(c, d)),
+                   qog_higher(qog_higher(a, b), qog_higher(c, d))};
 }
 
 static range product(range x, range y) {
@@ -24,7 +25,7 @@ static range product(range x, range y) {
 }
 
 static range magnitude(range x) {
-    return (range){fmaxl(0, fmaxl(x.low, -x.high)), fmaxl(-x.low, x.high)};
+    return (range){qog_higher(0, qog_higher(x.low, -x.high)), qog_higher(-x.low, x.high)};
 }
 
 static range ratio(range x, range y) {
@@ -46,13 +47,13 @@ static range modulo(range x, range y, bool real) {
     range size = magnitude(y);
     if (real)
         return size.low > 0 ? (range){0, size.high} : anything;
-    return (range){0, fminl(fmaxl(size.high - 1, 0), x.low >= 0 ? x.high : INFINITY)};
+    return (range){0, qog_lower(qog_higher(size.high - 1, 0), x.low >= 0 ? x.high : INFINITY)};
 }
 
 static range power(range x, range y, bool whole_exponent) {
     long double slack = 1 + 1e-9L;
     if (whole_exponent && y.low >= 0) {
-        long double most = powl(fmaxl(magnitude(x).high, 1), y.high) * slack;
+        long double most = powl(qog_higher(magnitude(x).high, 1), y.high) * slack;
         return (range){x.low >= 1 ? 1 : x.low >= 0 ? 0 : -most, most};
     }
     if (x.low < 0 || (x.low == 0 && y.low <= 0))
@@ -66,7 +67,7 @@ static range sum_of(const struct qog_node *node) {
     qog_expr first = node->args[QOG_LOOP_FIRST];
     qog_expr last = node->args[QOG_LOOP_LAST];
     long double most =
-        fminl(last->high - first->low + 1, qog_index_size(node->args[QOG_LOOP_INDEX]));
+        qog_lower(last->high - first->low + 1, qog_index_size(node->args[QOG_LOOP_INDEX]));
     /* Partial sums stay inside too, since the empty sum is one of them. */
     range all = product(range_of(node->args[QOG_LOOP_BODY]), (range){0, most});
     long double slack = node->real ? 1 + most * DBL_EPSILON : 1;
@@ -88,7 +89,7 @@ static range finite_range(const struct qog_node *node) {
     case QOG_OP_POWER: return power(x, y, !node->args[1]->real);
     case QOG_OP_FLOOR: return (range){floorl(x.low), floorl(x.high)};
     case QOG_OP_ROUND: return (range){roundl(x.low), roundl(x.high)};
-    case QOG_OP_TO_WHOLE: return (range){ceill(x.low), fmaxl(ceill(x.low), floorl(x.high))};
+    case QOG_OP_TO_WHOLE: return (range){ceill(x.low), qog_higher(ceill(x.low), floorl(x.high))};
     case QOG_OP_SQRT: return x.low < 0 ? anything : (range){sqrtl(x.low), sqrtl(x.high)};
     case QOG_OP_EXP: return (range){expl(x.low), expl(x.high)};
     case QOG_OP_LOG: return x.low <= 0 ? anything : (range){logl(x.low), logl(x.high)};
@@ -120,10 +121,10 @@ static range extreme(const struct qog_node *node) {
     if (!qog_expr_is_finite(node->args[1]))
         return anything;
     if (!qog_expr_is_finite(node->args[0]))
-        return node->op == QOG_OP_MIN ? (range){fminl(x.low, y.low), y.high}
-                                      : (range){y.low, fmaxl(x.high, y.high)};
-    return node->op == QOG_OP_MIN ? (range){fminl(x.low, y.low), fminl(x.high, y.high)}
-                                  : (range){fmaxl(x.low, y.low), fmaxl(x.high, y.high)};
+        return node->op == QOG_OP_MIN ? (range){qog_lower(x.low, y.low), y.high}
+                                      : (range){y.low, qog_higher(x.high, y.high)};
+    return node->op == QOG_OP_MIN ? (range){qog_lower(x.low, y.low), qog_lower(x.high, y.high)}
+                                  : (range){qog_higher(x.low, y.low), qog_higher(x.high, y.high)};
 }
 
 static range node_range(const struct qog_node *node) {
@@ -172,6 +173,12 @@ static void set_type(struct qog_node *node) {
     node->real |= fractional;
 }
 
+static bool keeps_whole(qog_op op) {
+    return op == QOG_OP_ADD || op == QOG_OP_SUBTRACT || op == QOG_OP_MULTIPLY ||
+           op == QOG_OP_MODULO || op == QOG_OP_MIN || op == QOG_OP_MAX || op == QOG_OP_SELECT ||
+           op == QOG_OP_AND || op == QOG_OP_OR || qog_op_is_comparison(op);
+}
+
 void qog_node_bound(struct qog_node *node) {
     set_type(node);
     range bounds = node_range(node);
@@ -179,6 +186,8 @@ void qog_node_bound(struct qog_node *node) {
         node->real = node->overflowed = true;
         bounds = node_range(node);
     }
-    node->low = node->real ? bounds.low : ceill(bounds.low);
-    node->high = node->real ? bounds.high : floorl(bounds.high);
+    /* Rounding a long double is slow, and the commonest operations leave whole bounds whole. */
+    bool rounds = !node->real && !keeps_whole(node->op);
+    node->low = rounds ? ceill(bounds.low) : bounds.low;
+    node->high = rounds ? floorl(bounds.high) : bounds.high;
 }

@@ -93,11 +93,11 @@ static qog_expr constant(qog_scope *s, bool real, bool overflowed, qog_value val
 qog_expr qog_whole(qog_scope *s, int64_t value) {
     if (value == INT64_MIN) /* so that every whole number can be negated */
         return qog_expr_overflowed(s, -0x1p63);
-    if (value != 0 && value != 1)
+    if (value < -1 || value >= QOG_SMALL_WHOLES - 1)
         return constant(s, false, false, (qog_value){.whole = value});
-    if (!s->truths[value])
-        s->truths[value] = constant(s, false, false, (qog_value){.whole = value});
-    return s->truths[value];
+    if (!s->smalls[value + 1])
+        s->smalls[value + 1] = constant(s, false, false, (qog_value){.whole = value});
+    return s->smalls[value + 1];
 }
 
 qog_expr qog_expr_overflowed(qog_scope *s, double value) {

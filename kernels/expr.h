@@ -135,6 +135,15 @@ static inline qog_expr qog_between(qog_scope *s, qog_expr x, int64_t low, int64_
 
 /* Asking about them */
 
+/* As fmaxl and fminl, whose calls are slow enough to show in planning. */
+static inline long double qog_higher(long double a, long double b) {
+    return a >= b || isnan(b) ? a : b;
+}
+
+static inline long double qog_lower(long double a, long double b) {
+    return a <= b || isnan(b) ? a : b;
+}
+
 static inline bool qog_expr_is(qog_expr x, int64_t value) {
     return x->op == QOG_OP_CONSTANT && !x->real && x->value.whole == value;
 }
@@ -152,12 +161,13 @@ static inline bool qog_expr_is_truth(qog_expr x) {
 }
 
 static inline long double qog_expr_magnitude(qog_expr x) {
-    return fmaxl(fabsl(x->low), fabsl(x->high));
+    return qog_higher(fabsl(x->low), fabsl(x->high));
 }
 
 /* How many values an index takes. */
 static inline int64_t qog_index_size(qog_expr index) {
-    return (int64_t)(index->high - index->low) + 1;
+    long double span = index->high - index->low;
+    return (span < 0x1p53L ? (int64_t)(double)span : (int64_t)span) + 1; /* the first is quicker */
 }
 
 /* Lists (rewrite.c) */

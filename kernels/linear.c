@@ -27,7 +27,7 @@ static bool add_atom(qog_linear *form, qog_expr atom, int64_t coefficient) {
 /* `budget` stops a walk over shared parts from taking exponential time. */
 static bool gather(qog_linear *form, qog_expr x, int64_t scale, int *budget) {
     if (x->real || --*budget < 0 ||
-        fmaxl(qog_expr_magnitude(x), 1) * fabsl((long double)scale) > largest)
+        qog_higher(qog_expr_magnitude(x), 1) * fabsl((long double)scale) > largest)
         return false;
     if (x->known) {
         form->constant += scale * x->value.whole;

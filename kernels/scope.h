@@ -18,6 +18,8 @@ typedef struct qog_map {
     size_t count, capacity;
 } qog_map;
 
+enum { QOG_SMALL_WHOLES = 66 };
+
 typedef struct qog_scope {
     const qog_job *job; /* while it runs */
     qog_arena arena;
@@ -32,7 +34,7 @@ typedef struct qog_scope {
     /* Expressions (expr.c). Those of the parent, which no longer changes, may be used here. */
     const struct qog_scope *parent;
     const struct qog_node **nodes;
-    const struct qog_node *truths[2]; /* 0 and 1, which are asked for most */
+    const struct qog_node *smalls[QOG_SMALL_WHOLES]; /* from -1 up, which are asked for most */
     size_t node_count, node_capacity;
     uint32_t next_id;
 

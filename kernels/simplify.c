@@ -23,8 +23,8 @@ static qog_expr compare(qog_scope *s, qog_op op, qog_expr x, qog_expr y) {
     if (qog_linear_difference(x, y, &form)) {
         long double form_low, form_high;
         qog_linear_bounds(&form, &form_low, &form_high);
-        low = fmaxl(low, form_low);
-        high = fminl(high, form_high);
+        low = qog_higher(low, form_low);
+        high = qog_lower(high, form_high);
     }
     bool apart = low > 0 || high < 0;
     bool equal = low == 0 && high == 0;
@@ -158,7 +158,8 @@ qog_expr qog_select(qog_scope *s, qog_expr condition, qog_expr then, qog_expr ot
 
 qog_expr qog_clamp(qog_scope *s, qog_expr x, int64_t low, int64_t high) {
     if (x->real) { /* in two steps, since a double may not hold the bounds exactly */
-        long double edge = fminl(fmaxl(fabsl((long double)low), fabsl((long double)high)), widest);
+        long double edge =
+            qog_lower(qog_higher(fabsl((long double)low), fabsl((long double)high)), widest);
         qog_expr bound = qog_real(s, (double)edge);
         x = qog_min(s, qog_max(s, x, qog_real(s, -(double)edge)), bound);
         x = apply_one(s, QOG_OP_TO_WHOLE, x);
