@@ -82,8 +82,7 @@ QOG_INLINE uint32_t *qog_changes_find(const qog_stream_job &job, int run, int se
     return job.changes + (run * job.chains * QOG_CHAIN_REPLICAS + seat) * QOG_RUN_WORDS;
 }
 
-/* The thread's four sums, of a team's rows with a chain's replicas. Rows are counted in the band.
- */
+/* The thread's four sums, of a team's rows with a chain's replicas. Rows count in the band. */
 QOG_INLINE uint4 *qog_early_fields_find(const qog_stream_job &job, int first_row, int chain) {
     return job.early_fields +
            ((first_row / QOG_TEAM_ROWS * job.chains + chain) * QOG_TEAM + threadIdx.x % QOG_TEAM);
