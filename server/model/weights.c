@@ -44,14 +44,15 @@ static bool is_hard(const qog_checked *model, size_t piece) {
 
 /* Bounds on f */
 
-static qog_term magnitude_of(qog_scope *s, qog_term term) {
-    qog_exprs factors = term.q.factors;
-    term.q.factors = (qog_exprs){0};
+/* The product of its factors is never negative, but each of them may be. */
+static qog_query magnitude_of(qog_scope *s, qog_query q) {
+    qog_exprs factors = q.factors;
+    q.factors = (qog_exprs){0};
     for (int k = 0; k < factors.count; k++) {
         qog_expr x = factors.items[k];
-        qog_query_factor(s, &term.q, x->high <= 0 ? qog_negate(s, x) : qog_abs(s, x));
+        qog_query_factor(s, &q, x->high <= 0 ? qog_negate(s, x) : qog_abs(s, x));
     }
-    return term;
+    return q;
 }
 
 static qog_term at_reach(qog_scope *s, qog_term term, int k) {
@@ -65,7 +66,8 @@ static qog_term at_reach(qog_scope *s, qog_term term, int k) {
 static qog_total range_of(weigher *w) {
     qog_scope *s = w->scope;
     for (size_t k = 0; k < w->terms.count && !w->has_range; k++) {
-        qog_term term = magnitude_of(s, w->terms.items[k].term);
+        qog_term term = w->terms.items[k].term;
+        term.q = magnitude_of(s, term.q);
         while (term.degree)
             term = at_reach(s, term, 0);
         w->range = qog_total_add(w->range, qog_query_total(s, term.q));
@@ -75,7 +77,7 @@ static qog_total range_of(weigher *w) {
 }
 
 /* In a partial matching a line has at most one bit. So if an index runs along a line of the term's
- * variable k, and along nothing else, its sum is no more than its largest part. */
+ * variable k, and along nothing else, its sum is no larger in size than its largest part. */
 static qog_term largest_in_line(qog_scope *s, qog_term term, int k) {
     for (int axis = 1; axis >= 0; axis--) {
         qog_expr index = qog_term_at(&term, k)[axis];
@@ -86,7 +88,7 @@ static qog_term largest_in_line(qog_scope *s, qog_term term, int k) {
             continue;
         qog_exprs others = qog_exprs_without(s, term.q.indices, index);
         term.q.indices = index->free;
-        qog_query line = qog_query_detach(s, &term.q, index);
+        qog_query line = magnitude_of(s, qog_query_detach(s, &term.q, index));
         line.indices = (qog_exprs){0};
         term.q.indices = others;
         qog_query_factor(s, &term.q,
@@ -110,12 +112,16 @@ static qog_total flip_bound(weigher *w, const family *f, int direction, bool mat
             if (!qog_map_get(&f->vars, term->refs[k].var) &&
                 term->refs[k].var != w->model->all_bits)
                 continue;
-            qog_term part = term->degree == 2 ? magnitude_of(s, *term) : *term;
+            qog_term part = *term;
             if (term->degree == 2 && matched && qog_map_get(&f->vars, term->refs[1 - k].var) &&
                 qog_expr_is_finite(coefficient))
                 part = largest_in_line(s, part, 1 - k);
-            part = term->degree == 2 ? at_reach(s, part, 1 - k) : part;
-            qog_query_factor(s, &part.q, qog_whole(s, term->degree == 2 ? 1 : direction));
+            if (term->degree == 2) {
+                part.q = magnitude_of(s, part.q);
+                part = at_reach(s, part, 1 - k);
+            } else {
+                qog_query_factor(s, &part.q, qog_whole(s, direction));
+            }
             if (!part.q.empty)
                 QOG_PUSH(s, &shares,
                          ((qog_share){qog_term_split_bits(s, part), w->terms.items[t].title}));
