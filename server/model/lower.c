@@ -15,7 +15,8 @@ typedef struct lowering {
     const qog_checked *model;
     bool round;
     qog_range rows;
-    qog_shares linear, quadratic;
+    qog_shares all; /* the objective's first, so that they add up before a weight can round them */
+    qog_shares quadratic;
     bool halves; /* so the diagonal is computed twice over, and halved at the end */
     qog_plan plan;
 } lowering;
@@ -41,7 +42,9 @@ static void collect_shares(lowering *l) {
             qog_query_factor(s, &share.term.q, weight);
             l->halves |= share.term.half && !share.term.distinct;
             if (share.term.degree)
-                QOG_PUSH(s, share.term.degree == 1 ? &l->linear : &l->quadratic, share);
+                QOG_PUSH(s, &l->all, share);
+            if (share.term.degree == 2)
+                QOG_PUSH(s, &l->quadratic, share);
         }
     }
 }
@@ -49,9 +52,8 @@ static void collect_shares(lowering *l) {
 static qog_shares diagonal_shares(lowering *l) {
     qog_scope *s = l->scope;
     qog_shares shares = {0};
-    for (size_t k = 0; k < l->linear.count + l->quadratic.count; k++) {
-        qog_share share =
-            k < l->linear.count ? l->linear.items[k] : l->quadratic.items[k - l->linear.count];
+    for (size_t k = 0; k < l->all.count; k++) {
+        qog_share share = l->all.items[k];
         share.term = share.term.degree == 2 ? diagonal_of(s, share.term) : share.term;
         qog_query_factor(s, &share.term.q, qog_whole(s, l->halves && !share.term.half ? 2 : 1));
         if (!share.term.q.empty)

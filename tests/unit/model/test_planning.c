@@ -150,6 +150,26 @@ static void each_structure_gets_its_own_small_weight(void **state) {
     }
 }
 
+/* Setting x[1, 1] adds at most (2 + 7) * 7 as the first of a pair, and (1 + 7) * 7 as the second.
+ */
+static void a_permutations_weight_holds_for_tables_of_either_sign(void **state) {
+    static const double values[2][4] = {{5, 1, 2, 7}, {-5, -1, -2, -7}};
+    harness *h = *state;
+    for (int k = 0; k < 4; k++) {
+        const char *source =
+            qog_test_format("data a[n, n]\ndata b[n, n]\nbinary x[n, n]\n"
+                            "%s sum(i, j, l, p) a[i, l] * b[j, p] * x[i, j] * x[l, p]\n"
+                            "for (i) sum(j) x[i, j] == 1\nfor (j) sum(i) x[i, j] == 1",
+                            k / 2 == k % 2 ? "minimize" : "maximize");
+        table tables[] = {{"a", 2, {2, 2}, .values = values[k / 2]},
+                          {"b", 2, {2, 2}, .values = values[k % 2]},
+                          {0}};
+        QOG_ASSERT_OK(harness_load(h, source, tables));
+        QOG_ASSERT_OK(qog_checked_weigh(&h->job, h->model));
+        assert_string_equal(qog_checked_describe(h->model)->constraints[0]->weight.text, "120");
+    }
+}
+
 static void offsets_and_energies_are_exact_past_64_bits(void **state) {
     harness *h = *state;
     QOG_ASSERT_OK(
@@ -197,6 +217,19 @@ static void listed_cells_count_as_rounded_only_if_one_changes(void **state) {
     }
 }
 
+/* Added to the penalty one at a time, each tenth would be rounded the same way. */
+static void a_large_weight_rounds_the_objective_only_once(void **state) {
+    enum { TERMS = 60 };
+    static const double zeros[TERMS];
+    const char *source = "data at[m]\nbinary x[2]\nx[0] + x[1] == 1 weight 2^40\nminimize 0";
+    for (int k = 0; k < TERMS; k++)
+        source = qog_test_format("%s + 0.1 * x[0] * x[at[%d]]", source, k);
+    QOG_ASSERT_OK(
+        harness_load(*state, source, (table[]){{"at", 1, {TERMS}, .values = zeros}, {0}}));
+    QOG_ASSERT_OK(harness_build(*state, QOG_PACKED));
+    assert_true(harness_values(*state)[0] == TERMS / 10.0 - 0x1p40);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(a_sparse_model_is_built_by_its_nonzeros),
@@ -205,9 +238,11 @@ int main(void) {
         HARNESS_TEST(loading_does_no_work_for_each_bit),
         HARNESS_TEST(indices_that_no_bit_depends_on_add_no_products),
         HARNESS_TEST(each_structure_gets_its_own_small_weight),
+        HARNESS_TEST(a_permutations_weight_holds_for_tables_of_either_sign),
         HARNESS_TEST(offsets_and_energies_are_exact_past_64_bits),
         HARNESS_TEST(an_overflow_that_was_let_through_counts_as_rounding),
         HARNESS_TEST(listed_cells_count_as_rounded_only_if_one_changes),
+        HARNESS_TEST(a_large_weight_rounds_the_objective_only_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
