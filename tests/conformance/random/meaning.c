@@ -148,11 +148,16 @@ static bool is_breach(const verdict *found, const qog_violation *told) {
     return false;
 }
 
+/* What rounding may do to the energy of the state that was judged. */
+static double noise_at(const trial *run, bool valid) {
+    return run->land.noise + (valid && run->made->decimals ? ROUNDING * run->found.terms : 0);
+}
+
 static qog_status check_result(const trial *run, bool valid, const uint8_t *sample,
                                const qog_result *result) {
     const verdict *found = &run->found;
     double energy = landscape_energy(&run->land, sample);
-    if (!near(result->energy.value, energy, run->land.noise))
+    if (!near(result->energy.value, energy, noise_at(run, valid)))
         return WRONG("the server evaluates the energy as %s, and the matrix gives %.17g",
                      result->energy.text, energy);
     if (result->feasible != (valid && found->breach_count == 0))
@@ -181,7 +186,8 @@ static qog_status check_least_energy(trial *run, bool valid, double least) {
         return QOG_OK;
     if (feasible && !found->borderline)
         run->best_safe = fmin(run->best_safe, found->energy);
-    bool same = near(least, found->energy, run->land.noise), more = !same && least > found->energy;
+    bool same = near(least, found->energy, noise_at(run, valid)),
+         more = !same && least > found->energy;
     if (found->costs_more ? more : same || (more && found->borderline))
         return QOG_OK;
     return WRONG("at its best added bits the matrix gives %.17g, and should give %s%.17g", least,

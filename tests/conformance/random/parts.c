@@ -103,9 +103,12 @@ array *draw_table(puzzle *made, flavor kind, int first_axis, int second_axis) {
     item->flavor = kind;
     item->sparse = item->rank > 0 && chance(made, 40);
     int style = pick(made, 0, 5);
-    for (int element = 0; element < item->count; element++)
-        item->values[element] =
-            item->sparse && chance(made, 30) ? 0 : draw_value(made, kind, style);
+    /* The compiler has shortcuts for a table of one sign, so some have no positive value. */
+    bool negated = kind >= FLAVOR_SMALL && kind <= FLAVOR_REAL && chance(made, 25);
+    for (int element = 0; element < item->count; element++) {
+        double value = item->sparse && chance(made, 30) ? 0 : draw_value(made, kind, style);
+        item->values[element] = negated ? 0 - value : value;
+    }
     return array_add(made, item);
 }
 

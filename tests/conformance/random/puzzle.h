@@ -177,6 +177,7 @@ typedef struct breach {
 typedef struct verdict {
     double objective; /* as the user sees it */
     double energy;    /* the objective as minimised, plus each penalty whose size is known */
+    double terms; /* the size of the penalties' terms, which are rounded even where they cancel */
     bool costs_more;  /* a constraint is broken whose penalty is only known to be positive */
     bool borderline;  /* `resolution` blurs a penalty, so it may add anything from nothing up */
     int breach_count; /* of hard constraints */

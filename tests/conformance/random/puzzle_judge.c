@@ -136,6 +136,9 @@ static double blur_steps(const puzzle *made) {
 
 static void judge_instance(const puzzle *made, const rule *item, int *places, verdict *found) {
     double amount = excess(made, item, places);
+    double sides =
+        fabs(node_value(made, item->left, places)) + fabs(node_value(made, item->right, places));
+    found->terms += item->square * sides * sides;
     if (item->resolution != 0 && amount > -item->resolution * blur_steps(made))
         found->borderline = true;
     if (amount <= NOISE)
@@ -163,6 +166,7 @@ void puzzle_judge(const puzzle *made, verdict *found) {
     found->objective = made->objective ? node_value(made, made->objective, places) : 0;
     found->energy = made->maximize ? -found->objective : found->objective;
     found->costs_more = found->borderline = false;
+    found->terms = 0;
     found->breach_count = 0;
     for (const rule *item = made->rules; item < made->rules + made->rule_count; item++)
         for (bool more = loop_first(made, &item->over, places); more;
