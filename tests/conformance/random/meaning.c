@@ -186,8 +186,8 @@ static qog_status check_least_energy(trial *run, bool valid, double least) {
         return QOG_OK;
     if (feasible && !found->borderline)
         run->best_safe = fmin(run->best_safe, found->energy);
-    double noise = noise_at(run, valid);
-    bool same = near(least, found->energy, noise), more = least > found->energy + noise;
+    bool same = near(least, found->energy, noise_at(run, valid)),
+         more = !same && least > found->energy;
     if (found->costs_more ? more : same || (more && found->borderline))
         return QOG_OK;
     return WRONG("at its best added bits the matrix gives %.17g, and should give %s%.17g", least,
