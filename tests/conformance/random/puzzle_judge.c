@@ -117,9 +117,8 @@ double node_value(const puzzle *made, const node *tree, int *places) {
 }
 
 /* How far the instance is outside its bounds, or if negative how far inside. */
-static double excess(const puzzle *made, const rule *item, int *places) {
-    double left = node_value(made, item->left, places);
-    double above = left - node_value(made, item->right, places);
+static double excess(const puzzle *made, const rule *item, int *places, double left, double right) {
+    double above = left - right;
     if (item->low)
         return fmax(above, node_value(made, item->low, places) - left);
     return item->relation == OP_EQUAL ? fabs(above) : item->relation == OP_AT_MOST ? above : -above;
@@ -135,9 +134,9 @@ static double blur_steps(const puzzle *made) {
 }
 
 static void judge_instance(const puzzle *made, const rule *item, int *places, verdict *found) {
-    double amount = excess(made, item, places);
-    double sides =
-        fabs(node_value(made, item->left, places)) + fabs(node_value(made, item->right, places));
+    double left = node_value(made, item->left, places);
+    double right = node_value(made, item->right, places);
+    double amount = excess(made, item, places, left, right), sides = fabs(left) + fabs(right);
     found->terms += item->square * sides * sides;
     if (item->resolution != 0 && amount > -item->resolution * blur_steps(made))
         found->borderline = true;
